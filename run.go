@@ -78,7 +78,8 @@ func newRun(o *lesson.Outcome, s Settings, plugins []sdk.Origin) *Run {
 
 // SaveOptions changes how a run is saved. The zero value is safe.
 type SaveOptions struct {
-	// Force allows an earlier run at the same path to be replaced. Files that were added to it are kept.
+	// Force allows an earlier run at the same path to be replaced. Files that were added to it are kept, and so is
+	// an edited lexicon.csv or to-label.csv, as lexicon.edited.csv or to-label.edited.csv.
 	Force bool
 	// Add, if set, writes further files into the folder before it appears.
 	Add func(dir string) error

@@ -46,7 +46,7 @@ type Training struct {
 // Checkpoint returns the file that keeps the state of an unfinished run. It lies beside the run's folder.
 func Checkpoint(out string) string { return filepath.Clean(out) + ".checkpoint" }
 
-// Ready returns an error if training into out would lose an earlier run or an unfinished one.
+// Ready returns an error if training into out could not be saved, or would lose an earlier run or an unfinished one.
 // It first clears away what a training that was killed has left there.
 func Ready(out string, force, resume bool) error {
 	if err := errors.Join(atomicfile.Recover(out), atomicfile.Recover(Checkpoint(out))); err != nil {
@@ -55,7 +55,10 @@ func Ready(out string, force, resume bool) error {
 	if _, err := os.Stat(Checkpoint(out)); err == nil && !force && !resume {
 		return fmt.Errorf("%s holds an unfinished run; continue it with --resume, or start again with --force", Checkpoint(out))
 	}
-	return runfolder.Vacant(out, force)
+	if err := runfolder.Vacant(out, force); err != nil {
+		return err
+	}
+	return atomicfile.Writable(Checkpoint(out))
 }
 
 // Train reads the tables, trains, and writes the run folder with its symbols and its report.

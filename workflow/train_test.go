@@ -40,7 +40,7 @@ func TestAReplacedRunLeavesOnlyWhatTheUserAdded(t *testing.T) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if want := []string{"lexicon.csv", "notes.txt", "receiver.onnx", "report.html", "run.json", "sender.onnx", "symbols.csv", "world.csv"}; !slices.Equal(names, want) {
+	if want := []string{"lexicon.csv", "notes.txt", "receiver.onnx", "report.html", "run.json", "sender.onnx", "symbols.csv", "to-label.edited.csv", "world.csv"}; !slices.Equal(names, want) {
 		t.Errorf("the folder holds %v, want %v", names, want)
 	}
 }

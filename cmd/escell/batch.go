@@ -48,18 +48,14 @@ func addBatchFlags(cmd *cobra.Command) *batchFlags {
 	return f
 }
 
-// forwarded returns the flags that the user gave, for a task to repeat: all but these, --out, --threads and the named ones.
+// forwarded returns the flags that the user gave, for a task to repeat: all but these, --out, --force, --threads and the named ones.
 func (f *batchFlags) forwarded(cmd *cobra.Command, except ...string) []string {
 	var args []string
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if f.own.Lookup(flag.Name) != nil || slices.Contains(append(except, "out", "threads"), flag.Name) {
+		if f.own.Lookup(flag.Name) != nil || slices.Contains(append(except, "out", "force", "threads"), flag.Name) {
 			return
 		}
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
+		for _, value := range flagValues(flag) {
 			if flag.Value.Type() == "stringSlice" {
 				args = append(args, batch.ListItem(flag.Name, value))
 			} else {

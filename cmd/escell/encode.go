@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow"
 )
@@ -49,6 +50,7 @@ func encodeCommand() *cobra.Command {
 		}
 		return err
 	}
+	guardOutputs(cmd, outputs{"out": output.Symbols})
 	return cmd
 }
 

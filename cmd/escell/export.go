@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell/export/runtimes"
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/workflow"
 	"github.com/escell/escell/workflow/relations"
@@ -42,5 +43,6 @@ func exportCommand() *cobra.Command {
 		}
 		return err
 	}
+	guardOutputs(cmd, outputs{"out": output.Model})
 	return cmd
 }

@@ -64,11 +64,6 @@ func (s slide) close() {
 	}
 }
 
-// files lists what is read for an image, so that no output replaces it.
-func (in *imageInput) files(path string) []string {
-	return append([]string{path, in.mask, in.nuclei}, in.options.Channels...)
-}
-
 // open opens the image at path and any masks. Close the result, even after an error.
 func (in *imageInput) open(cmd *cobra.Command, path string) (s slide, err error) {
 	if !(in.pixelSize >= 0 && in.pixelSize < 1e6) || in.options.Series < 0 {

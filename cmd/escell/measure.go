@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue"
 	"github.com/escell/escell/sdk/tissue/measure"
@@ -44,12 +45,12 @@ For a cohort, write IMAGE and MASK in quotes with a * for the slide's name. The 
 			}
 			return many.overSlides(cmd, *out, threads, jobs, "")
 		}
-		if err := atomicfile.Distinct(*out, in.files(args[0])...); err != nil {
-			return err
-		}
 		s, err := in.open(cmd, args[0])
 		defer s.close()
 		if err != nil {
+			return err
+		}
+		if err := atomicfile.Distinct(*out, s.image.Files...); err != nil {
 			return err
 		}
 		count, withoutNucleus, err := writeMeasurements(cmd.Context(), s, *out, threads)
@@ -69,6 +70,7 @@ For a cohort, write IMAGE and MASK in quotes with a * for the slide's name. The 
 		}
 		return nil
 	}
+	guardOutputs(cmd, outputs{"out": output.Measurements})
 	return cmd
 }
 

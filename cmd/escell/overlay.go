@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/image/colornames"
 
-	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/sdk/tissue/overlay"
 	"github.com/escell/escell/workflow"
 )
@@ -68,9 +68,6 @@ A run that maps regions takes no mask, and gives a symbol to each tile of the im
 			}
 			d.View.Layers = append(d.View.Layers, layer)
 		}
-		if err := atomicfile.Distinct(d.Out, in.files(args[1])...); err != nil {
-			return err
-		}
 		s, err := in.open(cmd, args[1])
 		defer s.close()
 		if err != nil {
@@ -90,6 +87,7 @@ A run that maps regions takes no mask, and gives a symbol to each tile of the im
 		notef(cmd, "Wrote the symbols of %d %s to %s", count, rowsOf(s.mask != nil), d.Out)
 		return nil
 	}
+	guardOutputs(cmd, outputs{"out": output.Overlay})
 	return cmd
 }
 

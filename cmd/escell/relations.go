@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
@@ -76,6 +77,7 @@ func tripletsCellsCommand() *cobra.Command {
 		notef(cmd, "Wrote the triplets to %s", job.Out)
 		return nil
 	}
+	guardOutputs(cmd, outputs{"out": output.Relations, "report": output.RelationsPage})
 	return cmd
 }
 
@@ -115,6 +117,7 @@ func tripletsFindCommand() *cobra.Command {
 		printRows(cmd, r.Text(cmp.Or(s.Top, 20)))
 		return nil
 	}
+	guardOutputs(cmd, outputs{"out": output.Matches, "report": output.MatchesPage})
 	return cmd
 }
 

@@ -36,6 +36,7 @@ func trainsInto(cmd *cobra.Command, check func(map[string]any) error, train func
 		defer unload()
 		show, done := showProgress(cmd)
 		o := escell.Options{Registry: registry, Threads: f.threads, Resume: f.resume, Progress: show}
+		defer watchEdits(cmd, f.out)()
 		printResult, err := train(paths, relations.Folder{Changes: changes, Out: f.out, Force: f.force, Options: o})
 		if done(); err != nil {
 			return f.interrupted(err)

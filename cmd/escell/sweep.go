@@ -28,6 +28,7 @@ Run again, it does only what is missing. A file looks like this:
 		Args:    cobra.ExactArgs(1),
 	}
 	out, threads := cmd.Flags().String("out", "", "`folder` for the trials and the results"), 0
+	force := addForceFlag(cmd)
 	addPluginFlags(cmd)
 	addThreadsFlag(cmd, &threads)
 	f := addBatchFlags(cmd)
@@ -37,7 +38,7 @@ Run again, it does only what is missing. A file looks like this:
 		if err != nil {
 			return err
 		}
-		if err := sweep.CheckFolder(*out, args[0]); err != nil {
+		if err := plan.CheckFolder(*out, args[0], *force); err != nil {
 			return err
 		}
 		registry, closePlugins, err := loadParts(cmd)

@@ -52,7 +52,7 @@ func TestSweepPicksOnValidationAndDoesOnlyWhatIsMissing(t *testing.T) {
 		t.Errorf("a second sweep said %q, or gave another table", stderr)
 	}
 	mustCall(t, "train", filepath.Join(dir, "cells.csv"), "--config", filepath.Join(out, "best.toml"), "--out", filepath.Join(dir, "best"))
-	wantFailure(t, 1, "not a sweep's", "sweep", file, "--out", filepath.Join(dir, "best"))
+	wantFailure(t, 1, "already exists", "sweep", file, "--out", filepath.Join(dir, "best"))
 	wantFailure(t, 1, `"training.steps"`, "sweep", writeText(t, file, strings.Replace(text, "steps", "step", 1)), "--out", out)
 	wantFailure(t, 2, "--time needs --slurm", "sweep", file, "--out", out, "--time", "5")
 }

@@ -71,6 +71,7 @@ func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Opt
 	t.Table, t.Out, t.Force = read(t.Table), f.out, f.force
 	t.Options = escell.Options{Registry: registry, Threads: f.threads, Resume: f.resume, Progress: show}
 	t.Read = func(table *cells.Table, layout *tables.Layout) { printLayout(cmd, table, layout) }
+	defer watchEdits(cmd, f.out)()
 	run, err := workflow.Train(cmd.Context(), t)
 	if done(); errors.Is(err, workflow.ErrNoTable) {
 		return usageError{err}

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/workflow/relations"
 )
 
@@ -36,5 +37,6 @@ func tripletsScoreCommand() *cobra.Command {
 		notef(cmd, "Wrote %d rows to %s", scored.Rows, *out)
 		return nil
 	}
+	guardOutputs(cmd, outputs{"out": output.Scores})
 	return cmd
 }

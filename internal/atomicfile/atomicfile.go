@@ -15,19 +15,21 @@ import (
 )
 
 // Write calls fill with a buffered writer and puts the result at path only if everything succeeded.
-// A file that is replaced keeps its permissions, and a link keeps pointing at it. A device or a pipe,
-// such as /dev/stdout, is written directly.
+// A file that is replaced keeps its permissions, and a link keeps pointing at it. A read-only file is refused.
+// A device or a pipe, such as /dev/stdout, is written directly.
 func Write(path string, fill func(io.Writer) error) error {
 	old, err := os.Stat(path)
-	if err == nil && old.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a folder; name a file", path)
-	}
-	if err == nil && !old.Mode().IsRegular() {
+	if err == nil && !old.Mode().IsRegular() && !old.IsDir() {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return failure(path, err)
 		}
 		return errors.Join(buffered(named{file, path}, fill), file.Close())
+	}
+	if err == nil {
+		if err := replaceable(path, old); err != nil {
+			return err
+		}
 	}
 	target := resolve(path)
 	if err := Recover(target); err != nil {
@@ -44,7 +46,7 @@ func Write(path string, fill func(io.Writer) error) error {
 	}
 	defer func() { _ = file.Close() }() // It does nothing after a success.
 	if old != nil {
-		_ = file.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
+		inherit(scratch, old)
 	}
 	disk := &syncing{named: named{file, path}}
 	disk.syncs.SetLimit(1)
@@ -66,7 +68,7 @@ func WriteBytes(path string, content []byte) error {
 }
 
 // WriteDir calls fill with an empty folder and then moves that folder to path, in place of any that is there.
-// Entries of the old folder that the new one lacks are kept.
+// Entries of the old folder that the new one lacks are kept. The folder and the other entries keep their permissions.
 func WriteDir(path string, fill func(dir string) error) error {
 	target := resolve(path)
 	if err := Recover(target); err != nil {
@@ -77,8 +79,17 @@ func WriteDir(path string, fill func(dir string) error) error {
 	if err != nil {
 		return failure(path, err)
 	}
+	if info, err := os.Stat(target); err == nil {
+		inherit(scratch, info)
+	}
 	if err := fill(scratch); err != nil {
 		return err
+	}
+	entries, _ := os.ReadDir(scratch)
+	for _, entry := range entries {
+		if info, err := os.Stat(filepath.Join(target, entry.Name())); err == nil && info.IsDir() == entry.IsDir() {
+			inherit(filepath.Join(scratch, entry.Name()), info)
+		}
 	}
 	old := scratch + replaced
 	if err := os.Rename(target, old); err != nil && !errors.Is(err, fs.ErrNotExist) {

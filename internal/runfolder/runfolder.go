@@ -58,7 +58,20 @@ type Content struct {
 	Add func(dir string) error
 }
 
-// Vacant returns an error unless a run may be written to dir: nothing is there, or an empty folder, or an
+// IsRun reports whether escell wrote the run.json in a folder, and a model beside it. Other tools use that name too.
+func IsRun(dir string) bool {
+	var record struct {
+		Format   int
+		Settings map[string]json.RawMessage
+	}
+	data, err := os.ReadFile(filepath.Join(dir, Record))
+	if err != nil || json.Unmarshal(data, &record) != nil || record.Format < 1 || record.Settings == nil {
+		return false
+	}
+	return exists(filepath.Join(dir, Sender)) || exists(filepath.Join(dir, Receiver))
+}
+
+// Vacant returns an error unless a run can be written to dir, and nothing is there, or an empty folder, or an
 // earlier run that may be replaced.
 func Vacant(dir string, replace bool) error {
 	entries, err := os.ReadDir(dir)
@@ -66,20 +79,24 @@ func Vacant(dir string, replace bool) error {
 	case dir == "":
 		return errors.New("the run folder needs a name")
 	case errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0:
-		return nil
+		return atomicfile.WritableDir(dir)
 	case err != nil:
 		return fmt.Errorf("%s cannot be a run folder; choose another path: %w", dir, err)
-	}
-	if _, err := os.Stat(filepath.Join(dir, Record)); err != nil {
+	case !IsRun(dir):
 		return fmt.Errorf("%s already exists and holds other files than a run's; choose a new folder", dir)
-	}
-	if !replace {
+	case !replace:
 		return fmt.Errorf("%s already holds a run; choose another folder, or replace it with --force", dir)
 	}
-	return nil
+	err = atomicfile.WritableDir(dir)
+	for _, name := range Files() {
+		if path := filepath.Join(dir, name); err == nil && exists(path) {
+			err = atomicfile.Writable(path)
+		}
+	}
+	return err
 }
 
-// Write makes the folder appear whole or not at all.
+// Write makes the folder appear whole or not at all. The user's edits to an earlier run stay in it; see [Kept].
 func Write(dir string, replace bool, c Content) error {
 	if err := Vacant(dir, replace); err != nil {
 		return err
@@ -107,7 +124,10 @@ func Write(dir string, replace bool, c Content) error {
 				stale = append(stale, filepath.Join(dir, name))
 			}
 		}
-		return Vacant(dir, replace) // Another run may have arrived meanwhile.
+		if err := Vacant(dir, replace); err != nil { // Another run may have arrived meanwhile.
+			return err
+		}
+		return keepEdits(dir, scratch)
 	})
 	for i := 0; i < len(stale) && err == nil; i++ {
 		err = os.RemoveAll(stale[i])

@@ -27,39 +27,7 @@ import (
 
 // WriteLexicon writes a file that a spreadsheet leaves as it is.
 func (s *Speaker) WriteLexicon(path string) error {
-	share := func(x *float64) string {
-		if x == nil {
-			return ""
-		}
-		return strconv.FormatFloat(*x, 'f', -1, 64)
-	}
-	rows := [][]string{{"symbol", "word", "phenotype", "gloss", "rule", "precision", "recall", "format"}}
-	for _, w := range s.Lexicon {
-		var precision, recall string
-		if w.Rule != nil {
-			precision, recall = share(w.Rule.Precision), share(w.Rule.Recall)
-		}
-		rows = append(rows, []string{
-			fmt.Sprint(w.Symbol), asText(w.Word), asText(w.Phenotype), asText(w.Gloss), asText(w.Rule.String()), precision, recall, fmt.Sprint(runfolder.Format),
-		})
-	}
-	var text bytes.Buffer
-	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {
-		return err
-	}
-	// Excel reads UTF-8 only after a byte order mark, which some other readers take for a part of the first name.
-	if bytes.ContainsFunc(text.Bytes(), func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return atomicfile.WriteBytes(path, append([]byte("\ufeff"), text.Bytes()...))
-	}
-	return atomicfile.WriteBytes(path, text.Bytes())
-}
-
-// asText puts an apostrophe before what a spreadsheet would take for a formula, a number or a date, such as "1/2".
-func asText(text string) string {
-	if text != "" && strings.ContainsRune("=+-@'\t\r0123456789", rune(text[0])) {
-		return "'" + text
-	}
-	return text
+	return atomicfile.WriteBytes(path, runfolder.LexiconText(s.Lexicon))
 }
 
 // WithLexiconFile returns the sender with the names of a lexicon file, if there is one.

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow"
 )
@@ -21,15 +23,22 @@ const (
 	trialsFolder = "trials"
 )
 
-// CheckFolder returns an error if a sweep into out would overwrite its own file, or what another command wrote.
-func CheckFolder(out, file string) error {
-	_, isNew := os.Stat(filepath.Join(out, trialsFolder))
-	for _, name := range []string{TableFile, PageFile, bestFile, trialsFile} {
-		if _, missing := os.Stat(filepath.Join(out, name)); missing == nil && isNew != nil {
-			return fmt.Errorf("%s holds a %s that is not a sweep's; choose another folder", out, name)
-		}
+// CheckFolder returns an error if a sweep cannot write to out, or would replace its own file or a table of its own.
+// Unless force is set, it also refuses to replace what a sweep did not write.
+func (p *Plan) CheckFolder(out, file string, force bool) error {
+	inputs, table, best := []string{file}, filepath.Join(out, TableFile), filepath.Join(out, bestFile)
+	for _, path := range p.Tables {
+		inputs = append(inputs, p.within(path))
 	}
-	return atomicfile.Distinct(filepath.Join(out, bestFile), file)
+	_, noTable := os.Stat(table)
+	_, noBest := os.Stat(best)
+	if noBest == nil && noTable != nil && !force { // Settings look the same whoever wrote them.
+		return fmt.Errorf("%s holds a %s that is not a sweep's; choose another folder, or replace it with --force", out, bestFile)
+	}
+	return cmp.Or(
+		output.SweepPoints.Check(table, force, inputs...), output.SweepTrials.Check(filepath.Join(out, trialsFile), force, inputs...),
+		output.SweepPage.Check(filepath.Join(out, PageFile), force), atomicfile.Distinct(best, file), atomicfile.Writable(best),
+	)
 }
 
 // Write puts the tables, the page and the best point's settings into out.

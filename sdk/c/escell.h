@@ -161,7 +161,7 @@ typedef struct escell_training {
 uintptr_t escell_train(const escell_training *training, char *error, size_t error_size);
 
 /* Writes a run folder with its report, whole or not at all. The model must have a "run". `force` allows an earlier
- * run to be replaced. Returns 0 on success. */
+ * run to be replaced; its edited lexicon.csv or to-label.csv is kept as NAME.edited.csv. Returns 0 on success. */
 int escell_save(uintptr_t model, const char *folder, int force, char *error, size_t error_size);
 
 /* Writes the sender as an ONNX file for "onnxruntime", "opencv" or "onnx-go". Returns 0 on success. */

@@ -32,8 +32,12 @@ func WriteMask(w io.Writer, mask *tissue.Mask, colours []color.RGBA) error {
 		}
 	}
 	var data []byte
+	var description string
+	if colours != nil {
+		description = "escell symbols" // By this escell knows an overlay that it may replace.
+	}
 	return write(w, &mask.Grid, tiff.Stack{
-		Pages: 1, Bits: bits, Format: tiff.Unsigned, Palette: colours,
+		Description: description, Pages: 1, Bits: bits, Format: tiff.Unsigned, Palette: colours,
 		Rows: func(_, top, bottom int) ([]byte, error) {
 			err := read(image.Rect(0, top, mask.Width, bottom))
 			data = data[:0]

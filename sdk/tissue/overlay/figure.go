@@ -1,9 +1,12 @@
 package overlay
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	"image/png"
@@ -27,7 +30,16 @@ func (s *Scene) WritePNG(ctx context.Context, w io.Writer, view View) error {
 		return err
 	}
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed} // Noise does not compress, however hard one tries.
-	return encoder.Encode(w, figure)
+	var file bytes.Buffer
+	if err := encoder.Encode(&file, figure); err != nil {
+		return err
+	}
+	// A text chunk after the header names the writer, by which escell knows a figure that it may replace.
+	const headerSize, software = 33, "tEXtSoftware\x00escell"
+	start := binary.BigEndian.AppendUint32(bytes.Clone(file.Next(headerSize)), uint32(len(software)-len("tEXt")))
+	start = binary.BigEndian.AppendUint32(append(start, software...), crc32.ChecksumIEEE([]byte(software)))
+	_, err = io.Copy(w, io.MultiReader(bytes.NewReader(start), &file))
+	return err
 }
 
 // Figure draws a colour composite with each cell's outline and symbol, a legend, and a scale bar if the pixel size

@@ -111,7 +111,10 @@ class Model:
             (cells.obs if _data.is_anndata(cells) else cells)[f"{key}_{column}"] = values.array
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write a run folder with its report. An earlier run there is replaced only with `force`."""
+        """Write a run folder with its report. An earlier run there is replaced only with `force`.
+
+        Its edited lexicon.csv or to-label.csv is kept as NAME.edited.csv.
+        """
         call("save", self._handle, _library.path(folder), force)
 
     def export(self, path: str | os.PathLike[str], target: str = "onnxruntime") -> None:
