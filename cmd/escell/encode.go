@@ -30,7 +30,7 @@ func encodeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&e.Out, "out", "", "`file` to write: .csv, .tsv or .parquet")
 	addAnyScaleFlag(cmd, &e.AnyScale)
 	addThreadsFlag(cmd, &e.Table.Threads)
-	read, in := tableFlags(cmd), imageFlags(cmd)
+	read, in := tableFlags(cmd, "rename"), imageFlags(cmd)
 	many := addBatchFlags(cmd)
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -23,7 +23,7 @@ func evalCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the figures as JSON")
 	addAnyScaleFlag(cmd, &e.AnyScale)
 	addThreadsFlag(cmd, &e.Table.Threads)
-	read, in := tableFlags(cmd, "label"), imageFlags(cmd)
+	read, in := tableFlags(cmd, "label", "rename"), imageFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		slide, done, err := in.openSlide(cmd, args[1:])
 		defer done()

@@ -8,7 +8,7 @@ import (
 
 // tableFlags adds the flags that say how to read a table, and returns the function that gives their values
 // once the command runs. Every such command gets --decimal and --sheet; roles names those that it
-// also takes among "label" (which brings --labels), "group", "features" and "ignore".
+// also takes among "label" (which brings --labels), "group", "features", "ignore" and "rename".
 // The function lays the flags that the user gave over base, which may come from a settings file or a run.
 func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) tables.Options {
 	flags := cmd.Flags()
@@ -25,6 +25,8 @@ func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) t
 			flags.StringArray("features", nil, "`patterns` of the columns to use, such as 'CD*,*Mean' (default: every measurement)")
 		case "ignore":
 			flags.StringArray("ignore", nil, "`patterns` of the columns to leave out")
+		case "rename":
+			flags.StringArray("rename", nil, "`THEIRS=TRAINED` names of markers or columns, such as 'PanCK=CK,CD8a=CD8'")
 		}
 	}
 	return func(o tables.Options) tables.Options {
@@ -36,7 +38,7 @@ func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) t
 				*field, _ = flags.GetString(name)
 			}
 		}
-		for name, field := range map[string]*[]string{"features": &o.Features, "ignore": &o.Ignore} {
+		for name, field := range map[string]*[]string{"features": &o.Features, "ignore": &o.Ignore, "rename": &o.Rename} {
 			if flags.Changed(name) {
 				*field, _ = flags.GetStringArray(name)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/natural"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables/internal/sink"
@@ -55,32 +56,12 @@ func (d *dictionary) count(text []byte) int32 {
 var noLabel = []string{"", "unclassified", "pathcellobject", "pathdetectionobject", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 
 // tidy returns a label without stray spaces, and without the apostrophe that our own output puts before a formula.
-func tidy(label string) string {
-	label = strings.Join(strings.Fields(invisible.Replace(label)), " ")
-	if rest, ok := strings.CutPrefix(label, "'"); ok && sink.IsFormula([]byte(rest)) {
+func tidy(name string) string {
+	name = label.Tidy(name)
+	if rest, ok := strings.CutPrefix(name, "'"); ok && sink.IsFormula([]byte(rest)) {
 		return rest
 	}
-	return label
-}
-
-var (
-	invisible = strings.NewReplacer("\u200b", "", "\ufeff", "", "\x00", "")
-	dashes    = strings.NewReplacer("−", "-", "–", "-", "‐", "-")
-	// A space beside a sign means nothing: "CD4+ CD8-" is "CD4+CD8-".
-	tight = strings.NewReplacer(" + ", "+", " +", "+", "+ ", "+", " - ", "-", " -", "-", "- ", "-", " : ", ":", " :", ":", ": ", ":", " / ", "/")
-)
-
-// labelKey is the same for all spellings of a label.
-func labelKey(label string) string {
-	return strings.TrimSuffix(withoutPointZero(tight.Replace(dashes.Replace(fold(tidy(label))))), ".")
-}
-
-// withoutPointZero turns "3.0" into "3", as one missing value makes pandas write a whole column that way.
-func withoutPointZero(text string) string {
-	if whole, ok := strings.CutSuffix(text, ".0"); ok && whole != "" && strings.Trim(whole, "-0123456789") == "" {
-		return whole
-	}
-	return text
+	return name
 }
 
 // merged is a dictionary's texts after the spellings of one name have become one class.
@@ -94,7 +75,7 @@ type merged struct {
 func (d *dictionary) merge() merged {
 	byKey := map[string][]int{}
 	for code, text := range d.texts {
-		if key := labelKey(text); d.counts[code] > 0 && !slices.Contains(noLabel, key) {
+		if key := label.Key(tidy(text)); d.counts[code] > 0 && !slices.Contains(noLabel, key) {
 			byKey[key] = append(byKey[key], code)
 		}
 	}

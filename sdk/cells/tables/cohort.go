@@ -48,6 +48,10 @@ func openCohort(ctx context.Context, paths []string, o Options) (_ *cohort, err 
 		c.close()
 		return nil, failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
 	}
+	if err := rename(c.files, o.Rename); err != nil {
+		c.close()
+		return nil, err
+	}
 	for _, file := range c.files {
 		c.add(file)
 		if len(c.names) > source.MaxColumns {
@@ -145,22 +149,22 @@ func (c *cohort) findFeatures(features []string) ([]int, error) {
 			}
 		}
 		if len(missing) > 0 {
-			return nil, missingFeatures(file, missing, len(features))
+			return nil, missingFeatures(file, missing, features)
 		}
 	}
 	return columns, nil
 }
 
-func missingFeatures(file *source.File, missing []string, all int) error {
+func missingFeatures(file *source.File, missing, all []string) error {
 	const shown = 5
-	text := fmt.Sprintf("%s lacks %d of the model's %d features; add or rename the columns:", file.Name, len(missing), all)
+	text := fmt.Sprintf("%s lacks %d of the model's %d features:", file.Name, len(missing), len(all))
 	for _, name := range missing[:min(len(missing), shown)] {
 		text += fmt.Sprintf("\n  %q; the nearest are %s", name, suggest.Nearest(name, file.Names()))
 	}
 	if len(missing) > shown {
 		text += fmt.Sprintf("\n  and %d more", len(missing)-shown)
 	}
-	return errors.New(text)
+	return fmt.Errorf("%s\nadd the columns, or give their other names with --rename %s", text, suggestRenaming(missing[0], file.Names(), all))
 }
 
 // scan is source.Scan with a request for the cohort's columns.

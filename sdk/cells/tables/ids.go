@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
 )
 
@@ -79,4 +80,4 @@ func (c *cohort) wholeNumbers(ctx context.Context, column int) (numbers []uint64
 }
 
 // idText is the same for the ways in which programs write one id.
-func idText(cell []byte) string { return withoutPointZero(string(bytes.TrimSpace(cell))) }
+func idText(cell []byte) string { return label.Canonical(string(bytes.TrimSpace(cell))) }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
 )
@@ -30,7 +29,7 @@ var errRepeated = errors.New("the id is not unique")
 
 func readLabels(ctx context.Context, table *plan, o Options) (*join, error) {
 	path := o.Labels
-	o.Labels, o.Sheet, o.Group = "", "", ""
+	o.Labels, o.Sheet, o.Group, o.Rename = "", "", "", nil
 	o, remove, err := Spool([]string{path}, o)
 	if err != nil {
 		return nil, err
@@ -181,7 +180,7 @@ func stem(name string) string {
 		extension := strings.ToLower(filepath.Ext(name))
 		image := slices.Contains([]string{".gz", ".ome", ".tif", ".tiff", ".qptiff", ".im3", ".czi", ".svs", ".png"}, extension)
 		if !image && !slices.Contains(extensions, extension) {
-			return strings.Map(unicode.ToLower, name)
+			return strings.ToLower(name)
 		}
 		name = name[:len(name)-len(filepath.Ext(name))]
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
 )
 
@@ -47,7 +48,7 @@ func (j *join) headerAmong(lines []int, rows int, name string) int {
 	const searched = 10
 	for i, code := range j.labels[:min(len(j.labels), searched)] {
 		text, leavesAll := j.names.texts[code], len(lines)-1-i == rows || lines[len(lines)-1]-lines[i] == rows
-		titles := rulesFor(text)[0].use == className || fold(text) == fold(name)
+		titles := rulesFor(text)[0].use == className || label.Fold(text) == label.Fold(name)
 		if j.names.counts[code] == 1 && (titles && leavesAll || i == 0 && len(lines) <= rows+1 && (titles || leavesAll)) {
 			return i
 		}

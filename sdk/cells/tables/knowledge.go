@@ -96,9 +96,9 @@ var rules = []rule{
 	{`^(cell|object|obj|event)( ` + numbering + `)?$|^(nucleus|nuclei|entity|instance|detection|mask|seg|segment|segmentation) (id|number|index)$|` +
 		`^(id|uid|uuid|(cell )?barcodes?|obs names?|label id|id (cell|object))$|^(cell|object|mask|seg|segmentation) label( in image)?$|^(unique|global) (cell )?id$`,
 		ID, cellKey, "the cell's id"},
-	{`^(image( file)?|img|file|source file|fov|field of view|scan|slide scene|roi|(unique )?region|reg|field|core|spots?|point|acquisition|scene|well|site|library)( (` + numbering + `|location|path|tag))?$`,
+	{`^(image( file)?|img|file|source file|fov|field of view|scan|slide scene|roi|(unique )?region|reg|field|core|spots?|point|acquisition|scene|well|site|library)( (` + numbering + `|location|path|tag|key|code))?$`,
 		Sample, none, "names the image"},
-	{`^(sample|slide|specimen|section|patients?|subject|donor|case|mouse|animal|batch|plate|lab|run|replicate|experiment|biopsy|block|dataset|study)( ` + numbering + `)?$|` +
+	{`^(sample|slide|specimen|section|patients?|subject|donor|case|mouse|animal|batch|plate|lab|run|replicate|experiment|biopsy|block|dataset|study)( (` + numbering + `|key|code))?$|` +
 		`^(tissue|tumou?r|series|stack) ` + numbering + `$|^(sample xtile ytile|orig ident)$`,
 		Sample, none, "names the sample"},
 	{`^(groups?|condition|treatment|dose|timepoint|time point|day|age|sex|gender|stage|grade|diagnosis|response|cohort|genotype|tissue)$`,

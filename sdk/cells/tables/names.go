@@ -7,23 +7,17 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
 )
 
 const absent = source.Absent
 
-// fold removes the differences of letter case, spacing and the ways to encode one letter.
-func fold(name string) string {
-	return strings.Join(strings.Fields(strings.ToLower(strings.ToUpper(norm.NFKC.String(name)))), " ")
-}
-
-// loosen also removes the differences of punctuation that programs make: R turns "HLA-DR" into "HLA.DR".
+// loosen is label.Fold that also removes the differences of punctuation that programs make: R turns "HLA-DR" into "HLA.DR".
 // Signs stay, since CD8+ is not CD8-.
 func loosen(name string) string {
-	name = fold(micro.Replace(name))
+	name = label.Fold(micro.Replace(name))
 	sign := name[len(strings.TrimRight(name, "-")):]
 	return strings.Join(strings.FieldsFunc(name, func(r rune) bool {
 		return r != '+' && r != '%' && !unicode.IsLetter(r) && !unicode.IsNumber(r)
@@ -35,7 +29,7 @@ func loosen(name string) string {
 func pair(wanted, have []string) []int {
 	found := slices.Repeat([]int{absent}, len(wanted))
 	taken := make([]bool, len(have))
-	for tier, key := range []func(string) string{strings.TrimSpace, fold, loosen} {
+	for tier, key := range []func(string) string{strings.TrimSpace, label.Fold, loosen} {
 		if !slices.Contains(found, absent) {
 			break
 		}
@@ -54,7 +48,22 @@ func pair(wanted, have []string) []int {
 			}
 		}
 	}
+	for i, name := range wanted {
+		if found[i] == absent && strings.ContainsRune(name, unicode.ReplacementChar) {
+			if at := matchLost(name, have); at != absent && !taken[at] {
+				found[i], taken[at] = at, true
+			}
+		}
+	}
 	return found
+}
+
+// matchLost finds a feature of a stored model whose name has U+FFFD where a character was lost.
+func matchLost(name string, have []string) int {
+	if matches := glob(strings.ReplaceAll(name, string(unicode.ReplacementChar), "?*"), have); len(matches) == 1 {
+		return matches[0]
+	}
+	return absent
 }
 
 // find returns the index of the column that the user means by a name.
@@ -100,10 +109,10 @@ func selectColumns(entries, have []string) (selections []selection, err error) {
 
 // glob knows only * and ?, because names hold brackets, slashes and backslashes.
 func glob(pattern string, have []string) (matches []int) {
-	expression := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(fold(pattern)))
+	expression := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(label.Fold(pattern)))
 	compiled, err := regexp.Compile("^" + expression + "$")
 	for i, name := range have {
-		if err == nil && compiled.MatchString(fold(name)) {
+		if err == nil && compiled.MatchString(label.Fold(name)) {
 			matches = append(matches, i)
 		}
 	}

@@ -20,6 +20,7 @@ type Options struct {
 	Labels   string   `json:"labels,omitempty" help:"a second table that holds the labels"`
 	Decimal  string   `json:"decimal,omitempty" help:"point or comma; when it is empty, the file must show which it uses"`
 	Sheet    string   `json:"sheet,omitempty" help:"the sheet of a workbook that has several"`
+	Rename   []string `json:"rename,omitempty" help:"entries such as PanCK=CK, each of which replaces a marker's name in all its columns, or a whole column's name; an entry may be a list with commas"`
 
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader `json:"-"`

@@ -147,7 +147,7 @@ func TestLabels(t *testing.T) {
 	wantNote(t, layout, `"cd8+" (1), "CD8+" (1), "CD8+ " (1), "CD8 +" (1) are spellings of one class`)
 	wantNote(t, layout, "3 of 15 cells are unlabelled")
 	wantError(t, readError(t, Options{Label: "Class"}, save(t, "a.csv", "Class,CD3\n,1\nUnclassified,2\n")), "no cell has a label")
-	wantError(t, readError(t, Options{Label: "Class"}, save(t, "a.csv", "Class,CD3\nna\xefve,1\n")), "line 2", "UTF-8")
+	wantError(t, readError(t, Options{Label: "Class"}, save(t, "a.csv", "Class,CD3\nna\ufffdve,1\n")), "line 2", "UTF-8")
 	wantError(t, readError(t, Options{Label: "Class"}, save(t, "a.csv", "Class,CD3\n"+strings.Repeat("x", 2000)+",1\n")), "line 2", "limit")
 	text = generate("Class,CD3", 100, func(_ int, r *rand.Rand) string { return fmt.Sprint(r.Float64(), ",1.5") })
 	wantError(t, readError(t, Options{Label: "Class"}, save(t, "a.csv", text)), "100 different labels among 100 cells")

@@ -82,6 +82,5 @@ func words(name string) string {
 	return strings.Join(strings.Fields(string(text)), " ")
 }
 
-// micro spells the µ of µm as u, in its two forms and the two that a wrong encoding makes of it.
-// HALO's µm² loses both signs when a spreadsheet saves it in a legacy encoding.
-var micro = strings.NewReplacer("Âµ", "u", "µ", "u", "μ", "u", "Μ", "U", "m\uFFFD", "m²", "\uFFFD", "u")
+// micro spells the µ of µm, which has two forms, as u.
+var micro = strings.NewReplacer("µ", "u", "μ", "u", "Μ", "U")

@@ -82,8 +82,8 @@ func checkLabel(label []byte, labels int, place string) error {
 			place, MaxClasses)
 	case len(label) > longestLabel:
 		return fmt.Errorf("%s: the label %.40q is longer than the limit of %d bytes; --label should name a column of classes", place, label, longestLabel)
-	case !utf8.Valid(label):
-		return fmt.Errorf("%s: the label %.40q is not UTF-8 text; save the table as UTF-8", place, label)
+	case bytes.ContainsRune(label, utf8.RuneError): // Parquet and workbooks hold text that no reader of ours decodes.
+		return fmt.Errorf("%s: the label %.40q has a character that cannot be decoded; correct it, and save the table as UTF-8", place, label)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (f *File) openGeoJSON(ctx context.Context) error {
 	err = f.convert(func(w *bufio.Writer) error {
 		t.rows = csv.NewWriter(w)
 		if err := eachFeature(ctx, text, t.add); err != nil {
-			return cmp.Or(ctx.Err(), t.rows.Error(), damaged(f.Place(t.cells+1), err))
+			return cmp.Or(ctx.Err(), t.rows.Error(), f.unreadableText(f.Place(t.cells+1), err))
 		}
 		t.rows.Flush()
 		return t.rows.Error()

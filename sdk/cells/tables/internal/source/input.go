@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/escell/escell/internal/text"
 )
 
 // Input is the bytes of a table, which can be read any number of times: a file, or a copy of a stream.
@@ -194,15 +194,12 @@ func (in *Input) unpacked(name string) (content *bufio.Reader, packed bool, done
 }
 
 // text returns the content as UTF-8.
-func (in *Input) text(name string) (text io.Reader, done func(), err error) {
+func (in *Input) text(name string) (io.Reader, func(), error) {
 	content, _, done, err := in.unpacked(name)
 	if err != nil {
 		return nil, nil, err
 	}
-	if first, _ := content.Peek(1); len(first) == 1 && first[0] < 0xef {
-		return content, done, nil // No byte-order mark starts this way, so the decoder would only copy.
-	}
-	return transform.NewReader(content, unicode.BOMOverride(transform.Nop)), done, nil
+	return text.NewReader(content), done, nil
 }
 
 var errUnpacked = limitError{fmt.Errorf("it unpacks to more than the limit of %d TiB, or of %d times its size; "+

@@ -9,6 +9,9 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/escell/escell/internal/text"
 	"github.com/escell/escell/sdk/cells/tables/internal/number"
 )
 
@@ -82,7 +85,8 @@ func (f *File) open(ctx context.Context, o Options) (err error) {
 
 // isJSON reports whether text starts with an object, or with a list of them.
 func isJSON(head []byte) bool {
-	rest, object := bytes.CutPrefix(bytes.TrimLeft(head, "\ufeff[ \t\r\n"), []byte("{"))
+	head, _ = text.Decode(head) // What comes before a character that was cut is enough.
+	rest, object := bytes.CutPrefix(bytes.TrimLeft(head, "[ \t\r\n"), []byte("{"))
 	return object && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
 }
 
@@ -121,7 +125,11 @@ func (f *File) checkNames() error {
 	}
 	seen := make(map[string]int, len(f.Columns))
 	for i := range f.Columns {
-		name := strings.ToValidUTF8(strings.TrimSpace(f.Columns[i].Name), "\uFFFD")
+		decoded, err := text.Decode([]byte(f.Columns[i].Name)) // Binary formats hand over their names as bytes.
+		if err != nil {
+			return fmt.Errorf("%s: the name of column %d has a character that cannot be decoded; rename the column", f.Name, i+1)
+		}
+		name := norm.NFC.String(strings.TrimSpace(string(decoded)))
 		if first, ok := seen[name]; ok && name != "" {
 			return fmt.Errorf("%s: columns %d and %d of the header are both named %q; rename or remove one",
 				f.Name, first+1, i+1, name)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/escell/escell/internal/text"
 	"github.com/escell/escell/sdk/cells/tables/internal/number"
 	"github.com/escell/escell/sdk/cells/tables/internal/vector"
 )
@@ -223,6 +224,14 @@ func guard(name string, err *error) {
 
 // limitError is a file past one of the limits.
 type limitError struct{ error }
+
+// unreadableText is damaged for an error of the file's text, which may know its line better than the caller.
+func (f *File) unreadableText(place string, err error) error {
+	if bad, ok := errors.AsType[*text.Error](err); ok {
+		return fmt.Errorf("%s, %w", f.Name, bad)
+	}
+	return damaged(place, err)
+}
 
 func damaged(name string, err error) error {
 	if errors.As(err, new(limitError)) {

@@ -152,7 +152,7 @@ func (c *chunker) next(buffer []byte) (run []byte, line int, err error) {
 			run = run[:len(run)+n]
 		}
 		if c.ended = err == io.EOF; err != nil && !c.ended {
-			return nil, 0, damaged(c.file.Place(c.line+1+bytes.Count(run, []byte{'\n'})), err)
+			return nil, 0, c.file.unreadableText(c.file.Place(c.line+1+bytes.Count(run, []byte{'\n'})), err)
 		}
 		whole = wholeRows(run, c.separator)
 	}

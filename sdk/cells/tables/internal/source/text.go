@@ -62,13 +62,13 @@ func (f *File) readHead(d *dialect) (records []record, head []byte, err error) {
 	var buffer bytes.Buffer
 	for size := int64(64 << 10); ; size *= 2 {
 		_, err := io.CopyN(&buffer, text, size-int64(buffer.Len()))
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, nil, damaged(f.Place(1+bytes.Count(buffer.Bytes(), []byte{'\n'})), err)
-		}
 		head = buffer.Bytes()
 		if count(head[:min(len(head), 512)], func(c byte) bool { return isControl(rune(c)) }) > 8 {
 			return nil, nil, fmt.Errorf("%s is not a table in a known format: CSV, TSV, Parquet, xlsx, FCS or GeoJSON; "+
-				"text must be UTF-8, or UTF-16 with a byte-order mark", f.Name)
+				"text must be UTF-8, Windows-1252, or UTF-16 with a byte-order mark", f.Name)
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, nil, f.unreadableText(f.Place(1+bytes.Count(head, []byte{'\n'})), err)
 		}
 		breaks := bytes.Count(head, []byte{'\n'})
 		if d.returns = d.separator == 0 && bytes.Count(head, []byte{'\r'}) > 4*breaks; d.returns {

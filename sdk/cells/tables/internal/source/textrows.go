@@ -209,7 +209,7 @@ func (f *File) openChunks(d dialect) (chunks *chunker, done func(), err error) {
 	}
 	if _, err := io.CopyN(io.Discard, text, int64(d.skip)); err != nil && !errors.Is(err, io.EOF) {
 		done()
-		return nil, nil, damaged(f.Name, err)
+		return nil, nil, f.unreadableText(f.Name, err)
 	}
 	size := min(max(blockBytes, 64*d.rowBytes), MaxLine/4)
 	return &chunker{file: f, text: text, separator: d.separator, size: size, line: d.skipLines}, done, nil
