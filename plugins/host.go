@@ -67,9 +67,9 @@ func (p *Plugin) describe() error {
 	if err != nil {
 		return err
 	}
-	const mostParts = 1000
-	if count := len(description.GetParts()); count == 0 || count > mostParts {
-		return p.blame(fmt.Errorf("it serves %d parts, and must serve from 1 to %d", count, mostParts))
+	const maxParts = 1000
+	if count := len(description.GetParts()); count == 0 || count > maxParts {
+		return p.blame(fmt.Errorf("it serves %d parts, and must serve from 1 to %d", count, maxParts))
 	}
 	var registry sdk.Registry
 	for _, part := range description.GetParts() {
@@ -106,7 +106,7 @@ type method[Request, Reply any] func(context.Context, *Request, ...grpc.CallOpti
 func call[Request, Reply any](p *Plugin, method method[Request, Reply], request *Request) (*Reply, error) {
 	defer p.limit("answer").Stop()
 	alive := p.process.Alive()
-	reply, err := method(alive, request, grpc.MaxCallRecvMsgSize(largestMessage))
+	reply, err := method(alive, request, grpc.MaxCallRecvMsgSize(maxMessageSize))
 	if err == nil {
 		return reply, nil
 	}
@@ -118,7 +118,7 @@ func call[Request, Reply any](p *Plugin, method method[Request, Reply], request 
 	case alive.Err() != nil:
 		return nil, p.death()
 	case refusal.Code() == codes.ResourceExhausted:
-		return nil, p.blame(fmt.Errorf("a message is too large; both sides must allow %d MiB, and no more is sent: %s", largestMessage>>20, message))
+		return nil, p.blame(fmt.Errorf("a message is too large; both sides must allow %d MiB, and no more is sent: %s", maxMessageSize>>20, message))
 	case refusal.Code() == codes.Unimplemented:
 		return nil, p.blame(fmt.Errorf("it lacks a call of escell.proto: %s", message))
 	default:

@@ -5,6 +5,7 @@ package plugins
 import (
 	"bytes"
 	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -100,7 +101,8 @@ func jobs(t *testing.T) []sdk.Job {
 		s := preset.Settings
 		job := sdk.Job{
 			World: sdk.World{Size: table.Len(), Item: sdk.Item{Shape: []int{28}}, Labels: table.Labels, Classes: 5, Symbols: 10, Length: s.Length},
-			Items: sdk.Matrix{Values: table.Values, Width: 28}, Prepare: cells.FitScaling(table, []int32{0, 1, 2, 3, 4, 5, 6, 7}).Function(),
+			Items: sdk.Matrix{Values: table.Values, Width: 28}, Channel: s.Channel, Training: s.Training,
+			Prepare: cells.FitScaling(table, []int32{0, 1, 2, 3, 4, 5, 6, 7}).Function(),
 		}
 		if s.Sender.Name() == "conv" {
 			job.Items, job.Prepare = pixels().Patches.Source, cells.FitScaling(table, []int32{0, 1, 2, 3}).OfPatches(pixels().Patches.Patch)
@@ -160,7 +162,7 @@ func TestEveryPartGivesTheSameWeights(t *testing.T) {
 		default:
 			job.Receiver = part.(sdk.Receiver)
 		}
-		job.Training, job.Threads = sdk.Training{Steps: 3}, 1
+		job.Training.Steps, job.Threads = 3, 1
 		return sdk.Train(t.Context(), job)
 	}
 	all := jobs(t)
@@ -178,6 +180,24 @@ func TestEveryPartGivesTheSameWeights(t *testing.T) {
 		})
 		if !played {
 			t.Errorf("the %s %s suits none of the jobs; add one for it", entry.Kind, entry.Name)
+		}
+	}
+}
+
+// Every preset, and each game on triplets, plays on both machines.
+func TestBothMachinesGiveTheSameLosses(t *testing.T) {
+	for _, job := range jobs(t) {
+		job.Training.Steps, job.Training.Checks, job.Threads = 4, 4, 1
+		fast, fastErr := sdk.Train(t.Context(), job)
+		job.Training.Machine = "gorgonia"
+		tape, err := sdk.Train(t.Context(), job)
+		if err := errors.Join(fastErr, err); err != nil {
+			t.Fatalf("%T: %v", job.Game, err)
+		}
+		for i, want := range fast.State.Curve {
+			if got := tape.State.Curve[i]; !(math.Abs(got.Loss-want.Loss) <= 1e-4*math.Abs(want.Loss)) {
+				t.Errorf("%T with %T, step %d: the loss is %v on Gorgonia's machine and %v on ours", job.Game, job.Sender, got.Step, got.Loss, want.Loss)
+			}
 		}
 	}
 }

@@ -19,7 +19,7 @@ const Version = 1
 const (
 	cookieKey, cookieValue = "ESCELL_PLUGIN", "serve"
 	serviceName            = "escell"
-	largestMessage         = 256 << 20
+	maxMessageSize         = 256 << 20
 	// With these a block of episodes passes in one go, and the two processes need not take turns over it.
 	window, buffer = 8 << 20, 1 << 20
 )

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk"
 )
 
@@ -45,7 +45,7 @@ func serve(entries []sdk.Entry) error {
 		restore()
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
+				err = ops.Recovered(cause)
 			}
 		}()
 		return handle(ctx, request)
@@ -57,7 +57,7 @@ func serve(entries []sdk.Entry) error {
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			served = true
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(largestMessage), grpc.WriteBufferSize(buffer), grpc.UnaryInterceptor(guard))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxMessageSize), grpc.WriteBufferSize(buffer), grpc.UnaryInterceptor(guard))...)
 		},
 	})
 	if !served {

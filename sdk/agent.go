@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"unsafe"
@@ -22,7 +23,8 @@ type Sender interface {
 type Receiver interface {
 	// Receive scores the candidates [N, K, item...], as [N, K]. The message is [N, Symbols]: one-hot, or
 	// close to it during training. A game may offer every row the same candidates, as [1, K, item...].
-	// When Spec.Outputs is set there are no candidates, and the result is [N, Outputs].
+	// When Spec.Outputs is set there are no candidates, and the result is [N, Outputs]. If the game gives
+	// a Spec.ReceiverInput, it comes in their place, as [N, item...].
 	// When Spec.Length is above 1 the message is [N, Length, Symbols], and every position after the end
 	// mark holds the end mark.
 	Receive(spec Spec, message, candidates graph.Value) graph.Value
@@ -40,8 +42,10 @@ type Spec struct {
 	Length int
 	// Families, if not 0, divides the vocabulary into that many equal runs of symbols, one for each class.
 	Families int
-	// Outputs, if not 0, makes the receiver answer with that many numbers from the message alone.
+	// Outputs, if not 0, makes the receiver answer with that many numbers, in place of scoring candidates.
 	Outputs int
+	// ReceiverInput, if it has a shape, describes what such a receiver sees beside the message.
+	ReceiverInput Item
 	// Classifies says that those numbers score the world's classes. A symbol then names the one that scores highest.
 	Classifies bool
 	// Examples lets an agent fit its first weights to the data. The trainer fills it in.
@@ -108,6 +112,17 @@ func (s Spec) message(rows int) []int {
 	return []int{rows, s.Symbols}
 }
 
+// receiverInput returns the input that a receiver takes beside the message, if it takes one.
+func (s Spec) receiverInput() (graph.Value, bool) {
+	switch {
+	case s.Outputs == 0:
+		return s.Candidate.input("candidates", graph.N, graph.K), true
+	case len(s.ReceiverInput.Shape) > 0:
+		return s.ReceiverInput.input("input", graph.N), true
+	}
+	return graph.Errorf("this game gives the receiver no candidates; choose a receiver that answers from the message alone"), false
+}
+
 // Send stands for the sender in a game's loss. It returns the sender's scores.
 func (s Spec) Send(seen graph.Value) graph.Value { return call("sender", s.message(0), seen) }
 
@@ -116,18 +131,19 @@ func (s Spec) Transmit(scores graph.Value) graph.Value {
 	return call("channel", make([]int, len(scores.Shape())), scores)
 }
 
-// Receive stands for the receiver in a game's loss. It returns the receiver's scores for the candidates.
+// Receive stands for the receiver in a game's loss. It returns the receiver's scores for the candidates or,
+// in a game that sets Outputs and ReceiverInput, its outputs for that input.
 func (s Spec) Receive(message, candidates graph.Value) graph.Value {
-	return call("receiver", []int{0, candidates.Dim(1)}, candidates, message)
+	return call("receiver", []int{0, cmp.Or(s.Outputs, candidates.Dim(1))}, candidates, message)
 }
 
-// Answer is Receive for a game that sets Outputs.
+// Answer is Receive for a game that sets Outputs alone.
 func (s Spec) Answer(message graph.Value) graph.Value {
 	return call("receiver", []int{0, s.Outputs}, message)
 }
 
 func call(name string, shape []int, args ...graph.Value) graph.Value {
-	return value(ops.Call(name, shape, ops.NodesOf(args)...))
+	return value(ops.Call(name, shape, ops.NodesOf(args)...).From(ops.Here()))
 }
 
 func value(n *ops.Node) graph.Value { return graph.Value(ops.Wrap(n)) }

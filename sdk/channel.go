@@ -63,8 +63,8 @@ func (c Channel) Check(length int) error {
 	return errors.Join(append(errs, err)...)
 }
 
-// coldness returns the inverse of the temperature. Weights declares a weight of the sender.
-func (c Channel) coldness(weight func(graph.Value) graph.Value) graph.Value {
+// inverseTemperature returns 1/temperature. If that is learned, weight makes it one of the sender's weights.
+func (c Channel) inverseTemperature(weight func(graph.Value) graph.Value) graph.Value {
 	first := cmp.Or(c.Temperature, 1)
 	switch {
 	case c.LearnTemperature:
@@ -77,7 +77,7 @@ func (c Channel) coldness(weight func(graph.Value) graph.Value) graph.Value {
 }
 
 // sample returns what a sender says for some scores during training.
-func (c Channel) sample(scores, coldness graph.Value) graph.Value {
+func (c Channel) sample(scores, inverseTemperature graph.Value) graph.Value {
 	if c.Kind == Continuous {
 		return scores
 	}
@@ -85,14 +85,14 @@ func (c Channel) sample(scores, coldness graph.Value) graph.Value {
 	if c.Kind == Reinforce {
 		return c.decide(noisy)
 	}
-	cooled := noisy
+	scaled := noisy
 	if c.LearnTemperature || c.FinalTemperature != 0 || cmp.Or(c.Temperature, 1) != 1 {
-		cooled = graph.Mul(noisy, coldness)
+		scaled = graph.Mul(noisy, inverseTemperature)
 	}
 	if c.Kind == StraightThrough {
-		return withGradientOf(c.decide(noisy), graph.Softmax(cooled))
+		return withGradientOf(c.decide(noisy), graph.Softmax(scaled))
 	}
-	return graph.Softmax(cooled)
+	return graph.Softmax(scaled)
 }
 
 // decide returns what a sender says for some scores after training.
@@ -112,12 +112,12 @@ func (c Channel) corrupt(message graph.Value, sequence bool) graph.Value {
 		return graph.Add(message, graph.Scale(graph.Normal(message), c.Noise))
 	}
 	symbols := graph.Column(graph.ArgMax(message))
-	lots, struck := graph.Uniform(message), graph.Less(graph.Uniform(symbols), graph.Scalar(c.Noise))
+	draws, replaced := graph.Uniform(message), graph.Less(graph.Uniform(symbols), graph.Scalar(c.Noise))
 	if sequence {
-		lots = graph.Sub(lots, endMark(message.Dim(-1)))
-		struck = graph.Less(graph.Cast(isEnd(symbols), graph.Float), graph.Cast(struck, graph.Float))
+		draws = graph.Sub(draws, endMark(message.Dim(-1)))
+		replaced = graph.Less(graph.Cast(isEnd(symbols), graph.Float), graph.Cast(replaced, graph.Float))
 	}
-	return graph.Where(struck, c.decide(lots), message)
+	return graph.Where(replaced, c.decide(draws), message)
 }
 
 // withGradientOf has the value of hard and the gradient of soft.

@@ -17,13 +17,13 @@ type codebook struct {
 
 // newCodebook finds the rows by k-means on what a sender says about the examples.
 func newCodebook(spec Spec, sender graph.Function) (*codebook, error) {
-	const rounds, mostValues = 10, 1 << 19
+	const rounds, maxValues = 10, 1 << 19
 	examples := len(spec.Examples.Rows)
 	if examples == 0 {
 		return nil, errors.New("a continuous message cannot be rounded to symbols in a world without items")
 	}
 	width, seen := spec.Symbols, len(spec.Examples.Values)/examples
-	sample := spread(spec.Examples.Values, seen, min(examples, max(mostValues/width, width)))
+	sample := spread(spec.Examples.Values, seen, min(examples, max(maxValues/width, width)))
 	messages, err := sender.Run("message", sample)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,15 +24,14 @@ func DescribeSender(sender Sender, spec Spec) (graph.Function, error) {
 	})
 }
 
-// DescribeReceiver asks a receiver for its graph and checks its shape. The function takes "candidates", unless
-// the spec sets Outputs, and then "message". It gives "scores".
+// DescribeReceiver asks a receiver for its graph and checks its shape. The function takes "candidates", or "input"
+// or neither if the spec sets Outputs, and then "message". It gives "scores".
 func DescribeReceiver(receiver Receiver, spec Spec) (graph.Function, error) {
 	message := graph.Input("message", graph.Float, spec.message(graph.N)...)
-	inputs, want := []graph.Value{message}, []int{graph.N, spec.Outputs}
-	candidates := graph.Errorf("this game gives the receiver no candidates; choose a receiver that answers from the message alone")
-	if spec.Outputs == 0 {
-		candidates = spec.Candidate.input("candidates", graph.N, graph.K)
-		inputs, want = []graph.Value{candidates, message}, []int{graph.N, graph.K}
+	inputs, want := []graph.Value{message}, []int{graph.N, cmp.Or(spec.Outputs, graph.K)}
+	candidates, given := spec.receiverInput()
+	if given {
+		inputs = []graph.Value{candidates, message}
 	}
 	return describe("receiver", inputs, want, func() graph.Value { return receiver.Receive(spec, message, candidates) })
 }
@@ -49,7 +49,7 @@ func describe(role string, inputs []graph.Value, want []int, build func() graph.
 		return f, err
 	}
 	if scores.Type() != graph.Float || !slices.Equal(scores.Shape(), want) {
-		return f, fmt.Errorf("it returned %v, and the game needs float%s", scores, ops.FormatDims(want))
+		return f, fmt.Errorf("it returned %v, and the game needs float%s%s", scores, ops.FormatDims(want), ops.NodeOf(scores).Origin())
 	}
 	return f, nil
 }
@@ -57,7 +57,7 @@ func describe(role string, inputs []graph.Value, want []int, build func() graph.
 // blame, when deferred, names the part that an error came from, and turns that part's panic into an error.
 func blame(part string, err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("it panicked: %v", cause)
+		*err = ops.Recovered(cause)
 	}
 	if *err != nil {
 		*err = fmt.Errorf("%s: %w", part, *err)

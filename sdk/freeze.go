@@ -18,7 +18,7 @@ type Agents struct {
 	// Where the receiver answers with one number for each of the item's, "scaled" is the item as the sender saw it.
 	Sender graph.Function
 	// Receiver takes "symbol" (or "message") and, unless the spec sets Outputs, "candidates" [N, K, item...].
-	// It gives "scores".
+	// A Spec.ReceiverInput is "input" [N, item...], which is not scaled: the game made it. It gives "scores".
 	Receiver graph.Function
 }
 
@@ -44,7 +44,7 @@ func (t *trainer) freeze(weights map[string][]float32) (*Agents, error) {
 		}
 	}
 	sender := l.frozenSender(agents.Spec, book)
-	if seen := agents.Spec.Seen; seen.Range == 0 && !agents.Spec.Classifies && agents.Spec.Outputs == ops.Shape(seen.Shape).Size() {
+	if seen := agents.Spec.Seen; seen.Range == 0 && len(agents.Spec.ReceiverInput.Shape) == 0 && !agents.Spec.Classifies && agents.Spec.Outputs == ops.Shape(seen.Shape).Size() {
 		sender = sender.With("scaled", value(l.scaled(ops.NodeOf(sender.Inputs()[0]))))
 	}
 	if agents.Sender, err = folded(sender); err != nil {
@@ -95,9 +95,12 @@ func (l *linker) frozenReceiver(spec Spec, book *codebook) graph.Function {
 		message = heard
 	}
 	inputs, args := []graph.Value{heard}, []*ops.Node{ops.NodeOf(message)}
-	if spec.Outputs == 0 {
-		candidates := spec.Candidate.input("candidates", graph.N, graph.K)
-		inputs, args = append(inputs, candidates), slices.Insert(args, 0, l.scaled(ops.NodeOf(candidates)))
+	if input, given := spec.receiverInput(); given {
+		arg := ops.NodeOf(input)
+		if spec.Outputs == 0 {
+			arg = l.scaled(arg)
+		}
+		inputs, args = append(inputs, input), slices.Insert(args, 0, arg)
 	}
 	scores, err := ops.Rewrite([]*ops.Node{l.link("receiver", l.agents["receiver"], args...)}, func(n, _ *ops.Node) *ops.Node {
 		// Multiplying a one-hot row by a matrix is looking up one of the matrix's rows.

@@ -63,6 +63,8 @@ type Progress struct {
 	Loss float64
 	// Point is set at a check.
 	Point *Point
+	// Figures holds the parts' own figures in the latest step. See [Point].
+	Figures map[string]float64
 }
 
 // Result is a finished training.

@@ -1,8 +1,6 @@
 package sdk
 
 import (
-	"slices"
-
 	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -10,7 +8,7 @@ import (
 // MaxLength bounds the symbols of one message.
 const MaxLength = 64
 
-// utterance is one message for each round, as the sender said it.
+// utterance holds the message of each round, as the sender said it.
 type utterance struct {
 	scores, said graph.Value // [N, Symbols] or [N, Length, Symbols]
 	// heard is [N, Length]: 1 up to and including the end mark, and 0 after it. It is unset for single symbols.
@@ -28,7 +26,7 @@ func (l *linker) say(scores *ops.Node) graph.Value {
 	case l.frozen != nil:
 		said = l.channel.decide(value(scores))
 	default:
-		said = l.channel.sample(value(scores), l.channel.coldness(func(param graph.Value) graph.Value {
+		said = l.channel.sample(value(scores), l.channel.inverseTemperature(func(param graph.Value) graph.Value {
 			return value(l.weight("sender", ops.NodeOf(param)))
 		}))
 	}
@@ -121,40 +119,4 @@ func (u utterance) total(x graph.Value) graph.Value {
 		return x
 	}
 	return graph.Sum(graph.Mul(x, graph.StopGradient(u.heard)), 1)
-}
-
-// charge adds the channel's terms to the loss of each round. The length cost adds to its value. The entropy bonus
-// and the policy gradient change only its gradient, so that the losses of different channels can be compared.
-func (c Channel) charge(losses graph.Value, utterances []utterance) graph.Value {
-	if losses.Err() != nil || c.Kind != Reinforce && c.LengthCost == 0 && c.Entropy == 0 {
-		return losses
-	}
-	for _, u := range utterances {
-		if !slices.Equal(losses.Shape(), u.said.Shape()[:1]) {
-			return graph.Errorf("game: this channel needs one loss for each of the %d messages of a step, and the loss is %v", u.said.Dim(0), losses)
-		}
-		if c.LengthCost != 0 {
-			losses = graph.Add(losses, graph.Scale(graph.Sum(u.heard, 1), c.LengthCost))
-		}
-	}
-	regret := graph.StopGradient(losses)
-	if n := float64(losses.Dim(0)); n > 1 && c.Baseline != "none" {
-		// A round's own loss is left out of its baseline, which keeps the gradient unbiased.
-		regret = graph.Scale(graph.Sub(regret, graph.Mean(regret)), n/(n-1))
-	}
-	steer := func(term graph.Value) { losses = graph.Add(losses, graph.Sub(term, graph.StopGradient(term))) }
-	for _, u := range utterances {
-		logs := graph.LogSoftmax(u.scores)
-		if c.Kind == Reinforce {
-			steer(graph.Mul(regret, u.total(graph.Sum(graph.Mul(logs, u.said), -1))))
-		}
-		if c.Entropy != 0 {
-			certainty := u.total(graph.Sum(graph.Mul(graph.Exp(logs), logs), -1))
-			if u.sequence {
-				certainty = graph.Div(certainty, u.total(graph.Scalar(1)))
-			}
-			steer(graph.Scale(certainty, c.Entropy))
-		}
-	}
-	return losses
 }

@@ -27,11 +27,11 @@ var roles = [2]string{"sender", "receiver"}
 
 // Check returns an error if a setting is out of range.
 func (p Population) Check() error {
-	const most = 1000
+	const maxAgents = 1000
 	replace, choose := []string{"alternate", "both", "sender", "receiver"}, []string{"oldest", "random"}
 	switch {
-	case min(p.Senders, p.Receivers, p.Generation) < 0 || max(p.Senders, p.Receivers) > most:
-		return fmt.Errorf("population: senders and receivers must be from 1 to %d, and generation cannot be negative", most)
+	case min(p.Senders, p.Receivers, p.Generation) < 0 || max(p.Senders, p.Receivers) > maxAgents:
+		return fmt.Errorf("population: senders and receivers must be from 1 to %d, and generation cannot be negative", maxAgents)
 	case !slices.Contains(replace, cmp.Or(p.Replace, replace[0])):
 		return fmt.Errorf("population.replace: %w", suggest.Unknown("choice", p.Replace, replace))
 	case !slices.Contains(choose, cmp.Or(p.Choose, choose[0])):
@@ -65,27 +65,27 @@ type member struct {
 	born    int // the generation
 }
 
-// society keeps the weights of a population. The learner's graph has one seat for each role, and a member's
+// population keeps the weights of a population. The learner's graph has one slot for each role, and a member's
 // weights are moved into it for a step, so a step costs the same whatever the size of the population.
-type society struct {
+type population struct {
 	Population
 	seed    uint64
 	total   int // steps
-	seats   [2][]*engine.Weight
+	slots   [2][]*engine.Weight
 	members [2][]*member
 	// weights lists every member's, and those that belong to no agent. Names are as in "sender#2/scores.bias".
 	weights []*engine.Weight
 }
 
-func newSociety(p Population, weights []*engine.Weight, seed uint64, total int) (*society, error) {
-	s := &society{Population: p, seed: seed, total: total}
+func newPopulation(settings Population, weights []*engine.Weight, seed uint64, total int) (*population, error) {
+	p := &population{Population: settings, seed: seed, total: total}
 	sizes, values := [2]int{max(p.Senders, 1), max(p.Receivers, 1)}, 0
 	for _, w := range weights {
 		part, _, _ := strings.Cut(w.Param.Name, "/")
 		if role := slices.Index(roles[:], part); role >= 0 {
-			s.seats[role], values = append(s.seats[role], w), values+sizes[role]*len(w.Values)
+			p.slots[role], values = append(p.slots[role], w), values+sizes[role]*len(w.Values)
 		} else {
-			s.weights = append(s.weights, w)
+			p.weights = append(p.weights, w)
 		}
 	}
 	if values > engine.MaxMemory/4/3 {
@@ -93,65 +93,65 @@ func newSociety(p Population, weights []*engine.Weight, seed uint64, total int) 
 	}
 	for role, size := range sizes {
 		for i := range size {
-			m := &member{weights: s.seats[role]}
+			m := &member{weights: p.slots[role]}
 			if size > 1 {
 				m.weights = nil
-				for _, seat := range s.seats[role] {
-					param, n := *seat.Param, len(seat.Values)
+				for _, slot := range p.slots[role] {
+					param, n := *slot.Param, len(slot.Values)
 					param.Name = strings.Replace(param.Name, "/", fmt.Sprintf("#%d/", i+1), 1)
-					w := &engine.Weight{Param: &param, Values: make([]float32, n), Mean: make([]float32, n), Variance: make([]float32, n)}
+					w := &engine.Weight{Param: &param, Values: make([]float32, n), Mean: slices.Clone(slot.Mean), Variance: slices.Clone(slot.Variance)}
 					w.Draw(seed)
 					m.weights = append(m.weights, w)
 				}
 			}
-			s.members[role], s.weights = append(s.members[role], m), append(s.weights, m.weights...)
+			p.members[role], p.weights = append(p.members[role], m), append(p.weights, m.weights...)
 		}
 	}
-	return s, nil
+	return p, nil
 }
 
 // renew replaces the agents whose time ends before a step. The last generation is never cut short.
-func (s *society) renew(step int) {
-	if s.Generation == 0 || step == 0 || step%s.Generation != 0 || step+s.Generation > s.total {
+func (p *population) renew(step int) {
+	if p.Generation == 0 || step == 0 || step%p.Generation != 0 || step+p.Generation > p.total {
 		return
 	}
 	for role := range roles {
-		if generation := step / s.Generation; s.replaces(role, generation) {
-			m := s.oldest(role)
-			if s.Choose == "random" {
-				m = s.draw(role, seedRenewal, step)
+		if generation := step / p.Generation; p.replaces(role, generation) {
+			m := p.oldest(role)
+			if p.Choose == "random" {
+				m = p.draw(role, seedRenewal, step)
 			}
 			m.born = generation
 			for _, w := range m.weights {
-				w.Draw(ops.Mix(s.seed^seedRenewal, uint64(generation)))
+				w.Draw(ops.Mix(p.seed^seedRenewal, uint64(generation)))
 			}
 		}
 	}
 }
 
 // replay restores the members' ages for a run that has made some steps. It draws weights anew.
-func (s *society) replay(steps int) {
-	for step := 0; s.Generation > 0 && step < steps; step += s.Generation {
-		s.renew(step)
+func (p *population) replay(steps int) {
+	for step := 0; p.Generation > 0 && step < steps; step += p.Generation {
+		p.renew(step)
 	}
 }
 
-func (s *society) oldest(role int) *member {
-	return slices.MinFunc(s.members[role], func(a, b *member) int { return a.born - b.born })
+func (p *population) oldest(role int) *member {
+	return slices.MinFunc(p.members[role], func(a, b *member) int { return a.born - b.born })
 }
 
-func (s *society) draw(role int, stream uint64, step int) *member {
-	return s.members[role][ops.Mix(s.seed^stream, uint64(2*step+role))%uint64(len(s.members[role]))]
+func (p *population) draw(role int, stream uint64, step int) *member {
+	return p.members[role][ops.Mix(p.seed^stream, uint64(2*step+role))%uint64(len(p.members[role]))]
 }
 
-// seat moves the pair of a step into the learner, or back out of it.
-func (s *society) seat(step int, back bool) {
-	for role, seats := range s.seats {
-		if len(s.members[role]) == 1 {
+// swap moves the pair of a step into the learner, or back out of it.
+func (p *population) swap(step int, back bool) {
+	for role, slots := range p.slots {
+		if len(p.members[role]) == 1 {
 			continue
 		}
-		for i, from := range s.draw(role, seedPairs, step).weights {
-			to := seats[i]
+		for i, from := range p.draw(role, seedPairs, step).weights {
+			to := slots[i]
 			if back {
 				from, to = to, from
 			}
@@ -161,25 +161,25 @@ func (s *society) seat(step int, back bool) {
 	}
 }
 
-// values returns the weights of one pair, under the names that the graph knows. The slices are the society's own.
-func (s *society) values(pair ...*member) map[string][]float32 {
+// values returns the weights of one pair, under the names that the graph knows. The slices are the population's own.
+func (p *population) values(pair ...*member) map[string][]float32 {
 	values := map[string][]float32{}
-	for _, w := range s.weights {
+	for _, w := range p.weights {
 		values[w.Param.Name] = w.Values
 	}
 	for role, m := range pair {
 		for i, w := range m.weights {
-			values[s.seats[role][i].Param.Name] = w.Values
+			values[p.slots[role][i].Param.Name] = w.Values
 		}
 	}
 	return values
 }
 
 // pairs returns the weights of as many pairs as it takes to include every member, or nil for a single pair.
-func (s *society) pairs() (pairs []map[string][]float32) {
-	senders, receivers := s.members[0], s.members[1]
+func (p *population) pairs() (pairs []map[string][]float32) {
+	senders, receivers := p.members[0], p.members[1]
 	for i := 0; len(senders)+len(receivers) > 2 && i < max(len(senders), len(receivers)); i++ {
-		pairs = append(pairs, s.values(senders[i%len(senders)], receivers[i%len(receivers)]))
+		pairs = append(pairs, p.values(senders[i%len(senders)], receivers[i%len(receivers)]))
 	}
 	return pairs
 }

@@ -35,7 +35,7 @@ func (m Matrix) Gather(dst []float32, rows []int32) error {
 
 // examples samples the training items for agents and games to look at.
 func (job *Job) examples() (Examples, error) {
-	const mostItems, mostValues = 20_000, 1 << 23
+	const maxItems, maxValues = 20_000, 1 << 23
 	world, width := job.World, ops.Shape(job.World.Item.Shape).Size()
 	e := Examples{known: new(sync.Map)}
 	groups := world.Members()
@@ -54,7 +54,7 @@ func (job *Job) examples() (Examples, error) {
 	// Small groups are taken whole, and what they leave goes to the larger ones.
 	groups = append(groups, unlabelled)
 	slices.SortStableFunc(groups, func(a, b []int32) int { return len(a) - len(b) })
-	random, room := rand.New(rand.NewPCG(job.Seed, 1)), min(mostItems, max(mostValues/width, 1))
+	random, room := rand.New(rand.NewPCG(job.Seed, 1)), min(maxItems, max(maxValues/width, 1))
 	for i, rows := range groups {
 		take := min(len(rows), (room-len(e.Rows))/(len(groups)-i))
 		for j := range take {

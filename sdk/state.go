@@ -13,13 +13,16 @@ type State struct {
 	Curve   []Point
 	// LossSum adds up the losses since the last point of the curve.
 	LossSum float64
+	// FigureSums does so for each of the parts' own figures, and counts the steps in which it was finite.
+	FigureSums map[string][2]float64
 	// Stopped is set once a callback has ended the training.
 	Stopped bool
 	// Best holds the weights at the best validation score, when training may stop early.
 	Best map[string][]float32
 }
 
-// WeightState is one named set of weights with the optimiser's memory of it.
+// WeightState is one named set of weights with the optimiser's memory of it. Mean and Variance are empty
+// for a state that is not learned.
 type WeightState struct {
 	Values, Mean, Variance []float32
 	Age                    int
@@ -32,24 +35,27 @@ type Point struct {
 	Loss float64 `json:"loss"`
 	// Validation is what Job.Validate returned, if there is one.
 	Validation *float64 `json:"validation,omitempty"`
+	// Figures holds the means, over the same steps, of what the parts report with graph.Measured and graph.Watch.
+	Figures map[string]float64 `json:"figures,omitempty"`
 }
 
 // snapshot returns a copy of the trainer's state.
 func (t *trainer) snapshot() *State {
 	s := t.state
 	s.Curve, s.Best, s.Weights = slices.Clone(s.Curve), maps.Clone(s.Best), map[string]WeightState{}
-	for _, w := range t.society.weights {
+	s.FigureSums = maps.Clone(s.FigureSums)
+	for _, w := range t.population.weights {
 		s.Weights[w.Param.Name] = WeightState{slices.Clone(w.Values), slices.Clone(w.Mean), slices.Clone(w.Variance), w.Age}
 	}
 	return &s
 }
 
 func (t *trainer) restore(s *State) error {
-	fits := len(s.Weights) == len(t.society.weights) && s.Step >= 0 && s.Step <= t.total
-	t.society.replay(min(s.Step, t.total))
-	for _, w := range t.society.weights {
-		saved, size := s.Weights[w.Param.Name], len(w.Values)
-		fits = fits && len(saved.Values) == size && len(saved.Mean) == size && len(saved.Variance) == size
+	fits := len(s.Weights) == len(t.population.weights) && s.Step >= 0 && s.Step <= t.total
+	t.population.replay(min(s.Step, t.total))
+	for _, w := range t.population.weights {
+		saved := s.Weights[w.Param.Name]
+		fits = fits && len(saved.Values) == len(w.Values) && len(saved.Mean) == len(w.Mean) && len(saved.Variance) == len(w.Variance)
 		copy(w.Values, saved.Values)
 		copy(w.Mean, saved.Mean)
 		copy(w.Variance, saved.Variance)
@@ -58,11 +64,11 @@ func (t *trainer) restore(s *State) error {
 	if !fits {
 		return errors.New("the checkpoint is of other agents or settings; train again from the start")
 	}
-	t.state = State{Step: s.Step, Curve: slices.Clone(s.Curve), LossSum: s.LossSum, Stopped: s.Stopped, Best: s.Best}
+	t.state = State{Step: s.Step, Curve: slices.Clone(s.Curve), LossSum: s.LossSum, FigureSums: maps.Clone(s.FigureSums), Stopped: s.Stopped, Best: s.Best}
 	return nil
 }
 
 // values returns the current weights by name, with those of the oldest pair in a population. They are not copies.
 func (t *trainer) values() map[string][]float32 {
-	return t.society.values(t.society.oldest(0), t.society.oldest(1))
+	return t.population.values(t.population.oldest(0), t.population.oldest(1))
 }

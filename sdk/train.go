@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -41,7 +42,10 @@ func train(ctx context.Context, job Job) (*Result, error) {
 	}
 	defer t.close()
 	if err := t.run(ctx); err != nil {
-		if job.Save != nil && t.state.Step > 0 && !errors.Is(err, engine.ErrNotFinite) {
+		if errors.Is(err, engine.ErrNotFinite) {
+			return nil, t.diagnose(ctx)
+		}
+		if job.Save != nil && t.state.Step > 0 {
 			err = errors.Join(err, job.Save(t.snapshot()))
 		}
 		return nil, err
@@ -55,7 +59,7 @@ func train(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Agents: agents, State: t.snapshot()}
-	for _, pair := range t.society.pairs() {
+	for _, pair := range t.population.pairs() {
 		if agents, err = t.freeze(pair); err != nil {
 			return nil, err
 		}
@@ -72,24 +76,27 @@ func DescribeLoss(job Job) (graph.Value, error) {
 		return graph.Value{}, err
 	}
 	defer t.close()
-	loss, _ := t.linker().loss(t.rules.Loss)
-	return value(loss), nil
+	m, _ := t.linker().model(t.rules.Loss)
+	return value(m.Outputs[0]), nil
 }
 
 type trainer struct {
-	job      *Job
-	rules    Rules
-	agents   map[string]*ops.Function
-	training Training
-	total    int
-	learner  *engine.Learner
-	society  *society
-	dealer   *dealer
-	state    State // without the weights, which the learner holds
+	job        *Job
+	rules      Rules
+	agents     map[string]*ops.Function
+	training   Training
+	total      int
+	learner    *engine.Learner
+	population *population
+	sampler    *sampler
+	state      State  // without the weights, which the learner holds
+	saved      *State // the last that was saved or resumed from
+	figures    []figure
+	latest     map[string]float64 // the figures of the last step
 }
 
 func newTrainer(job *Job) (*trainer, error) {
-	t := &trainer{job: job}
+	t := &trainer{job: job, saved: job.Resume}
 	var err error
 	if t.training, err = job.Population.Suit(job.Training).Complete(); err != nil {
 		return nil, err
@@ -113,14 +120,18 @@ func newTrainer(job *Job) (*trainer, error) {
 
 	fed, l := job.scaledAhead(), t.linker()
 	l.prepare = fed.Prepare
-	loss, inputs := l.loss(t.rules.Loss)
-	if t.learner, err = engine.NewLearner([]*ops.Node{loss}, t.training.optimizer(), job.Seed, cores.Count(job.Threads)); err != nil {
+	model, inputs := l.model(t.rules.Loss)
+	model.Tape, t.figures = t.training.Machine == "gorgonia", l.figures
+	if t.learner, err = model.Learner(t.training.optimizer(), job.Seed, cores.Count(job.Threads)); err != nil {
 		return nil, err
 	}
-	if t.society, err = newSociety(job.Population, t.learner.Weights, job.Seed, t.total); err != nil {
+	for _, w := range t.learner.Weights {
+		w.RateFactor = t.training.rateFactor(w.Param.Name)
+	}
+	if t.population, err = newPopulation(job.Population, t.learner.Weights, job.Seed, t.total); err != nil {
 		return nil, err
 	}
-	if t.dealer, err = newDealer(fed, t.rules, inputs, t.learner.Inputs, t.total); err != nil {
+	if t.sampler, err = newSampler(fed, t.rules, inputs, t.learner.Inputs, t.total); err != nil {
 		return nil, fmt.Errorf("game: %w", err)
 	}
 	// Agents that cannot be exported should fail now, not after the training.
@@ -148,6 +159,8 @@ func rulesOf(job *Job) (rules Rules, err error) {
 		return rules, fmt.Errorf("a message has from 1 to %d symbols, and only one where they come in families", MaxLength)
 	case spec.Classifies && (spec.Outputs != job.World.Classes || spec.Outputs == 0 || spec.Length > 1):
 		return rules, errors.New("a receiver that classifies hears one symbol, and has an output for each class")
+	case len(spec.ReceiverInput.Shape) > 0 && (spec.Outputs == 0 || spec.Classifies):
+		return rules, errors.New("a receiver with an input of its own needs Outputs, and cannot classify: a symbol alone would name no class")
 	case spec.Families < 0 || spec.Families > 0 && (spec.Families != job.World.Classes || spec.Symbols%spec.Families != 0):
 		return rules, fmt.Errorf("%d symbols in %d families do not give each of %d classes an equal family", spec.Symbols, spec.Families, job.World.Classes)
 	}
@@ -159,7 +172,7 @@ func (t *trainer) linker() *linker {
 }
 
 func (t *trainer) close() {
-	t.dealer.wait()
+	t.sampler.wait()
 	_ = t.learner.Close() // It cannot fail.
 }
 
@@ -185,10 +198,11 @@ func (t *trainer) run(ctx context.Context) error {
 		now := time.Since(start)
 		if job.Progress != nil && (point != nil || now-reported >= reportEvery) {
 			reported = now
-			job.Progress(Progress{s.Step, t.total, float64(t.learner.Outputs[0][0]), point})
+			job.Progress(Progress{s.Step, t.total, float64(t.learner.Outputs[0][0]), point, maps.Clone(t.latest)})
 		}
 		if job.Save != nil && now-saved >= saveEvery {
-			if err := job.Save(t.snapshot()); err != nil {
+			t.saved = t.snapshot()
+			if err := job.Save(t.saved); err != nil {
 				return err
 			}
 			saved = time.Since(start)
@@ -199,43 +213,36 @@ func (t *trainer) run(ctx context.Context) error {
 
 func (t *trainer) step() error {
 	step := t.state.Step
-	if err := t.dealer.fill(step); err != nil {
+	if err := t.sampler.fill(step); err != nil {
 		return err
 	}
 	t.learner.Env.Key = ops.Mix(t.job.Seed^seedNoise, uint64(step))
 	t.learner.Env.Progress = float32(step) / float32(t.total)
-	t.society.renew(step)
-	t.society.seat(step, false)
+	t.population.renew(step)
+	t.population.swap(step, false)
 	if err := t.learner.Step(t.training.rate(step, t.total)); err != nil {
-		return t.advise(err)
+		return fmt.Errorf("step %d: %w", step+1, err)
 	}
-	t.society.seat(step, true)
+	t.population.swap(step, true)
+	t.measure()
 	t.state.Step++
 	t.state.LossSum += float64(t.learner.Outputs[0][0])
 	return nil
 }
 
-func (t *trainer) advise(err error) error {
-	if !errors.Is(err, engine.ErrNotFinite) {
-		return fmt.Errorf("step %d: %w", t.state.Step+1, err)
-	}
-	return fmt.Errorf("step %d: %w (NaN or infinite); lower training.rate from %g or set training.clip, and in your own agents look for a Log, Sqrt or Div that meets zero",
-		t.state.Step+1, err, t.training.Rate)
-}
-
 // check adds a point to the curve.
 func (t *trainer) check() error {
 	s := &t.state
-	for _, w := range t.society.weights {
+	for _, w := range t.population.weights {
 		if size := kernel.SumSquares(w.Values); size-size != 0 {
-			return t.advise(engine.ErrNotFinite)
+			return engine.ErrNotFinite
 		}
 	}
 	since := 0
 	if len(s.Curve) > 0 {
 		since = s.Curve[len(s.Curve)-1].Step
 	}
-	point := Point{Step: s.Step, Loss: s.LossSum / float64(s.Step-since)}
+	point := Point{Step: s.Step, Loss: s.LossSum / float64(s.Step-since), Figures: means(s.FigureSums)}
 	var agents *Agents
 	var err error
 	if t.job.Validate != nil || len(t.job.Callbacks) > 0 {
@@ -250,7 +257,7 @@ func (t *trainer) check() error {
 		}
 		point.Validation = &score
 	}
-	s.Curve, s.LossSum = append(s.Curve, point), 0
+	s.Curve, s.LossSum, s.FigureSums = append(s.Curve, point), 0, nil
 	if t.mayStop() && t.sinceBest() == 0 {
 		s.Best = t.values()
 		for name, values := range s.Best {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/escell/escell/internal/engine"
 	"github.com/escell/escell/internal/suggest"
@@ -13,16 +14,19 @@ import (
 
 // Training holds the settings of the trainer. The zero value trains with AdamW at a rate of 0.001.
 type Training struct {
-	Steps     int     `json:"steps" help:"exactly this many steps; 0 leaves it to the game and allows an early stop"`
-	Optimizer string  `json:"optimizer" help:"adamw, adam, adagrad or sgd"`
-	Rate      float64 `json:"rate" help:"the learning rate at its highest"`
-	Schedule  string  `json:"schedule" help:"how the rate falls: cosine, linear or constant"`
-	Warmup    float64 `json:"warmup" help:"the share of the steps over which the rate rises from zero"`
-	Momentum  float64 `json:"momentum" help:"SGD's momentum, or Adam's first beta, where 0 means 0.9"`
-	Decay     float64 `json:"decay" help:"decoupled weight decay on matrices; adam ignores it"`
-	Clip      float64 `json:"clip" help:"the largest norm of the gradient; 0 for no limit"`
-	Checks    int     `json:"checks" help:"how many times the loss is recorded and the validation cells are scored; 0 means 20"`
-	Patience  int     `json:"patience" help:"stop after this many checks without a better validation score, and keep the best weights; 0 never stops early"`
+	Steps        int     `json:"steps" help:"exactly this many steps; 0 leaves it to the game and allows an early stop"`
+	Optimizer    string  `json:"optimizer" help:"adamw, adam, adagrad or sgd"`
+	Rate         float64 `json:"rate" help:"the learning rate at its highest"`
+	SenderRate   float64 `json:"sender_rate" help:"the sender's own learning rate; 0 means rate"`
+	ReceiverRate float64 `json:"receiver_rate" help:"the receiver's own learning rate; 0 means rate"`
+	Schedule     string  `json:"schedule" help:"how the rate falls: cosine, linear or constant"`
+	Warmup       float64 `json:"warmup" help:"the share of the steps over which the rate rises from zero"`
+	Momentum     float64 `json:"momentum" help:"SGD's momentum, or Adam's first beta, where 0 means 0.9"`
+	Decay        float64 `json:"decay" help:"decoupled weight decay on matrices; adam ignores it"`
+	Clip         float64 `json:"clip" help:"the largest norm of the gradient; 0 for no limit"`
+	Checks       int     `json:"checks" help:"how many times the loss is recorded and the validation cells are scored; 0 means 20"`
+	Patience     int     `json:"patience" help:"stop after this many checks without a better validation score, and keep the best weights; 0 never stops early"`
+	Machine      string  `json:"machine" help:"what runs the graph: escell (the default) or gorgonia, its TapeMachine, as a slow reference"`
 }
 
 var schedules = map[string]func(progress float64) float64{
@@ -45,11 +49,15 @@ func (t Training) Complete() (Training, error) {
 	if schedules[t.Schedule] == nil {
 		errs = append(errs, fmt.Errorf("training.schedule: %w", suggest.Unknown("schedule", t.Schedule, []string{"cosine", "linear", "constant"})))
 	}
+	if machines := []string{"escell", "gorgonia"}; !slices.Contains(machines, cmp.Or(t.Machine, machines[0])) {
+		errs = append(errs, fmt.Errorf("training.machine: %w", suggest.Unknown("machine", t.Machine, machines)))
+	}
 	for _, setting := range []struct {
 		name         string
 		value, below float64
 	}{
 		{"steps", float64(t.Steps), 1 << 31}, {"rate", t.Rate, math.MaxFloat32}, {"warmup", t.Warmup, 1}, {"momentum", t.Momentum, 1},
+		{"sender_rate", t.SenderRate, math.MaxFloat32}, {"receiver_rate", t.ReceiverRate, math.MaxFloat32},
 		{"decay", t.Decay, 1e6}, {"clip", t.Clip, math.MaxFloat32}, {"checks", float64(t.Checks), 1e6}, {"patience", float64(t.Patience), 1e6},
 	} {
 		if !(setting.value >= 0 && setting.value < setting.below) {
@@ -61,6 +69,13 @@ func (t Training) Complete() (Training, error) {
 
 func (t Training) optimizer() engine.Optimizer {
 	return engine.Optimizer{Name: t.Optimizer, Momentum: float32(t.Momentum), Decay: float32(t.Decay), Clip: float32(t.Clip)}
+}
+
+// rateFactor returns the learning rate of the named weights, as a multiple of Rate.
+func (t Training) rateFactor(weights string) float32 {
+	part, _, _ := strings.Cut(weights, "/")
+	own := map[string]float64{"sender": t.SenderRate, "receiver": t.ReceiverRate}[part]
+	return float32(cmp.Or(own, t.Rate) / t.Rate)
 }
 
 // rate returns the learning rate of one step out of total.

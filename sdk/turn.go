@@ -9,18 +9,18 @@ import (
 
 const seedTurns = 0x7475726e << 32
 
-// turner flips and rotates square patches.
-type turner struct {
+// augmenter flips and rotates square patches.
+type augmenter struct {
 	side     int
 	upturned []int32 // for each row of a patch, the one that a flip puts there
 	scratch  []float32
 }
 
-func newTurner(shape []int) (*turner, error) {
+func newAugmenter(shape []int) (*augmenter, error) {
 	if len(shape) != 3 || shape[1] != shape[2] {
 		return nil, errors.New("only items of the shape [planes, side, side] can be turned")
 	}
-	t := &turner{side: shape[1], scratch: make([]float32, ops.Shape(shape).Size())}
+	t := &augmenter{side: shape[1], scratch: make([]float32, ops.Shape(shape).Size())}
 	for row := range shape[0] * t.side {
 		t.upturned = append(t.upturned, int32(row+t.side-1-2*(row%t.side)))
 	}
@@ -29,7 +29,7 @@ func newTurner(shape []int) (*turner, error) {
 
 // turn gives each patch one of the square's eight symmetries, which the key and its place decide. Each of them is
 // up to four flips and transpositions in turn.
-func (t *turner) turn(patches []float32, key uint64) {
+func (t *augmenter) turn(patches []float32, key uint64) {
 	size, plane := len(t.scratch), t.side*t.side
 	for i := range len(patches) / size {
 		patch, symmetry := patches[i*size:][:size], 1+int(ops.Mix(key, uint64(i))%8)

@@ -22,8 +22,8 @@ func TestTurnsAreTheEightSymmetriesOfASquare(t *testing.T) {
 				values = slices.Repeat(patch, patches)
 			}
 		}
-		turner, _ := newTurner([]int{planes, side, side})
-		turner.turn(values, 7)
+		augmenter, _ := newAugmenter([]int{planes, side, side})
+		augmenter.turn(values, 7)
 		got := map[string]int{}
 		for patch := range slices.Chunk(values, planes*side*side) {
 			got[fmt.Sprint(patch)]++

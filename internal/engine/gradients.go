@@ -18,20 +18,21 @@ import (
 	"github.com/escell/escell/internal/ops"
 )
 
-// gorgoniaLock guards the pools that all of Gorgonia's graphs share. It is held while a graph is built, never in a step.
-var gorgoniaLock sync.Mutex
+// GorgoniaLock guards the pools that all of Gorgonia's graphs share. It is held while one is built, or runs on
+// Gorgonia's own machine.
+var GorgoniaLock sync.Mutex
 
 // Gradients has Gorgonia derive the gradient of a lowered scalar with respect to some of its leaves.
 // A leaf that the loss does not depend on gets nil.
 func Gradients(loss *ops.Node, leaves []*ops.Node) (grads []*ops.Node, err error) {
-	gorgoniaLock.Lock()
-	defer gorgoniaLock.Unlock()
+	GorgoniaLock.Lock()
+	defer GorgoniaLock.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("deriving the gradients: %v", cause)
 		}
 	}()
-	t := &tape{graph: gorgonia.NewGraph(), held: map[*ops.Node]*gorgonia.Node{}, source: map[*gorgonia.Node]*ops.Node{}}
+	t := newTape()
 	t.markPaths(loss, leaves)
 	var reached gorgonia.Nodes
 	for _, leaf := range leaves {
@@ -62,6 +63,11 @@ type tape struct {
 	held   map[*ops.Node]*gorgonia.Node
 	source map[*gorgonia.Node]*ops.Node
 	onPath map[*ops.Node]bool // a gradient flows from the loss, through the node, to a leaf
+	env    *ops.Env           // for a tape that runs
+}
+
+func newTape() *tape {
+	return &tape{graph: gorgonia.NewGraph(), held: map[*ops.Node]*gorgonia.Node{}, source: map[*gorgonia.Node]*ops.Node{}}
 }
 
 func (t *tape) markPaths(loss *ops.Node, leaves []*ops.Node) {
@@ -83,7 +89,7 @@ func (t *tape) markPaths(loss *ops.Node, leaves []*ops.Node) {
 }
 
 // hold returns Gorgonia's node for n, adding it if need be. Every node gets a name or hash of its own,
-// because Gorgonia merges those that look alike. Gradients panics no further than its own recover.
+// because Gorgonia merges those that look alike. It may panic, as Gorgonia does, so its callers recover.
 func (t *tape) hold(n *ops.Node) *gorgonia.Node {
 	if held, ok := t.held[n]; ok {
 		return held
@@ -149,8 +155,12 @@ func (o *tapeOp) Type() hm.Type {
 
 func (o *tapeOp) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) { return flat(o.node), nil }
 
-func (o *tapeOp) Do(...gorgonia.Value) (gorgonia.Value, error) {
-	return nil, errors.New("escell's ops run on escell's Machine, not on Gorgonia's own")
+func (o *tapeOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
+	in := make([][]float32, len(inputs))
+	for i, input := range inputs {
+		in[i] = input.Data().([]float32)[:o.node.In[i].Shape.Size()]
+	}
+	return vector(o.node.Run(in, o.tape.env)), nil
 }
 
 func (o *tapeOp) DiffWRT(inputs int) []bool {

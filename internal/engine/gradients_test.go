@@ -88,6 +88,7 @@ func gradientCases() []gradientCase {
 		}, s{2, 2, 2})
 	}
 	for _, axes := range []s{{}, {0}, {1}, {-1}, {0, 2}, {1, 2}} {
+		add("ReduceMean", ops.Attrs{"axes": axes, "keepdims": {len(axes) % 2}}, s{2, 3, 4})
 		add("ReduceSum", ops.Attrs{"axes": axes, "keepdims": {len(axes) % 2}}, s{2, 3, 4})
 		add("ReduceMax", ops.Attrs{"axes": axes, "keepdims": {len(axes) % 2}}, s{2, 3, 4})
 	}

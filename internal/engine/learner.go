@@ -27,7 +27,9 @@ var Optimizers = []string{"adamw", "adam", "adagrad", "sgd"}
 type Weight struct {
 	Param          *ops.Node
 	Values         []float32
-	Mean, Variance []float32
+	Mean, Variance []float32 // empty for a state, which is not learned
+	// RateFactor multiplies the learning rate.
+	RateFactor float32
 	// Age counts the updates since the weight was last drawn.
 	Age int
 }
@@ -52,9 +54,16 @@ func (w *Weight) Draw(seed uint64) {
 type Learner struct {
 	*Machine
 	Weights []*Weight
+	// Probes holds the gradient at each of the model's probes, or nil where the loss does not depend on it.
+	Probes [][]float32
+	// Strict has each step check every gradient, and so fail before a weight is changed. It is slower.
+	Strict bool
 
+	model     Model
 	optimizer Optimizer
 	updates   []*update
+	states    [][2][]float32 // the values of each, and those that it takes next
+	changes   [][]float32    // every gradient of a weight, and every next state
 }
 
 // update is the optimiser's work on one weight.
@@ -65,65 +74,65 @@ type update struct {
 	settings kernel.Update
 }
 
-// NewLearner compiles the forward and backward passes. The first output is the loss, a single number.
-// Params of one name must be one node.
+// NewLearner is [Model.Learner] for a model that has outputs alone.
 func NewLearner(outputs []*ops.Node, optimizer Optimizer, seed uint64, threads int) (*Learner, error) {
+	return Model{Outputs: outputs}.Learner(optimizer, seed, threads)
+}
+
+// Learner compiles the forward and backward passes.
+func (m Model) Learner(optimizer Optimizer, seed uint64, threads int) (*Learner, error) {
 	if !slices.Contains(Optimizers, optimizer.Name) {
 		return nil, suggest.Unknown("optimizer", optimizer.Name, Optimizers)
 	}
-	outputs, err := apply(outputs, ops.Lower, reassociate, ops.Lower)
+	compile := m.optimised
+	if m.Tape {
+		compile = m.reference
+	}
+	p, err := compile(optimizer)
 	if err != nil {
 		return nil, err
 	}
-	if outputs[0].Shape.Size() != 1 {
-		return nil, fmt.Errorf("the loss is %v and must be a single number", outputs[0])
-	}
-	params := slices.DeleteFunc(ops.Sorted(outputs...), func(n *ops.Node) bool { return !n.Is("Param") })
-	total := 0
-	for _, param := range params {
-		if total += param.Shape.Size(); total > MaxMemory/4/3 {
-			return nil, fmt.Errorf("the weights need more than %d MiB to train; use a smaller model", MaxMemory>>20)
-		}
-	}
-	grads, err := Gradients(outputs[0], params)
-	if err != nil {
-		return nil, err
-	}
-	l := &Learner{optimizer: optimizer}
-	values, all, ends := map[string][]float32{}, slices.Clone(outputs), []int{len(outputs)}
-	for i, param := range params {
+	l, values := &Learner{model: m, optimizer: optimizer}, map[string][]float32{}
+	for _, param := range p.params {
 		size := param.Shape.Size()
-		w := &Weight{Param: param, Values: aligned(size), Mean: aligned(size), Variance: aligned(size)}
+		w := &Weight{Param: param, Values: aligned(size), RateFactor: 1}
+		if !slices.Contains(m.States, param) {
+			w.Mean, w.Variance = aligned(size), aligned(size)
+		}
 		w.Draw(seed)
 		l.Weights, values[param.Name] = append(l.Weights, w), w.Values
-		if grads[i] == nil {
+	}
+	if m.Tape {
+		l.Machine, err = newTapeMachine(p.roots, values)
+	} else {
+		l.Machine, err = newMachine(p.roots, values, threads)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.pool.flushes = true
+	for i, state := range m.States {
+		next := l.Outputs[len(m.Outputs)+i]
+		l.states, l.changes = append(l.states, [2][]float32{values[state.Name], next}), append(l.changes, next)
+	}
+	l.Probes = p.probes(m, l.Outputs)
+	for _, w := range l.Weights {
+		span := p.grads[w.Param]
+		parts, u := l.Outputs[span[0]:span[1]], &update{weight: w}
+		switch len(parts) {
+		case 0:
 			continue
-		}
-		parts := lookups(grads[i])
-		if parts == nil || !optimizer.sparse() {
-			parts = []*ops.Node{detached(grads[i])}
-		}
-		all, l.updates, ends = append(all, parts...), append(l.updates, &update{weight: w}), append(ends, len(all)+len(parts))
-	}
-	// Only training pairs its products, so that a trained agent rounds alike on every maker's processor.
-	if all, err = apply(all, optimise, ops.PairProducts); err != nil {
-		return nil, err
-	}
-	if l.Machine, err = newMachine(all, values, threads); err != nil {
-		return nil, err
-	}
-	l.crew.flushes = true
-	for i, u := range l.updates {
-		if parts := l.Outputs[ends[i]:ends[i+1]]; len(parts) > 1 {
+		case 1:
+			u.bind(parts[0], optimizer.Name, l.pool.threads())
+		default:
 			u.bindRows(parts)
-		} else {
-			u.bind(parts[0], optimizer.Name, l.crew.threads())
 		}
+		l.updates, l.changes = append(l.updates, u), append(l.changes, parts...)
 	}
 	return l, nil
 }
 
-// detached copies a gradient that is itself a weight, which an earlier update would otherwise change.
+// detached copies a gradient, or a next state, that is itself a weight, which an earlier update would otherwise change.
 func detached(grad *ops.Node) *ops.Node {
 	origin := grad
 	for origin.Op.View {
@@ -168,8 +177,11 @@ func (l *Learner) Step(rate float32) error {
 		}
 		s.GradScale = min(1, l.optimizer.Clip/float32(math.Sqrt(float64(squares))))
 	}
-	if sum := l.Outputs[0][0] + squares; sum-sum != 0 {
+	if sum := l.Outputs[0][0] + squares; sum-sum != 0 || l.Strict && slices.ContainsFunc(l.changes, notFinite) {
 		return ErrNotFinite
+	}
+	for _, state := range l.states {
+		copy(state[0], state[1])
 	}
 	age := 0
 	for _, u := range l.updates {
@@ -177,10 +189,12 @@ func (l *Learner) Step(rate float32) error {
 			age = u.weight.Age
 			s.Correct1, s.Correct2 = correction(s.Beta1, age), correction(beta2, age)
 		}
-		if u.settings = s; len(u.weight.Param.Shape) > 1 && l.optimizer.Name != "adam" {
+		u.settings = s
+		u.settings.Rate *= u.weight.RateFactor
+		if len(u.weight.Param.Shape) > 1 && l.optimizer.Name != "adam" {
 			u.settings.Decay = l.optimizer.Decay
 		}
-		l.crew.run(&u.job)
+		l.pool.run(&u.job)
 	}
 	return nil
 }

@@ -91,8 +91,8 @@ func TestThreadsChangeNoValue(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = three.Close() })
-	if err := errors.Join(three.RunAll(), three.RunAll()); err != nil || three.crew.threads() != 3 {
-		t.Fatalf("%d threads ran, with the error %v", three.crew.threads(), err)
+	if err := errors.Join(three.RunAll(), three.RunAll()); err != nil || three.pool.threads() != 3 {
+		t.Fatalf("%d threads ran, with the error %v", three.pool.threads(), err)
 	}
 	for i, want := range run(t, values, outputs...).Outputs {
 		if !slices.Equal(three.Outputs[i], want) {

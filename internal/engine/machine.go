@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -20,7 +21,9 @@ type Machine struct {
 	Outputs [][]float32
 
 	jobs []*job
-	crew *crew
+	pool *pool
+	// tape, if set, runs the graph in place of the jobs.
+	tape func() error
 }
 
 var _ gorgonia.VM = (*Machine)(nil)
@@ -45,7 +48,7 @@ func newMachine(outputs []*ops.Node, weights map[string][]float32, threads int) 
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{Inputs: map[string][]float32{}, crew: newCrew(min(threads, worthThreads(order)))}
+	m := &Machine{Inputs: map[string][]float32{}, pool: newPool(min(threads, worthThreads(order)))}
 	streams, shared := uint64(0), sharedProducts(order)
 	for _, n := range order {
 		switch {
@@ -58,7 +61,7 @@ func newMachine(outputs []*ops.Node, weights map[string][]float32, threads int) 
 			if n.Op.Impure {
 				streams++
 			}
-			b := ops.Buffers{Out: memory[n], Env: &m.Env, Stream: streams, Threads: m.crew.threads(), Shared: shared[n]}
+			b := ops.Buffers{Out: memory[n], Env: &m.Env, Stream: cmp.Or(n.Stream, streams), Threads: m.pool.threads(), Shared: shared[n]}
 			for _, in := range n.In {
 				b.In = append(b.In, memory[in])
 			}
@@ -74,11 +77,11 @@ func newMachine(outputs []*ops.Node, weights map[string][]float32, threads int) 
 // worthThreads returns the most threads that a graph can keep busy, judged by the largest value that it computes.
 // A small graph runs fastest on one thread, whose cache then holds it all.
 func worthThreads(order []*ops.Node) int {
-	const fewest, each = 1 << 15, 1 << 13 // elements
+	const minSize, perThread = 1 << 15, 1 << 13 // elements
 	threads := 1
 	for _, n := range order {
-		if size := n.Shape.Size(); n.Op.Kernel != nil && size >= fewest {
-			threads = max(threads, size/each)
+		if size := n.Shape.Size(); n.Op.Kernel != nil && size >= minSize {
+			threads = max(threads, size/perThread)
 		}
 	}
 	return threads
@@ -86,8 +89,13 @@ func worthThreads(order []*ops.Node) int {
 
 // RunAll computes the outputs from the inputs.
 func (m *Machine) RunAll() error {
+	if m.tape != nil {
+		if err := m.tape(); err != nil {
+			return err
+		}
+	}
 	for _, j := range m.jobs {
-		m.crew.run(j)
+		m.pool.run(j)
 	}
 	if m.Env.BadIndex.Load() {
 		m.Reset()
@@ -101,6 +109,6 @@ func (m *Machine) Reset() { m.Env.BadIndex.Store(false) }
 
 // Close ends the machine's threads. A machine of one thread needs no Close.
 func (m *Machine) Close() error {
-	m.crew.stop()
+	m.pool.stop()
 	return nil
 }

@@ -51,8 +51,8 @@ func NewRunner(f *ops.Function, candidates int) (*Runner, error) {
 	}
 	// The widest value of a tile should fit the second-level cache several times over, unless that leaves
 	// too few rows to pay for reading the weights.
-	const cached, fewest, most, largest = 1 << 15, 64, 256, 1 << 22
-	rows := min(max(cached/widest/16*16, fewest), most, max(largest/widest, 1))
+	const cached, minRows, maxRows, maxSize = 1 << 15, 64, 256, 1 << 22
+	rows := min(max(cached/widest/16*16, minRows), maxRows, max(maxSize/widest, 1))
 	for ; rows > 1; rows /= 16 {
 		r.tiles = append(r.tiles, &tile{rows: rows})
 	}

@@ -32,11 +32,11 @@ func lookups(grad *ops.Node) []*ops.Node {
 // bindRows makes the update touch only the rows that a step looked up. Parts are the values of lookups.
 func (u *update) bindRows(parts [][]float32) {
 	w, rows := u.weight, u.weight.Param.Shape[0]
-	width, most := len(w.Values)/rows, 0
+	width, count := len(w.Values)/rows, 0
 	for i := 1; i < len(parts); i += 2 {
-		most += len(parts[i])
+		count += len(parts[i])
 	}
-	sums, places, touched := aligned(min(most, rows)*width), make([]int32, rows), make([]int, 0, most)
+	sums, places, touched := aligned(min(count, rows)*width), make([]int32, rows), make([]int, 0, count)
 	u.Task = ops.Task{Parts: 1, Run: func(int) {
 		touched = touched[:0]
 		for i := 0; i < len(parts); i += 2 {

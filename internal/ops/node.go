@@ -5,6 +5,7 @@
 package ops
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,8 +43,12 @@ type Node struct {
 	Op    *Op
 	In    []*Node
 	Attrs Attrs
-	// Name belongs to an Input, a Param or a Call.
+	// Name belongs to an Input, a Param, a Call, a Measured or a Watch.
 	Name string
+	// Source is nil for a node that no author made.
+	Source *Source
+	// Stream, if not 0, fixes the stream of an op that draws noise. A machine otherwise numbers them in its order.
+	Stream uint64
 	// Data holds a Const's values, or a Param's first values. A Param without them starts as
 	// normal noise with the standard deviation Spread.
 	Data   []float32
@@ -72,7 +77,7 @@ func Input(name string, typ Type, dims ...int) *Node {
 // Const returns a fixed value. It keeps data, which must not change afterwards.
 func Const(typ Type, data []float32, dims ...int) *Node {
 	if len(data) == 0 {
-		return Failf("a constant of shape %v has no values", dims)
+		return Failf("a constant of shape %s has no values", FormatDims(dims))
 	}
 	return leaf(&Node{Op: table["Const"], Type: typ, Data: data}, dims)
 }
@@ -92,6 +97,8 @@ func leaf(n *Node, dims []int) *Node {
 	}
 	err := n.Shape.check()
 	switch {
+	case err != nil && !n.Is("Input") && slices.Min(append(n.Shape, 0)) < 0:
+		err = errors.New("each axis needs a fixed size of at least 1; the sizes N, K and ? are known only when the graph runs")
 	case err != nil:
 	case n.Type.String() == "":
 		err = fmt.Errorf("element type %d is not float32, int64 or bool", n.Type)
@@ -99,7 +106,7 @@ func leaf(n *Node, dims []int) *Node {
 		err = fmt.Errorf("it has %d values and needs %d", len(n.Data), n.Shape.Size())
 	}
 	if err != nil {
-		return Failf("%s %q of shape %v: %w", n.Op.Name, n.Name, dims, err)
+		return Failf("%s %q of shape %s: %w", n.Op.Name, n.Name, FormatDims(dims), err)
 	}
 	return n
 }
@@ -127,18 +134,28 @@ func (n *Node) With(in ...*Node) *Node {
 	if i := slices.IndexFunc(in, func(x *Node) bool { return x.Err != nil }); i >= 0 {
 		return in[i]
 	}
-	made := &Node{Op: n.Op, In: slices.Clone(in), Attrs: n.Attrs, Name: n.Name}
+	made := &Node{Op: n.Op, In: slices.Clone(in), Attrs: n.Attrs, Name: n.Name, Source: n.Source, Stream: n.Stream}
 	if err := made.infer(); err != nil {
-		described := make([]string, len(in))
-		for i, x := range in {
-			described[i] = x.String()
-		}
-		for _, key := range slices.Sorted(maps.Keys(n.Attrs)) {
-			described = append(described, fmt.Sprintf("%s=%v", key, n.Attrs[key]))
-		}
-		return Failf("%s(%.300s): %w", n.Op.Name, strings.Join(described, ", "), err)
+		made.Attrs = n.Attrs
+		return Failf("%s: %w", made.Describe(), err).From(n.Source)
 	}
 	return made
+}
+
+// Describe names a node for an error: its op, its inputs, its settings and its layer.
+func (n *Node) Describe() string {
+	described := make([]string, len(n.In))
+	for i, x := range n.In {
+		described[i] = x.String()
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.Attrs)) {
+		setting := fmt.Sprint(n.Attrs[key])
+		if key == "shape" { // There -1 is what is left, and not N.
+			setting = strings.ReplaceAll(FormatDims(n.Attrs[key]), "N", "-1")
+		}
+		described = append(described, key+"="+setting)
+	}
+	return fmt.Sprintf("%s(%.300s)%s", n.Op.Name, strings.Join(described, ", "), n.layer())
 }
 
 func (n *Node) infer() (err error) {

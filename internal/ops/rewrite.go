@@ -106,28 +106,32 @@ func evaluate(n *Node) *Node {
 	}
 	values := map[*Node][]float32{}
 	for _, step := range Sorted(lowered...) {
-		b := Buffers{Env: new(Env), Threads: 1}
-		for _, in := range step.In {
-			b.In = append(b.In, values[in])
-		}
-		switch {
-		case step.Is("Const"):
-			b.Out = step.Data
-		case step.Op.View:
-			b.Out = b.In[0]
-		case step.Op.Kernel == nil:
+		if step.Op.Kernel == nil && !step.Op.View && !step.Is("Const") {
 			return nil
-		default:
-			b.Out = make([]float32, step.Shape.Size())
-			task := step.Op.Kernel(step, b)
-			for part := range task.Parts {
-				task.Run(part)
-			}
 		}
-		if b.Env.BadIndex.Load() {
+		env, in := new(Env), make([][]float32, len(step.In))
+		for i, x := range step.In {
+			in[i] = values[x]
+		}
+		if values[step] = step.Run(in, env); env.BadIndex.Load() {
 			return Failf("%s: an index is out of range", step.Op.Name)
 		}
-		values[step] = b.Out
 	}
 	return Const(n.Type, values[lowered[0]], n.Shape...)
+}
+
+// Run computes one node, which is a Const, a view or an op with a kernel, from the values of its inputs.
+func (n *Node) Run(in [][]float32, env *Env) []float32 {
+	switch {
+	case n.Is("Const"):
+		return n.Data
+	case n.Op.View:
+		return in[0]
+	}
+	out := make([]float32, n.Shape.Size())
+	task := n.Op.Kernel(n, Buffers{Out: out, In: in, Env: env, Stream: n.Stream, Threads: 1})
+	for part := range task.Parts {
+		task.Run(part)
+	}
+	return out
 }

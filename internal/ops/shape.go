@@ -71,6 +71,9 @@ func (s Shape) check() error {
 	}
 	size := 1
 	for _, n := range s {
+		if n == Candidates || n == Free {
+			return errors.New("the sizes K and ? are known only when the graph runs; in Reshape write 0 to keep an axis, and -1 for what is left")
+		}
 		if n < 1 {
 			return errors.New("every axis needs a size of at least 1")
 		}

@@ -443,6 +443,7 @@ func (x *Graph) GetNodes() []*Node {
 //	Abs Asinh Exp Log Neg Relu Sigmoid Softplus Sqrt Tanh Identity Cast(to)
 //	Add Sub Mul Div Max Min Less Equal Where MatMul
 //	Softmax(axis) LogSoftmax(axis) ReduceSum(axes, keepdims) ReduceMax(axes, keepdims) ArgMax(axis, keepdims)
+//	ReduceMean(axes, keepdims), which may average over N only in training
 //	Reshape(shape) Expand(shape) Transpose(perm) Concat(axis) Slice(starts, ends, axes)
 //	Gather(axis) GatherElements(axis) ScatterElements(axis), which adds
 //	Conv(strides, pads, dilations) MaxPool(kernel_shape, strides, pads, dilations)
@@ -459,6 +460,11 @@ func (x *Graph) GetNodes() []*Node {
 //	Progress       No inputs. A scalar that runs from 0 towards 1. Use it likewise.
 //	StopGradient   The input, with no gradient flowing back.
 //	Penalized      The first input. The sum of the second is added to the loss.
+//	Updated        The first input. The second is a Param that is then not learned, and takes the value of the
+//	               third after each step. Several updates of one Param are averaged.
+//	Measured       The first input. The mean of the second is reported as a figure, under name.
+//	Watch          The input. Its mean, its standard deviation and the norm of its gradient are reported under name.
+//	Sample         An index drawn by the softmax of the last axis, which learns by REINFORCE. Afterwards, ArgMax.
 //	Call(shape)    The result of the graph in name: "sender" (seen), "channel" (scores) or "receiver" (candidates,
 //	               message). Shape is the result's, where 0 stands for that axis of the last input.
 type Node struct {
@@ -475,7 +481,9 @@ type Node struct {
 	// Every element of a Const, whatever its type, or the first values of a Param.
 	Values []float32 `protobuf:"fixed32,7,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// A Param without values starts as normal noise of this standard deviation, drawn from the run's seed and its name.
-	Spread        float32 `protobuf:"fixed32,8,opt,name=spread,proto3" json:"spread,omitempty"`
+	Spread float32 `protobuf:"fixed32,8,opt,name=spread,proto3" json:"spread,omitempty"`
+	// Where the author made the node, such as "myplugin/sender.go:17". Errors show it. It may be empty.
+	Source        string `protobuf:"bytes,9,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -564,6 +572,13 @@ func (x *Node) GetSpread() float32 {
 		return x.Spread
 	}
 	return 0
+}
+
+func (x *Node) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
 }
 
 type Ints struct {
@@ -683,7 +698,7 @@ type Spec struct {
 	Symbols int64 `protobuf:"varint,4,opt,name=symbols,proto3" json:"symbols,omitempty"`
 	// If not 0, the vocabulary is that many equal runs of symbols, one for each class.
 	Families int64 `protobuf:"varint,5,opt,name=families,proto3" json:"families,omitempty"`
-	// If not 0, the receiver answers with that many numbers, from the message alone.
+	// If not 0, the receiver answers with that many numbers, in place of scoring candidates.
 	Outputs int64 `protobuf:"varint,6,opt,name=outputs,proto3" json:"outputs,omitempty"`
 	// For agents that fit their first weights to the data. The host fills it in; a game leaves it out.
 	Examples *Examples `protobuf:"bytes,7,opt,name=examples,proto3" json:"examples,omitempty"`
@@ -692,7 +707,9 @@ type Spec struct {
 	// What a kind of game tells the agents that are made for it, by name.
 	Tables map[string]*Table `protobuf:"bytes,9,rep,name=tables,proto3" json:"tables,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The outputs score the world's classes, and a symbol names the one that scores highest.
-	Classifies    bool `protobuf:"varint,10,opt,name=classifies,proto3" json:"classifies,omitempty"`
+	Classifies bool `protobuf:"varint,10,opt,name=classifies,proto3" json:"classifies,omitempty"`
+	// If set, what a receiver with outputs sees beside the message. The game passes it as it would the candidates.
+	ReceiverInput *Item `protobuf:"bytes,11,opt,name=receiver_input,json=receiverInput,proto3" json:"receiver_input,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -795,6 +812,13 @@ func (x *Spec) GetClassifies() bool {
 		return x.Classifies
 	}
 	return false
+}
+
+func (x *Spec) GetReceiverInput() *Item {
+	if x != nil {
+		return x.ReceiverInput
+	}
+	return nil
 }
 
 // Table is a matrix of whole numbers, one row after another.
@@ -1503,7 +1527,7 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rsettings_json\x18\x02 \x01(\tR\fsettingsJson\"5\n" +
 	"\x05Graph\x12,\n" +
-	"\x05nodes\x18\x01 \x03(\v2\x16.escell.plugin.v1.NodeR\x05nodes\"\xbf\x02\n" +
+	"\x05nodes\x18\x01 \x03(\v2\x16.escell.plugin.v1.NodeR\x05nodes\"\xd7\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02op\x18\x01 \x01(\tR\x02op\x12\x16\n" +
 	"\x06inputs\x18\x02 \x03(\x05R\x06inputs\x127\n" +
@@ -1512,7 +1536,8 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\x04type\x18\x05 \x01(\x0e2\x16.escell.plugin.v1.TypeR\x04type\x12\x14\n" +
 	"\x05shape\x18\x06 \x03(\x03R\x05shape\x12\x16\n" +
 	"\x06values\x18\a \x03(\x02R\x06values\x12\x16\n" +
-	"\x06spread\x18\b \x01(\x02R\x06spread\x1aP\n" +
+	"\x06spread\x18\b \x01(\x02R\x06spread\x12\x16\n" +
+	"\x06source\x18\t \x01(\tR\x06source\x1aP\n" +
 	"\n" +
 	"AttrsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
@@ -1522,7 +1547,7 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\fAgentRequest\x12.\n" +
 	"\x05agent\x18\x01 \x01(\v2\x18.escell.plugin.v1.ChoiceR\x05agent\x12*\n" +
 	"\x04spec\x18\x02 \x01(\v2\x16.escell.plugin.v1.SpecR\x04spec\x12.\n" +
-	"\x06inputs\x18\x03 \x03(\v2\x16.escell.plugin.v1.NodeR\x06inputs\"\xd2\x03\n" +
+	"\x06inputs\x18\x03 \x03(\v2\x16.escell.plugin.v1.NodeR\x06inputs\"\x91\x04\n" +
 	"\x04Spec\x12*\n" +
 	"\x04seen\x18\x01 \x01(\v2\x16.escell.plugin.v1.ItemR\x04seen\x124\n" +
 	"\tcandidate\x18\x02 \x01(\v2\x16.escell.plugin.v1.ItemR\tcandidate\x12\x18\n" +
@@ -1536,7 +1561,8 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\n" +
 	"classifies\x18\n" +
 	" \x01(\bR\n" +
-	"classifies\x1aR\n" +
+	"classifies\x12=\n" +
+	"\x0ereceiver_input\x18\v \x01(\v2\x16.escell.plugin.v1.ItemR\rreceiverInput\x1aR\n" +
 	"\vTablesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
 	"\x05value\x18\x02 \x01(\v2\x17.escell.plugin.v1.TableR\x05value:\x028\x01\"5\n" +
@@ -1665,36 +1691,37 @@ var file_plugins_escell_proto_depIdxs = []int32{
 	12, // 9: escell.plugin.v1.Spec.candidate:type_name -> escell.plugin.v1.Item
 	13, // 10: escell.plugin.v1.Spec.examples:type_name -> escell.plugin.v1.Examples
 	23, // 11: escell.plugin.v1.Spec.tables:type_name -> escell.plugin.v1.Spec.TablesEntry
-	5,  // 12: escell.plugin.v1.SetUpRequest.game:type_name -> escell.plugin.v1.Choice
-	15, // 13: escell.plugin.v1.SetUpRequest.world:type_name -> escell.plugin.v1.World
-	12, // 14: escell.plugin.v1.World.item:type_name -> escell.plugin.v1.Item
-	13, // 15: escell.plugin.v1.World.examples:type_name -> escell.plugin.v1.Examples
-	24, // 16: escell.plugin.v1.World.tables:type_name -> escell.plugin.v1.World.TablesEntry
-	17, // 17: escell.plugin.v1.Match.rules:type_name -> escell.plugin.v1.Rules
-	10, // 18: escell.plugin.v1.Rules.spec:type_name -> escell.plugin.v1.Spec
-	6,  // 19: escell.plugin.v1.Rules.loss:type_name -> escell.plugin.v1.Graph
-	25, // 20: escell.plugin.v1.Deal.counts:type_name -> escell.plugin.v1.Deal.CountsEntry
-	26, // 21: escell.plugin.v1.Episodes.rows:type_name -> escell.plugin.v1.Episodes.RowsEntry
-	8,  // 22: escell.plugin.v1.Node.AttrsEntry.value:type_name -> escell.plugin.v1.Ints
-	11, // 23: escell.plugin.v1.Spec.TablesEntry.value:type_name -> escell.plugin.v1.Table
-	11, // 24: escell.plugin.v1.World.TablesEntry.value:type_name -> escell.plugin.v1.Table
-	1,  // 25: escell.plugin.v1.Plugin.Describe:input_type -> escell.plugin.v1.DescribeRequest
-	9,  // 26: escell.plugin.v1.Plugin.Send:input_type -> escell.plugin.v1.AgentRequest
-	9,  // 27: escell.plugin.v1.Plugin.Receive:input_type -> escell.plugin.v1.AgentRequest
-	14, // 28: escell.plugin.v1.Plugin.SetUp:input_type -> escell.plugin.v1.SetUpRequest
-	18, // 29: escell.plugin.v1.Plugin.Draw:input_type -> escell.plugin.v1.Deal
-	20, // 30: escell.plugin.v1.Plugin.Leave:input_type -> escell.plugin.v1.LeaveRequest
-	2,  // 31: escell.plugin.v1.Plugin.Describe:output_type -> escell.plugin.v1.Description
-	6,  // 32: escell.plugin.v1.Plugin.Send:output_type -> escell.plugin.v1.Graph
-	6,  // 33: escell.plugin.v1.Plugin.Receive:output_type -> escell.plugin.v1.Graph
-	16, // 34: escell.plugin.v1.Plugin.SetUp:output_type -> escell.plugin.v1.Match
-	19, // 35: escell.plugin.v1.Plugin.Draw:output_type -> escell.plugin.v1.Episodes
-	21, // 36: escell.plugin.v1.Plugin.Leave:output_type -> escell.plugin.v1.LeaveResponse
-	31, // [31:37] is the sub-list for method output_type
-	25, // [25:31] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	12, // 12: escell.plugin.v1.Spec.receiver_input:type_name -> escell.plugin.v1.Item
+	5,  // 13: escell.plugin.v1.SetUpRequest.game:type_name -> escell.plugin.v1.Choice
+	15, // 14: escell.plugin.v1.SetUpRequest.world:type_name -> escell.plugin.v1.World
+	12, // 15: escell.plugin.v1.World.item:type_name -> escell.plugin.v1.Item
+	13, // 16: escell.plugin.v1.World.examples:type_name -> escell.plugin.v1.Examples
+	24, // 17: escell.plugin.v1.World.tables:type_name -> escell.plugin.v1.World.TablesEntry
+	17, // 18: escell.plugin.v1.Match.rules:type_name -> escell.plugin.v1.Rules
+	10, // 19: escell.plugin.v1.Rules.spec:type_name -> escell.plugin.v1.Spec
+	6,  // 20: escell.plugin.v1.Rules.loss:type_name -> escell.plugin.v1.Graph
+	25, // 21: escell.plugin.v1.Deal.counts:type_name -> escell.plugin.v1.Deal.CountsEntry
+	26, // 22: escell.plugin.v1.Episodes.rows:type_name -> escell.plugin.v1.Episodes.RowsEntry
+	8,  // 23: escell.plugin.v1.Node.AttrsEntry.value:type_name -> escell.plugin.v1.Ints
+	11, // 24: escell.plugin.v1.Spec.TablesEntry.value:type_name -> escell.plugin.v1.Table
+	11, // 25: escell.plugin.v1.World.TablesEntry.value:type_name -> escell.plugin.v1.Table
+	1,  // 26: escell.plugin.v1.Plugin.Describe:input_type -> escell.plugin.v1.DescribeRequest
+	9,  // 27: escell.plugin.v1.Plugin.Send:input_type -> escell.plugin.v1.AgentRequest
+	9,  // 28: escell.plugin.v1.Plugin.Receive:input_type -> escell.plugin.v1.AgentRequest
+	14, // 29: escell.plugin.v1.Plugin.SetUp:input_type -> escell.plugin.v1.SetUpRequest
+	18, // 30: escell.plugin.v1.Plugin.Draw:input_type -> escell.plugin.v1.Deal
+	20, // 31: escell.plugin.v1.Plugin.Leave:input_type -> escell.plugin.v1.LeaveRequest
+	2,  // 32: escell.plugin.v1.Plugin.Describe:output_type -> escell.plugin.v1.Description
+	6,  // 33: escell.plugin.v1.Plugin.Send:output_type -> escell.plugin.v1.Graph
+	6,  // 34: escell.plugin.v1.Plugin.Receive:output_type -> escell.plugin.v1.Graph
+	16, // 35: escell.plugin.v1.Plugin.SetUp:output_type -> escell.plugin.v1.Match
+	19, // 36: escell.plugin.v1.Plugin.Draw:output_type -> escell.plugin.v1.Episodes
+	21, // 37: escell.plugin.v1.Plugin.Leave:output_type -> escell.plugin.v1.LeaveResponse
+	32, // [32:38] is the sub-list for method output_type
+	26, // [26:32] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_plugins_escell_proto_init() }

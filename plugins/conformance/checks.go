@@ -125,9 +125,11 @@ func (t *trial) gradients(ctx context.Context) (string, error) {
 	reached := map[string]int{}
 	for _, name := range slices.Sorted(maps.Keys(state.Weights)) {
 		owner, _, _ := strings.Cut(name, "/")
-		if w := state.Weights[name]; slices.Max(w.Variance) > 0 {
+		switch w := state.Weights[name]; {
+		case len(w.Variance) == 0: // It is a state, which is not learned.
+		case slices.Max(w.Variance) > 0:
 			reached[owner] += len(w.Values)
-		} else if owner == string(t.entry.Kind) {
+		case owner == string(t.entry.Kind):
 			stuck = append(stuck, name)
 		}
 	}

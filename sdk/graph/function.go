@@ -31,7 +31,7 @@ func (f Function) Only(names ...string) Function {
 func (f Function) Inputs() []Value {
 	var values []Value
 	for _, n := range ops.FunctionOf(f).Inputs {
-		values = append(values, wrap(n))
+		values = append(values, valueOf(n))
 	}
 	return values
 }
@@ -40,15 +40,15 @@ func (f Function) Inputs() []Value {
 func (f Function) Names() []string { return slices.Clone(ops.FunctionOf(f).Names) }
 
 // Output returns the named output.
-func (f Function) Output(name string) Value { return wrap(ops.FunctionOf(f).Only(name).Outputs[0]) }
+func (f Function) Output(name string) Value { return valueOf(ops.FunctionOf(f).Only(name).Outputs[0]) }
 
 // Apply returns the named output for other arguments.
 func (f Function) Apply(name string, args ...Value) Value {
 	outputs, err := ops.FunctionOf(f).Only(name).Apply(ops.NodesOf(args), nil)
 	if err != nil {
-		return wrap(ops.Fail(err))
+		return valueOf(ops.Fail(err))
 	}
-	return wrap(outputs[0])
+	return valueOf(outputs[0])
 }
 
 // Err returns the first mistake in the function, or nil.

@@ -61,7 +61,9 @@ func TestMistakesAreCarriedAndNamed(t *testing.T) {
 		"at most":                        graph.Weights("w", 1, 1<<20, 1<<20),
 		"has 3 values and needs 4":       graph.Const(make([]float32, 3), 2, 2),
 		"before it was set":              graph.Neg(graph.Value{}),
-		"free size":                      graph.Mean(x),
+		"of shape [? 3]":                 graph.Dense("wide", graph.Reshape(graph.Transpose(x, 1, 0), 1, -1), 3),
+		"shape=[? 1]":                    graph.Reshape(x, graph.Free, 1),
+		"a width of ?":                   graph.LayerNorm("norm", graph.Reshape(x, 1, -1)),
 		"takes 1 inputs":                 graph.Concat(0),
 		"dropout":                        graph.Dropout(x, 1),
 	} {

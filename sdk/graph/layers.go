@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/escell/escell/internal/ops"
 )
 
 // Scale returns x times a number.
@@ -15,7 +17,8 @@ func Scale(x Value, by float64) Value {
 	return Mul(x, Scalar(by))
 }
 
-// Mean averages along the given axes, or along all, and removes them. Those axes must be of fixed size.
+// Mean averages along the given axes, or along all, and removes them. Only training has a batch to average over: do
+// that in a penalty, a state's next value or a measure, or inside [Training].
 func Mean(x Value, axes ...int) Value {
 	sizes, count := x.Shape(), 1
 	if len(axes) > 0 {
@@ -26,7 +29,7 @@ func Mean(x Value, axes ...int) Value {
 	}
 	for _, size := range sizes {
 		if count *= size; size < 0 {
-			return Errorf("Mean(%v, axes=%v): an axis of free size cannot be averaged", x, axes)
+			return apply("ReduceMean", ops.Attrs{"axes": axes, "keepdims": {0}}, x)
 		}
 	}
 	return Scale(Sum(x, axes...), 1/float64(count))

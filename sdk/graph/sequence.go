@@ -49,7 +49,7 @@ func (s State) gates(name string, x Value) func(gate string, bias float32) Value
 // filled returns a trainable vector that starts with one value throughout.
 func filled(name string, value float32, width int) Value {
 	if width < 1 || width > ops.MaxIndex {
-		return Errorf("%s cannot have a width of %d", name, width)
+		return failf("%s cannot have a width of %s", name, size(width))
 	}
 	return WeightsFrom(name, slices.Repeat([]float32{value}, width), width)
 }
@@ -98,7 +98,7 @@ type Past struct{ keys, values []Value }
 func Attention(name string, x Value, heads int, past *Past) Value {
 	length, width := x.Dim(1), x.Dim(-1)
 	if x.Err() == nil && (heads < 1 || width%heads != 0) {
-		return Errorf("attention cannot divide a width of %d among %d heads", width, heads)
+		return failf("the layer %q cannot divide a width of %s among %d heads", name, size(width), heads)
 	}
 	byHead := func(part string) Value { return Transpose(Split(Dense(name+part, x, width), heads, -1), 0, 2, 1, 3) }
 	if past == nil {

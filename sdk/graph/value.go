@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"strings"
 
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/ops"
@@ -27,7 +28,16 @@ const (
 	Free = ops.Free       // any other size that follows from those
 )
 
-func wrap(n *ops.Node) Value { return Value(ops.Wrap(n)) }
+// wrap returns the value of a new node, and records the author's line that made it.
+func wrap(n *ops.Node) Value { return valueOf(n.From(ops.Here())) }
+
+func valueOf(n *ops.Node) Value { return Value(ops.Wrap(n)) }
+
+// failf is Errorf for a mistake in the author's code, and so names its line.
+func failf(format string, args ...any) Value { return wrap(ops.Failf(format, args...)) }
+
+// size writes the size of an axis for an error.
+func size(n int) string { return strings.Trim(ops.FormatDims([]int{n}), "[]") }
 
 // Err returns the first mistake in the description of v, or nil.
 func (v Value) Err() error { return ops.NodeOf(v).Err }
@@ -51,7 +61,9 @@ func (v Value) Dim(axis int) int {
 func (v Value) String() string { return ops.NodeOf(v).String() }
 
 // Errorf returns a value that carries an error. An agent returns one to refuse its settings.
-func Errorf(format string, args ...any) Value { return wrap(ops.Failf(format, args...)) }
+func Errorf(format string, args ...any) Value {
+	return valueOf(ops.Failf(format, args...).From(ops.SourceAt("")))
+}
 
 // Input returns a value that is fed from outside. Its axes may be [N] or [K].
 func Input(name string, typ Type, shape ...int) Value {
@@ -69,7 +81,7 @@ func Indices[T int | int32](values []T, shape ...int) Value {
 	stored := make([]float32, len(values))
 	for i, index := range values {
 		if math.Abs(float64(index)) >= ops.MaxIndex {
-			return Errorf("the index %d is past the limit of %d", index, ops.MaxIndex)
+			return failf("the index %d is past the limit of %d", index, ops.MaxIndex)
 		}
 		stored[i] = float32(index)
 	}
@@ -79,7 +91,7 @@ func Indices[T int | int32](values []T, shape ...int) Value {
 // Range returns the indices from 0 up to n.
 func Range(n int) Value {
 	if n < 1 || n > ops.MaxIndex {
-		return Errorf("a range needs from 1 to %d indices, not %d", ops.MaxIndex, n)
+		return failf("a range needs from 1 to %d indices, not %s", ops.MaxIndex, size(n))
 	}
 	return Indices(numbers.Span[int32](0, n))
 }

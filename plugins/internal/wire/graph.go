@@ -42,7 +42,7 @@ func EncodeInputs(inputs []graph.Value) []*pluginpb.Node {
 }
 
 func encodeNode(n *ops.Node) *pluginpb.Node {
-	node := &pluginpb.Node{Op: n.Op.Name, Name: n.Name, Values: n.Data, Spread: n.Spread, Attrs: map[string]*pluginpb.Ints{}}
+	node := &pluginpb.Node{Op: n.Op.Name, Name: n.Name, Values: n.Data, Spread: n.Spread, Source: n.Source.String(), Attrs: map[string]*pluginpb.Ints{}}
 	if n.Op.Shape == nil {
 		node.Type, node.Shape = pluginpb.Type(n.Type), numbers.As[int64](n.Dims())
 	}
@@ -61,20 +61,20 @@ func DecodeGraph(encoded *pluginpb.Graph, inputs ...graph.Value) (graph.Value, e
 	}
 	d := decoder{inputs: ops.NodesOf(inputs), weights: map[string]int{}}
 	for i, node := range nodes {
-		n := d.decode(node)
+		n := d.decode(node).From(ops.SourceAt(line(node.GetSource())))
 		if n.Err != nil {
 			return graph.Value{}, fmt.Errorf("node %d of the graph: %w", i, n.Err)
 		}
 		d.done = append(d.done, n)
 	}
 	// The engine has this limit too, but it sees only the weights that training uses.
-	const mostWeights = engine.MaxMemory / 4 / 3
+	const maxWeights = engine.MaxMemory / 4 / 3
 	total := 0
 	for _, size := range d.weights {
 		total += size
 	}
-	if total > mostWeights {
-		return graph.Value{}, fmt.Errorf("the graph has %d weights; the limit is %d", total, mostWeights)
+	if total > maxWeights {
+		return graph.Value{}, fmt.Errorf("the graph has %d weights; the limit is %d", total, maxWeights)
 	}
 	return graph.Value(ops.Wrap(d.done[len(d.done)-1])), nil
 }

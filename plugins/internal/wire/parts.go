@@ -29,11 +29,11 @@ func EncodePart(entry sdk.Entry) (*pluginpb.Part, error) {
 }
 
 func plainName(name string) bool {
-	const longest = 100
+	const maxLength = 100
 	odd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
-	return name != "" && len(name) <= longest && !strings.ContainsFunc(name, odd)
+	return name != "" && len(name) <= maxLength && !strings.ContainsFunc(name, odd)
 }
 
 // DecodePart returns the entry that a part describes, without its constructor.

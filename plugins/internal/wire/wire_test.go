@@ -22,7 +22,7 @@ func fill(t *testing.T, v reflect.Value, next *int) {
 	*next++
 	switch {
 	case v.Type() == reflect.TypeFor[graph.Value]():
-		v.Set(reflect.ValueOf(graph.Const([]float32{float32(*next)})))
+		v.Set(reflect.ValueOf(graph.Value(ops.Wrap(ops.Const(ops.Float, []float32{float32(*next)}, 1).From(ops.SourceAt("mine/game.go:7"))))))
 	case v.Type() == reflect.TypeOf(sdk.Rules{}.Draw): // It is a call of its own.
 	case v.Kind() == reflect.Struct:
 		for field, value := range v.Fields() {

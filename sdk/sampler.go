@@ -23,17 +23,17 @@ type feed struct {
 	buffer     []float32 // the machine's
 }
 
-// dealer has the game draw many steps at a time, one block ahead of the step that runs.
-type dealer struct {
-	job    *Job
-	rules  Rules
-	feeds  []feed
-	steps  int // in a block
-	total  int
-	block  *block
-	ahead  chan *block
-	active bool // a block is being drawn
-	turner *turner
+// sampler feeds the episodes. It has the game draw many steps at a time, one block ahead of the step that runs.
+type sampler struct {
+	job       *Job
+	rules     Rules
+	feeds     []feed
+	steps     int // in a block
+	total     int
+	block     *block
+	ahead     chan *block
+	active    bool // a block is being drawn
+	augmenter *augmenter
 }
 
 // block holds the episodes of consecutive steps.
@@ -43,8 +43,8 @@ type block struct {
 	err  error
 }
 
-func newDealer(job *Job, rules Rules, inputs []*ops.Node, buffers map[string][]float32, total int) (*dealer, error) {
-	d := &dealer{job: job, rules: rules, total: total, ahead: make(chan *block, 1)}
+func newSampler(job *Job, rules Rules, inputs []*ops.Node, buffers map[string][]float32, total int) (*sampler, error) {
+	s := &sampler{job: job, rules: rules, total: total, ahead: make(chan *block, 1)}
 	drawn, perStep := map[string]int{}, 1
 	for _, input := range inputs {
 		kind, name, _ := strings.Cut(input.Name, ":")
@@ -62,34 +62,34 @@ func newDealer(job *Job, rules Rules, inputs []*ops.Node, buffers map[string][]f
 		if rows, ok := drawn[name]; ok && rows != f.rows {
 			return nil, fmt.Errorf("the loss draws %q as both %d and %d rows a step", name, rows, f.rows)
 		}
-		drawn[name], perStep, d.feeds = f.rows, perStep+f.rows, append(d.feeds, f)
+		drawn[name], perStep, s.feeds = f.rows, perStep+f.rows, append(s.feeds, f)
 	}
 	const rowsInABlock, stepsInABlock = 1 << 17, 1024
-	d.steps = min(max(rowsInABlock/perStep, 1), stepsInABlock, total)
+	s.steps = min(max(rowsInABlock/perStep, 1), stepsInABlock, total)
 	var err error
 	if job.Turn {
-		d.turner, err = newTurner(job.World.Item.Shape)
+		s.augmenter, err = newAugmenter(job.World.Item.Shape)
 	}
-	return d, err
+	return s, err
 }
 
 // fill puts the episodes of a step into the machine. Steps must come in order.
-func (d *dealer) fill(step int) error {
-	if d.block == nil || step == d.block.deal.First+d.block.deal.Steps {
-		if err := d.advance(step - step%d.steps); err != nil {
+func (s *sampler) fill(step int) error {
+	if s.block == nil || step == s.block.deal.First+s.block.deal.Steps {
+		if err := s.advance(step - step%s.steps); err != nil {
 			return err
 		}
 	}
-	for i, f := range d.feeds {
-		rows := d.block.fed[i][(step-d.block.deal.First)*f.rows:][:f.rows]
+	for i, f := range s.feeds {
+		rows := s.block.fed[i][(step-s.block.deal.First)*f.rows:][:f.rows]
 		switch {
 		case f.buffer == nil: // The loss turned out not to need it.
 		case f.kind == feedItems:
-			if err := d.job.Items.Gather(f.buffer, rows); err != nil {
+			if err := s.job.Items.Gather(f.buffer, rows); err != nil {
 				return err
 			}
-			if d.turner != nil {
-				d.turner.turn(f.buffer, ops.Mix(ops.Mix(d.job.Seed^seedTurns, uint64(step)), uint64(i)))
+			if s.augmenter != nil {
+				s.augmenter.turn(f.buffer, ops.Mix(ops.Mix(s.job.Seed^seedTurns, uint64(step)), uint64(i)))
 			}
 		default:
 			numbers.Copy(f.buffer, rows)
@@ -98,55 +98,55 @@ func (d *dealer) fill(step int) error {
 	return nil
 }
 
-func (d *dealer) advance(first int) error {
-	spare := d.block
-	if d.active {
-		d.block, d.active = <-d.ahead, false
+func (s *sampler) advance(first int) error {
+	spare := s.block
+	if s.active {
+		s.block, s.active = <-s.ahead, false
 	} else {
-		d.block = d.draw(nil, first)
+		s.block = s.draw(nil, first)
 	}
-	if next := first + d.steps; next < d.total && d.block.err == nil {
-		d.active = true
-		go func() { d.ahead <- d.draw(spare, next) }()
+	if next := first + s.steps; next < s.total && s.block.err == nil {
+		s.active = true
+		go func() { s.ahead <- s.draw(spare, next) }()
 	}
-	return d.block.err
+	return s.block.err
 }
 
 // wait returns when the game is no longer being called.
-func (d *dealer) wait() {
-	if d.active {
-		<-d.ahead
-		d.active = false
+func (s *sampler) wait() {
+	if s.active {
+		<-s.ahead
+		s.active = false
 	}
 }
 
 // draw fills a block, which may be nil, with the steps from first on.
-func (d *dealer) draw(b *block, first int) (drawn *block) {
+func (s *sampler) draw(b *block, first int) (drawn *block) {
 	if b == nil {
-		b = &block{deal: Deal{Rows: map[string][]int32{}, Steps: d.steps, Total: d.total}}
-		for _, f := range d.feeds {
-			b.deal.Rows[f.name], b.fed = make([]int32, d.steps*f.rows), append(b.fed, make([]int32, d.steps*f.rows))
+		b = &block{deal: Deal{Rows: map[string][]int32{}, Steps: s.steps, Total: s.total}}
+		for _, f := range s.feeds {
+			b.deal.Rows[f.name], b.fed = make([]int32, s.steps*f.rows), append(b.fed, make([]int32, s.steps*f.rows))
 		}
 	}
 	drawn = b
 	defer blame("game", &b.err)
-	b.deal.First, b.deal.Seed = first, ops.Mix(d.job.Seed^seedEpisodes, uint64(first))
+	b.deal.First, b.deal.Seed = first, ops.Mix(s.job.Seed^seedEpisodes, uint64(first))
 	for _, rows := range b.deal.Rows {
 		clear(rows)
 	}
-	b.err = d.rules.Draw(b.deal)
-	for i := 0; i < len(d.feeds) && b.err == nil; i++ {
-		b.err = d.translate(d.feeds[i], b.deal.Rows[d.feeds[i].name], b.fed[i])
+	b.err = s.rules.Draw(b.deal)
+	for i := 0; i < len(s.feeds) && b.err == nil; i++ {
+		b.err = s.translate(s.feeds[i], b.deal.Rows[s.feeds[i].name], b.fed[i])
 	}
 	return b
 }
 
 // translate checks what a game drew and turns it into what is fed.
-func (d *dealer) translate(f feed, drawn, fed []int32) error {
+func (s *sampler) translate(f feed, drawn, fed []int32) error {
 	if len(drawn) != len(fed) {
 		return fmt.Errorf("it drew %d rows of %q, not %d", len(drawn), f.name, len(fed))
 	}
-	limit := int32(d.job.World.Size)
+	limit := int32(s.job.World.Size)
 	if f.kind == feedIndices {
 		limit = ops.MaxIndex
 	}
@@ -156,11 +156,11 @@ func (d *dealer) translate(f feed, drawn, fed []int32) error {
 		case row < 0 || row >= limit:
 			return fmt.Errorf("it drew %d for %q, which is out of range: there are %d", row, f.name, limit)
 		case items:
-			row = d.job.stored(row)
-		case labels && d.job.World.Labels[row] < 0:
+			row = s.job.stored(row)
+		case labels && s.job.World.Labels[row] < 0:
 			return fmt.Errorf("it asked for the label of row %d of %q, which has none", row, f.name)
 		case labels:
-			row = d.job.World.Labels[row]
+			row = s.job.World.Labels[row]
 		}
 		fed[i] = row
 	}

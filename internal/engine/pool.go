@@ -38,74 +38,74 @@ func (j *job) work(run int64, thread, threads int) {
 	}
 }
 
-// crew shares jobs among threads. Jobs last microseconds, too short to wake a thread for each, so helpers
-// watch for the next one a while before they sleep. The caller never waits for a helper to arrive.
-type crew struct {
-	helpers int
-	flushes bool // the caller flushes denormals, so the helpers must too
+// pool is a worker pool that shares jobs among threads. Jobs last microseconds, too short to wake a thread for each, so workers
+// watch for the next one a while before they sleep. The caller never waits for a worker to arrive.
+type pool struct {
+	workers int
+	flushes bool // the caller flushes denormals, so the workers must too
 	current atomic.Pointer[job]
 	wake    chan struct{} // nil until the first job that can be shared
 }
 
-func newCrew(threads int) *crew { return &crew{helpers: cores.Count(max(threads, 1)) - 1} }
+func newPool(threads int) *pool { return &pool{workers: cores.Count(max(threads, 1)) - 1} }
 
-func (c *crew) threads() int { return 1 + c.helpers }
+func (p *pool) threads() int { return 1 + p.workers }
 
-func (c *crew) run(j *job) {
-	if j.Parts == 1 || c.helpers < 1 {
+func (p *pool) run(j *job) {
+	if j.Parts == 1 || p.workers < 1 {
 		for part := range j.Parts {
 			j.Run(part)
 		}
 		return
 	}
-	if c.wake == nil {
-		c.wake = make(chan struct{})
-		for i := range c.helpers {
-			go c.help(1+i, c.wake)
+	if p.wake == nil {
+		p.wake = make(chan struct{})
+		for i := range p.workers {
+			go p.serve(1+i, p.wake)
 		}
 	}
 	if j.claims == nil {
 		j.claims = make([]counter, j.Parts)
 	}
 	run := j.runs.Add(1)
-	c.current.Store(j)
-	for range min(c.helpers, j.Parts-1) {
+	p.current.Store(j)
+	for range min(p.workers, j.Parts-1) {
 		select {
-		case c.wake <- struct{}{}:
+		case p.wake <- struct{}{}:
 		default:
 		}
 	}
-	j.work(run, 0, c.threads())
+	j.work(run, 0, p.threads())
 	for spins := 0; j.done.Load() < run*int64(j.Parts); spins++ {
-		if spins > patience {
+		if spins > maxSpins {
 			runtime.Gosched()
 		}
 	}
 }
 
-// patience is how many times a thread looks for work before it gives way: some tens of microseconds.
-const patience = 50_000
+// maxSpins is how many times a thread looks for work before it yields: some tens of microseconds.
+const maxSpins = 50_000
 
-func (c *crew) help(thread int, wake <-chan struct{}) {
-	if c.flushes {
+func (p *pool) serve(thread int, wake <-chan struct{}) {
+	if p.flushes {
 		defer kernel.FlushDenormals().Restore()
 	}
 	var last *job
 	var lastRun int64
 	for range wake {
-		for idle := 0; idle < patience; idle++ {
-			j := c.current.Load()
+		for idle := 0; idle < maxSpins; idle++ {
+			j := p.current.Load()
 			if run := j.runs.Load(); thread < j.Parts && (j != last || run != lastRun) {
-				j.work(run, thread, c.threads())
+				j.work(run, thread, p.threads())
 				last, lastRun, idle = j, run, 0
 			}
 		}
 	}
 }
 
-func (c *crew) stop() {
-	if c.wake != nil {
-		close(c.wake)
-		c.wake = nil
+func (p *pool) stop() {
+	if p.wake != nil {
+		close(p.wake)
+		p.wake = nil
 	}
 }
