@@ -10,6 +10,9 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
+// minFalse is the fewest false triplets that can take the place of corrupted ones.
+const minFalse = 20
+
 // calibrate fits the confidence to the validation triplets and as many false or corrupted ones.
 func (r *Run) calibrate(ctx context.Context, c *course) (err error) {
 	const mostTriplets = 2000
@@ -23,7 +26,10 @@ func (r *Run) calibrate(ctx context.Context, c *course) (err error) {
 	}
 	calibration.Against = against + " and as many corrupted ones, each with one term swapped for another that is seen in such a place"
 	negatives := c.corrupt(positives, c.known)
-	if c.False.Len() > 0 {
+	if given := c.False.Len(); given > 0 && given < minFalse {
+		negatives = triplets.Join(negatives, c.False)
+		calibration.Against += ", and the few that were given as false"
+	} else if given > 0 {
 		negatives, calibration.Against = thin(c.False, mostTriplets), against+" and the triplets that were given as false, in equal shares"
 	}
 	// Subjects and objects from one list have one weight, or inverse predicates would differ.
@@ -100,7 +106,7 @@ func (r *Run) fit(ctx context.Context, positives, negatives *triplets.Set, featu
 		}
 	}
 	// Only known false triplets can tell predicates apart, and only if no rule ties one predicate to another.
-	if rules := r.Record.Rules; r.False.Len() > 0 && (rules == nil || rules.Enforced[triplets.SubProperty]+rules.Enforced[triplets.Inverse] == 0) {
+	if rules := r.Record.Rules; r.False.Len() >= minFalse && (rules == nil || rules.Enforced[triplets.SubProperty]+rules.Enforced[triplets.Inverse] == 0) {
 		f = c.byPredicate(f, examples)
 	}
 	return f, nil

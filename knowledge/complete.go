@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -47,6 +48,7 @@ func (r *Run) Complete(ctx context.Context, q Query) ([]Answer, error) {
 	if q.Missing < triplets.Subject || q.Missing > triplets.Object || q.Top < 0 {
 		return nil, errors.New("a query misses slot 0, 1 or 2, and asks for no fewer than 0 answers")
 	}
+	q.Triplet = r.vocabulary.Respell(triplets.NewSet(q.Triplet)).Rows[0].Triplet
 	set, err := r.rowOf(q)
 	if err != nil {
 		return nil, err
@@ -110,7 +112,7 @@ func (r *Run) rowOf(q Query) (*triplets.Set, error) {
 		if i < 0 {
 			return nil, suggest.Unknown("side column", column, set.Side)
 		}
-		if value := q.Side[column]; value != "" && !slices.Contains(v.Values, value) {
+		if value := q.Side[column]; value != "" && !slices.ContainsFunc(v.Values, func(known string) bool { return label.Canonical(known) == label.Canonical(value) }) {
 			return nil, fmt.Errorf("%w; if it is a new one, leave it empty, as in --side %s=", suggest.Unknown(set.Side[i], value, v.Values), set.Side[i])
 		}
 		set.Rows[0].Side[i], described[v.Traits[i].Slot] = q.Side[column], true

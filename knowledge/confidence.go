@@ -61,6 +61,7 @@ func (c Calibration) score(scores [3]float32, slot int) float64 {
 
 // Confidence returns the probability that each triplet is true; [Record.Calibration] says against what.
 func (r *Run) Confidence(ctx context.Context, set *triplets.Set) ([]float64, error) {
+	set = r.vocabulary.Respell(set)
 	scores, err := r.scores(ctx, set)
 	confidences := make([]float64, len(scores))
 	for i, three := range scores {

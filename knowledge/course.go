@@ -17,11 +17,13 @@ type Data struct {
 	// Validation sets the weights of the votes and calibrates the confidence. Without it, some of the training
 	// triplets are held out.
 	Validation *triplets.Set
-	// Test gives the run's figures, and has no part in any choice.
+	// Test gives the run's figures, and is filtered out of every reported rank.
 	Test *triplets.Set
 	// False holds triplets that are known to be false. With them the confidence is calibrated against these,
 	// and not against corrupted validation triplets.
 	False *triplets.Set
+	// FalseTest holds false triplets that, with Test, measure the confidence, and have no part in calibrating it.
+	FalseTest *triplets.Set
 	// Ontology holds rules that the model must keep.
 	Ontology *triplets.Ontology
 }
@@ -57,7 +59,11 @@ type course struct {
 	pools [4]*pool
 	// known holds the triplets that are known to be true while choices are still being made.
 	known *truths
-	notes []string
+	// filter holds the test triplets as well. Every reported rank leaves them all out.
+	filter *truths
+	notes  []string
+	// byFindings says that the split took whole findings, and with them some names.
+	byFindings bool
 
 	// These are empty without an ontology.
 	reasoner *triplets.Reasoner
@@ -79,6 +85,7 @@ func newCourse(data Data, changes map[string]any) (*course, error) {
 		}
 	}
 	c := &course{Data: data}
+	c.Training, c.Validation, c.Test = c.Training.Normalised(), c.Validation.Normalised(), c.Test.Normalised()
 	var err error
 	if c.settings, err = configure(changes, size{}); err != nil {
 		return nil, err
@@ -87,23 +94,31 @@ func newCourse(data Data, changes map[string]any) (*course, error) {
 	if err != nil {
 		return nil, err
 	}
-	heldOut := c.split()
+	heldOut, err := c.split()
+	if err != nil {
+		return nil, err
+	}
 	if err := c.reason(); err != nil {
 		return nil, err
 	}
 	if c.vocabulary, err = triplets.NewVocabulary(c.facts, traits); err != nil {
 		return nil, err
 	}
-	if err := c.checkValidation(); err != nil {
+	c.respell()
+	if err := c.checkValidation(); err != nil && !heldOut {
 		return nil, err
 	}
 	c.known = newTruths(c.reasoner, c.Training, c.Validation)
+	if c.filter = c.known; c.Test.Len() > 0 {
+		c.filter = newTruths(c.reasoner, c.Training, c.Validation, c.Test)
+	}
+	c.dropContradictions()
 	c.findRules()
 	c.codes = sdk.Table{Width: 3 * c.vocabulary.Width(), Values: c.vocabulary.Encode(c.facts)}
 	c.findNames()
 	c.findPools()
 	side := c.settings.Side
-	c.settings, err = configure(changes, size{c.Training.Len(), len(c.vocabulary.Entities), !c.shared(), c.pools[nested] != nil, !heldOut})
+	c.settings, err = configure(changes, size{c.Training.Len(), len(c.vocabulary.Entities), !c.shared(), c.pools[nested] != nil, !heldOut, heldOut && c.byFindings})
 	c.settings.Side = side
 	return c, err
 }
@@ -138,26 +153,23 @@ func (c *course) traits() (traits []triplets.Trait, err error) {
 	return traits, nil
 }
 
-// split holds out what the user has not, and says where the sets overlap. It reports whether it chose the
-// validation triplets itself.
-func (c *course) split() (heldOut bool) {
-	given := c.Training.Len()
-	if c.Training = c.Training.Distinct(); c.Training.Len() < given {
-		c.notef("%d training rows repeat an earlier triplet, and count once.", given-c.Training.Len())
+// respell writes the names of the other sets as the training set does.
+func (c *course) respell() {
+	for _, set := range []**triplets.Set{&c.Validation, &c.Test, &c.False, &c.FalseTest} {
+		*set = c.vocabulary.Respell(*set)
 	}
-	if c.Test == nil && c.settings.TestFraction > 0 {
-		c.Training, c.Test = c.Training.Split(int(c.settings.TestFraction*float64(c.Training.Len())), c.settings.Seed+1)
+}
+
+// dropContradictions leaves out the false triplets that are also given as true.
+func (c *course) dropContradictions() {
+	given := c.False.Len()
+	if given == 0 {
+		return
 	}
-	// A validation triplet that was trained on would teach the votes and the confidence to trust memory alone.
-	if given = c.Validation.Len(); given > 0 {
-		if c.Validation = c.Validation.Without(c.Training.Triplets()); c.Validation.Len() < given {
-			c.notef("%d of the %d validation triplets are also training triplets, and are left out of validation.", given-c.Validation.Len(), given)
-		}
+	c.False = c.False.With(slices.DeleteFunc(slices.Clone(c.False.Rows), func(row triplets.Row) bool { return c.known.sourceOf(row.Triplet) != "" }))
+	if c.False.Len() < given {
+		c.notef("%d false triplets are also given as true, and count as true.", given-c.False.Len())
 	}
-	if heldOut = c.Validation == nil || given > 0 && c.Validation.Len() == 0; heldOut {
-		c.Training, c.Validation = c.Training.Split(min(c.Training.Len()/10, mostValidation), c.settings.Seed)
-	}
-	return heldOut
 }
 
 // checkValidation refuses validation triplets of another graph, against which the confidence would mean nothing.

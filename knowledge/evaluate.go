@@ -26,16 +26,22 @@ type Scores struct {
 	InValidation int `json:"in_validation"`
 }
 
-// Evaluate ranks each slot of each row. The filter holds the run's training, validation and test triplets, and
-// the set itself, with all that the ontology makes of them. A nested answer is ranked among all the triplets that
+// Evaluate ranks each slot of each row. The filter holds the run's training, validation and test triplets,
+// the set itself and any others that are true, with all that the ontology makes of them. A nested answer is ranked among all the triplets that
 // stand inside any of these.
-func (r *Run) Evaluate(ctx context.Context, set *triplets.Set) (Scores, error) {
+func (r *Run) Evaluate(ctx context.Context, set *triplets.Set, alsoTrue ...*triplets.Set) (Scores, error) {
 	if set.Len() == 0 {
 		return Scores{}, errors.New("there are no triplets to evaluate")
 	}
+	set = r.vocabulary.Respell(set)
 	known, err := r.filter(set)
 	if err != nil {
 		return Scores{}, err
+	}
+	for _, more := range alsoTrue {
+		more = r.vocabulary.Respell(more)
+		reasoner, _ := r.reasoner() // The filter has just built one.
+		known = known.with(more).with(entailed(reasoner, more))
 	}
 	ranks, err := r.ranks(ctx, set, known, triplets.Subject, triplets.Predicate, triplets.Object)
 	if err != nil {

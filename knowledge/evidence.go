@@ -37,6 +37,7 @@ func (r *Run) Explain(set *triplets.Set, slot int) ([][]Evidence, error) {
 	if slot < triplets.Subject || slot > triplets.Object {
 		return nil, fmt.Errorf("there is no slot %d", slot)
 	}
+	set = r.vocabulary.Respell(set)
 	wanted, witnesses := map[string][]int{}, set.With(slices.Clone(set.Rows))
 	for _, row := range set.Rows {
 		wanted[row.Triplet[slot].String()] = []int{}

@@ -36,7 +36,7 @@ func (c *course) publish(ctx context.Context, result *sdk.Result, settled *Recor
 		return nil, err
 	}
 	run.model = newModel(c.vocabulary, c.names, sender, receiver, threads)
-	known := newTruths(c.reasoner, c.Training, c.Validation, c.Test)
+	known := c.filter
 	run.truths = func() *truths { return known }
 	return run, nil
 }
@@ -49,7 +49,7 @@ func (c *course) heldOut() (*triplets.Set, string) {
 	case c.Validation.Len() > 0:
 		return c.Validation, "validation"
 	}
-	return c.Training, "training"
+	return new(triplets.Set), ScoredOnNothing
 }
 
 // record checks the run's exports, and scores it on the held-out triplets.
@@ -60,6 +60,9 @@ func (r *Run) record(ctx context.Context, c *course) (err error) {
 	}
 	var held *triplets.Set
 	held, r.Record.ScoredOn = c.heldOut()
+	if r.Record.Notes = c.notes; held.Len() == 0 {
+		return nil
+	}
 	if r.Record.Metrics, err = r.Evaluate(ctx, held); err != nil {
 		return err
 	}
@@ -77,7 +80,9 @@ func (r *Run) record(ctx context.Context, c *course) (err error) {
 	held = thin(held, mostJudged)
 	r.Record.Notes = c.notes
 	falsehoods := c.corrupt(held, r.truths())
-	if r.Record.GivenFalse = c.False.Len() > 0; r.Record.GivenFalse {
+	if r.Record.FalseTest = c.FalseTest.Len() > 0; r.Record.FalseTest {
+		falsehoods = thin(c.FalseTest, held.Len())
+	} else if r.Record.GivenFalse = c.False.Len() >= minFalse; r.Record.GivenFalse {
 		falsehoods = thin(c.False, held.Len())
 	}
 	if r.Record.Reliability, err = r.Judge(ctx, held, falsehoods); err != nil {

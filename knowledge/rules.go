@@ -40,17 +40,41 @@ func (c *course) reason() (err error) {
 	if c.facts = c.Training; c.Ontology == nil {
 		return nil
 	}
-	names, err := triplets.NewVocabulary(c.Training, nil)
-	if err != nil {
+	if c.Ontology, c.reasoner, err = alignedWith(c.Ontology, c.Training); err != nil {
 		return err
 	}
-	c.Ontology = c.Ontology.Align(slices.Concat(names.Entities, names.Predicates))
-	if c.reasoner, err = triplets.NewReasoner(c.Ontology); err != nil {
-		return err
-	}
-	c.noteStrangers(slices.Concat(names.Entities, names.Predicates))
+	c.noteStrangers(namesIn(c.Training))
 	c.facts = c.Training.With(slices.Concat(c.Training.Rows, c.reasoner.Entailed(c.Training).Rows))
 	return nil
+}
+
+// alignedWith returns an ontology in the names of a set, and its reasoner. Both are nil without an ontology.
+func alignedWith(o *triplets.Ontology, set *triplets.Set) (*triplets.Ontology, *triplets.Reasoner, error) {
+	if o == nil {
+		return nil, nil, nil
+	}
+	o = o.Align(namesIn(set))
+	reasoner, err := triplets.NewReasoner(o)
+	return o, reasoner, err
+}
+
+// namesIn lists a set's distinct names, with those inside nested triplets.
+func namesIn(set *triplets.Set) []string {
+	names := map[string]bool{}
+	var add func(triplets.Triplet)
+	add = func(t triplets.Triplet) {
+		for _, term := range t {
+			if term.Inner != nil {
+				add(*term.Inner)
+			} else {
+				names[term.Name] = true
+			}
+		}
+	}
+	for _, row := range set.Rows {
+		add(row.Triplet)
+	}
+	return slices.Sorted(maps.Keys(names))
 }
 
 // noteStrangers says so if the ontology, or its types alone, speak of none of the names.

@@ -39,6 +39,9 @@ func (r *Run) reasoner() (*triplets.Reasoner, error) {
 // Kind marks the run.json of a triplet model.
 const Kind = "triplets"
 
+// ScoredOnNothing is the [Record.ScoredOn] of a run in which no triplet could be held out. It has no figures.
+const ScoredOnNothing = "nothing"
+
 // Record is the content of run.json.
 type Record struct {
 	Format int    `json:"format"`
@@ -46,7 +49,7 @@ type Record struct {
 	Title  string `json:"title,omitempty"`
 	// Settings spells out every setting, defaults included.
 	Settings Settings `json:"settings"`
-	// ScoredOn is the set that Metrics comes from: "test" or, when there is none, "validation".
+	// ScoredOn is the set that Metrics comes from: "test" or, when there is none, "validation" or [ScoredOnNothing].
 	ScoredOn string `json:"scored_on"`
 	Metrics  Scores `json:"metrics"`
 	// Validation holds the figures on the validation triplets, if there are any.
@@ -60,10 +63,11 @@ type Record struct {
 	// Weights holds the weights of the agents and the votes, for each slot that votes were found to help.
 	Weights []Weight `json:"weights,omitempty"`
 	// Calibration defines the confidence, and Reliability measures it on the ScoredOn set and its corruptions or,
-	// if GivenFalse is set, the false triplets that it was calibrated against.
+	// if GivenFalse is set, the false triplets that it was calibrated against or, if FalseTest is, those of the test.
 	Calibration Calibration `json:"calibration"`
 	Reliability Reliability `json:"reliability"`
 	GivenFalse  bool        `json:"given_false,omitempty"`
+	FalseTest   bool        `json:"false_test,omitempty"`
 	// Examples holds a few triplets of the ScoredOn set.
 	Examples []Example `json:"examples,omitempty"`
 	// Rules is nil without an ontology.

@@ -17,13 +17,14 @@ type Settings struct {
 	Dimension    int      `json:"dimension" help:"how many numbers make a term's vector and a message"`
 	TestFraction float64  `json:"test_fraction" help:"the share of the triplets that is held out for the reported figures when no test set is given"`
 	Side         []string `json:"side" help:"the side columns that describe a slot, as gene or gene=variation; found from the data unless given; none for none"`
+	Group        string   `json:"group" help:"the column whose rows of one value are held out together, or none for single rows; related rows are found from the data unless given"`
 	Votes        bool     `json:"votes" help:"add the votes of known triplets to the agents' scores, weighted on the validation triplets"`
-	Refit        bool     `json:"refit" help:"once the votes and the confidence are fitted, train again with the validation triplets too; by default only if escell itself held them out, of up to 60,000"`
+	Refit        bool     `json:"refit" help:"once the votes and the confidence are fitted, train again with the validation triplets too; by default only if escell itself held them out, of up to 60,000 or as whole findings"`
 	Compare      bool     `json:"compare" help:"with an ontology, also train without it, to report what its rules cost or gain"`
 }
 
-// mostValidation bounds the triplets that are held out where the user gives none.
-const mostValidation = 3000
+// maxValidation bounds the triplets that are held out where the user gives none.
+const maxValidation = 3000
 
 // size is all that the defaults know of a training set.
 type size struct {
@@ -32,6 +33,8 @@ type size struct {
 	table, nested bool
 	// validated says that the user gave the validation triplets.
 	validated bool
+	// byFindings says that escell held out whole findings, whose names the model would lack without a refit.
+	byFindings bool
 }
 
 // defaults returns the settings for a sender, which may be unnamed, on a set of some size.
@@ -58,7 +61,7 @@ func defaults(sender string, of size) Settings {
 	s := Settings{
 		Dimension: dimension, Votes: true, Compare: true,
 		// Where few are held out of many, a second training would gain little.
-		Refit: !of.validated && of.triplets <= 19*mostValidation,
+		Refit: !of.validated && of.triplets <= 19*maxValidation || of.byFindings,
 		Parts: lesson.Named("completion", "complex", "product", sdk.Training{Optimizer: "adagrad", Rate: 0.2, Schedule: "cosine", Checks: 10}),
 	}
 	maps.Copy(s.Game, sdk.Part{"batch": batch, "epochs": epochs, "predicates": predicates, "forget": forget})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/checkpoint"
+	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
@@ -20,17 +21,14 @@ import (
 // from a TOML file, and may be nil. The data is only read.
 func Train(ctx context.Context, data Data, changes map[string]any, o escell.Options) (*Run, error) {
 	started := time.Now()
-	c, err := newCourse(data, changes)
-	if err != nil {
-		return nil, err
+	c, job, spelled, saved, err := begin(data, changes, o)
+	if _, given := changes["group"]; err != nil && o.Resume && !given {
+		// The checkpoint may be of a split by single rows, which was once the only kind.
+		var singleErr error
+		if c, job, spelled, saved, singleErr = begin(data, settings.Merge(changes, map[string]any{"group": "none"}), o); singleErr == nil {
+			err = nil
+		}
 	}
-	job, spelled, err := c.job(o)
-	if err != nil {
-		return nil, err
-	}
-	saved, err := checkpoint.For(o.Checkpoint, o.Resume, checkpoint.Identity{Job: job, Settings: spelled, Data: func() map[string]string {
-		return map[string]string{"the training set": digest(c.facts), "the validation set": digest(c.Validation), "the ontology": ontologyDigest(c.Ontology)}
-	}})
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +51,22 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 	}
 	run.Record.Settings, run.Record.Seconds, run.Record.Plugins = spelled, time.Since(started).Seconds(), job.Origins()
 	return run, nil
+}
+
+// begin prepares the data and the job, and opens their checkpoint.
+func begin(data Data, changes map[string]any, o escell.Options) (c *course, job sdk.Job, spelled Settings, saved *checkpoint.File, err error) {
+	if c, err = newCourse(data, changes); err != nil {
+		return nil, job, spelled, nil, err
+	}
+	if job, spelled, err = c.job(o); err != nil {
+		return nil, job, spelled, nil, err
+	}
+	identity := spelled
+	identity.Group = "" // The digests of the sets cover it.
+	saved, err = checkpoint.For(o.Checkpoint, o.Resume, checkpoint.Identity{Job: job, Settings: identity, Data: func() map[string]string {
+		return map[string]string{"the training set": digest(c.facts), "the validation set": digest(c.Validation), "the ontology": ontologyDigest(c.Ontology)}
+	}})
+	return c, job, spelled, saved, err
 }
 
 // learn trains the agents and builds a run around them. Settled, if not nil, is the record of an earlier run whose
@@ -141,10 +155,11 @@ func (c *course) job(o escell.Options) (job sdk.Job, spelled Settings, err error
 }
 
 // validator returns the function that gives the agents' own mean reciprocal rank on some of the validation triplets.
+// It filters as [Run.Evaluate] does.
 func (c *course) validator(ctx context.Context, threads int) func(*sdk.Agents) (float64, error) {
 	const mostTriplets = 500
 	some := thin(c.Validation, mostTriplets)
-	trials := newModel(c.vocabulary, c.names, graph.Function{}, graph.Function{}, threads).trials(some, c.known, triplets.Subject, triplets.Object)
+	trials := newModel(c.vocabulary, c.names, graph.Function{}, graph.Function{}, threads).trials(some, c.filter, triplets.Subject, triplets.Object)
 	return func(agents *sdk.Agents) (float64, error) {
 		a := &assembly{course: c, agents: agents}
 		m, sum := newModel(c.vocabulary, c.names, a.sender(), a.receiver(), threads), 0.0

@@ -37,7 +37,8 @@ func tripletsCommand() *cobra.Command {
 func tripletFlags(cmd *cobra.Command) func() (tripletfile.Options, error) {
 	o := tripletfile.Options{Note: func(note string) { notef(cmd, "%s", note) }}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.Columns, "columns", nil, "`names` of the three slots' columns, as A,B,C (default: the first three)")
+	flags.StringSliceVar(&o.Columns, "columns", nil, "`names` or numbers of the three slots' columns, as A,B,C or 1,3,2 (default: found from the file)")
+	flags.StringVar(&o.Truth, "truth", "", "`column` that marks each row as true or false, by name or number, or none (default: found from the file)")
 	flags.StringVar(&o.Header, "header", "", "`yes` or no: whether the first row is a header, if the file does not show it")
 	sheet := flags.String("sheet", "", "`name` of the sheet to read from a workbook")
 	return func() (tripletfile.Options, error) {

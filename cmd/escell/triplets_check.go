@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,8 +17,8 @@ func tripletsCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check RUN",
 		Short: "Verify the ontology's rules on a trained run",
-		Long: "Check tries every axiom on the run's ONNX files, with no tolerance, and exits with 1 if one is broken.\n" +
-			"It also lists the statements that are not enforced, and the entities that the data puts in disjoint classes.",
+		Long: "Check tries every axiom on the run's ONNX files, with no tolerance, and exits with 1 if one is broken\nor none binds. " +
+			"It also lists the statements that are not enforced, and the entities that the data puts in\ndisjoint classes.",
 		Example: "  escell triplets check run",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -35,17 +36,30 @@ func tripletsCheckCommand() *cobra.Command {
 		if rules == nil {
 			rules = new(knowledge.Rules)
 		}
+		binding := len(slices.DeleteFunc(slices.Clone(verdicts), func(v knowledge.Verdict) bool { return v.Cases == 0 }))
 		if *asJSON {
-			err = printJSON(cmd, map[string]any{"broken": len(broken), "verdicts": verdicts, "unenforced": rules.Unenforced, "conflicts": rules.Conflicts})
+			err = printJSON(cmd, map[string]any{"broken": len(broken), "binding": binding, "verdicts": verdicts, "unenforced": rules.Unenforced, "conflicts": rules.Conflicts})
 		} else {
 			printVerdicts(cmd, verdicts, broken, rules)
 		}
 		if err == nil && len(broken) > 0 {
 			err = fmt.Errorf("%d of the %d rules are broken", len(broken), len(verdicts))
 		}
+		if err == nil && run.Ontology != nil && binding == 0 {
+			err = unboundError(run, verdicts)
+		}
 		return err
 	}
 	return cmd
+}
+
+func unboundError(run *knowledge.Run, verdicts []knowledge.Verdict) error {
+	if len(verdicts) == 0 {
+		return errors.New("no rule binds, as the ontology has none that can be enforced; nothing was checked")
+	}
+	return fmt.Errorf("no rule binds, so nothing was checked; the ontology must name things as the triplets do, "+
+		"and it has %q where they have %q (a domain, a range or a subclass binds through disjoint classes)",
+		verdicts[0].Axiom.Terms, run.Training.Rows[0].Key())
 }
 
 func printVerdicts(cmd *cobra.Command, verdicts, broken []knowledge.Verdict, rules *knowledge.Rules) {
@@ -74,7 +88,7 @@ func printVerdicts(cmd *cobra.Command, verdicts, broken []knowledge.Verdict, rul
 	for _, v := range broken {
 		fmt.Fprintf(out, "Broken: %v, in %d of %d cases; %s\n", v.Axiom, v.Broken, v.Cases, v.Example)
 	}
-	if len(broken) == 0 {
+	if len(broken) == 0 && slices.ContainsFunc(verdicts, func(v knowledge.Verdict) bool { return v.Cases > 0 }) {
 		fmt.Fprintln(out, "No rule is broken.")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/escell/escell/knowledge"
 	"github.com/escell/escell/sdk/triplets"
 	"github.com/escell/escell/sdk/triplets/tripletfile"
+	"github.com/escell/escell/workflow/relations"
 )
 
 func tripletsEvalCommand() *cobra.Command {
@@ -22,6 +23,7 @@ func tripletsEvalCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 	}
 	asJSON, open, read := cmd.Flags().Bool("json", false, "print the figures as JSON"), tripletRun(cmd), tripletFlags(cmd)
+	filter := cmd.Flags().StringArray("filter", nil, "`file` of further true triplets, which do not count as wrong answers")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o, err := read()
 		if err != nil {
@@ -36,7 +38,18 @@ func tripletsEvalCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scores, err := run.Evaluate(cmd.Context(), file.Set)
+		if file.Len() == 0 {
+			return fmt.Errorf("%s marks every row as false, and only true triplets can be ranked; use escell triplets score, or give --truth none", args[1])
+		}
+		known, _, err := tripletfile.ReadAll(cmd.Context(), *filter, o)
+		if err != nil {
+			return err
+		}
+		scores, err := run.Evaluate(cmd.Context(), file.Set, known)
+		if err != nil {
+			return err
+		}
+		classification, err := relations.Classify(cmd.Context(), run, file)
 		if err != nil {
 			return err
 		}
@@ -44,12 +57,22 @@ func tripletsEvalCommand() *cobra.Command {
 			notef(cmd, "%d of these triplets are also training triplets and %d are validation triplets, which flatters the figures.", scores.InTraining, scores.InValidation)
 		}
 		if *asJSON {
-			return printJSON(cmd, scores)
+			return printJSON(cmd, struct {
+				knowledge.Scores
+				Classification *knowledge.Reliability `json:"classification,omitempty"`
+			}{scores, classification})
 		}
 		printRanks(cmd, run, scores, "triplets")
+		if classification != nil {
+			fmt.Fprintln(cmd.OutOrStdout(), describeClassification(*classification))
+		}
 		return nil
 	}
 	return cmd
+}
+
+func describeClassification(r knowledge.Reliability) string {
+	return fmt.Sprintf("The confidence tells %d true triplets from %d false ones with an accuracy of %.3f and an AUROC of %.3f.", r.True, r.False, r.Accuracy, r.AUROC)
 }
 
 func printRanks(cmd *cobra.Command, run *knowledge.Run, s knowledge.Scores, what string) {

@@ -33,6 +33,9 @@ func tripletsScoreCommand() *cobra.Command {
 		if scored.Unknown > 0 {
 			notef(cmd, "%d rows have a name that training never saw, such as %q; their confidence rests on the rest of the row.", scored.Unknown, scored.Example)
 		}
+		if scored.Classification != nil {
+			notef(cmd, "%s", describeClassification(*scored.Classification))
+		}
 		noteCalibration(cmd, run)
 		notef(cmd, "Wrote %d rows to %s", scored.Rows, *out)
 		return nil

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -56,5 +58,42 @@ func TestTripletCommands(t *testing.T) {
 	}
 	if scored, _ := os.ReadFile("scored.csv"); !strings.HasPrefix(string(scored), "Head,Relation,Tail,input_confidence,confidence\n000,knows,001,high,") {
 		t.Errorf("score wrote %.80q", scored)
+	}
+}
+
+func TestFalseRowsAndRulesThatBindNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var signed string
+	for i := range 120 { // A simulated graph in which every true edge stays within a clan, and no false one does.
+		s, step := i%40, 1+i/40
+		signed += fmt.Sprintf("CL:%d\tRO:1\tCL:%d\t1\nCL:%[1]d\tRO:1\tCL:%[3]d\t-1\n", s, (s+8*step)%40, (s+step)%40)
+	}
+	writeText(t, "signed.tsv", signed)
+	const symmetric = "<http://purl.obolibrary.org/obo/%s> a <http://www.w3.org/2002/07/owl#SymmetricProperty> ."
+	for _, id := range []string{"RO_1", "RO_2"} {
+		writeText(t, id+".ttl", fmt.Sprintf(symmetric, id))
+		mustCall(t, "triplets", "train", "signed.tsv", "--ontology", id+".ttl", "--out", id, "--steps", "60", "--set", "dimension=16", "--set", "compare=false")
+	}
+	mustCall(t, "triplets", "check", "RO_1")
+	if _, stderr, code := call(t, "triplets", "check", "RO_2"); code != 1 || !strings.Contains(stderr, "no rule binds") {
+		t.Errorf("check gave %d and %s", code, stderr)
+	}
+	var scores struct {
+		Triplets       int
+		InTraining     int `json:"in_training"`
+		Classification struct{ False, Accuracy float64 }
+	}
+	if err := json.Unmarshal([]byte(mustCall(t, "triplets", "eval", "RO_1", "signed.tsv", "--json")), &scores); err != nil {
+		t.Fatal(err)
+	}
+	if scores.Triplets != 120 || scores.InTraining != 120 || scores.Classification.False != 120 || scores.Classification.Accuracy < 0.9 {
+		t.Errorf("eval gave %+v", scores)
+	}
+	mustCall(t, "triplets", "score", "RO_1", "signed.tsv", "--out", "scored.csv")
+	scored, _ := os.ReadFile("scored.csv")
+	rows := strings.Split(string(scored), "\n")
+	confidence, err := strconv.ParseFloat(strings.TrimPrefix(rows[2], "CL:0,RO:1,CL:1,-1,"), 64)
+	if len(rows) != 242 || rows[0] != "subject,predicate,object,truth,confidence" || err != nil || confidence > 0.5 {
+		t.Errorf("score wrote %d lines, from %q", len(rows), rows[:3])
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +29,7 @@ func tripletsTrainCommand() *cobra.Command {
 	flags.StringArrayVar(&given.Ontology, "ontology", nil, "`file` of rules to keep: Turtle, RDF/XML, N-Triples or a table of statements")
 	flags.StringArrayVar(&given.Types, "types", nil, "`file` of entities and their classes")
 	side := flags.StringSlice("side", nil, "`columns` that describe a slot, as gene or gene=variation, or none (default: found from the data)")
+	group := flags.String("group", "", "`column` whose rows of one value are held out together, or none (default: found from the data)")
 	flags.Float64("test-fraction", 0, "share of the triplets to hold out for the reported figures, without --test")
 	check := func(changes map[string]any) error {
 		_, rest, err := knowledge.SplitSources(changes)
@@ -44,6 +46,9 @@ func tripletsTrainCommand() *cobra.Command {
 		if job.Sources = given.Over(job.Sources); *side != nil {
 			job.Changes["side"] = *side
 		}
+		if *group != "" {
+			job.Changes["group"] = *group
+		}
 		run, err := relations.TrainCompletion(cmd.Context(), job)
 		if err != nil {
 			return nil, err
@@ -52,7 +57,16 @@ func tripletsTrainCommand() *cobra.Command {
 			for _, note := range run.Record.Notes {
 				notef(cmd, "%s", note)
 			}
+			if run.Record.ScoredOn == knowledge.ScoredOnNothing {
+				return
+			}
 			printRanks(cmd, run, run.Record.Metrics, run.Record.ScoredOn+" triplets")
+			if run.Record.FalseTest {
+				fmt.Fprintln(cmd.OutOrStdout(), describeClassification(run.Record.Reliability))
+			}
+			if run.Test.Len() == 0 {
+				notef(cmd, "%s", relations.PartialFilter)
+			}
 		}, nil
 	})
 	cmd.Flag("sender").Usage = "`name` of the sender: complex (the default), distmult, transe, rotate or a plugin's"

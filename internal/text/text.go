@@ -46,6 +46,14 @@ func ReadFile(path string) ([]byte, error) {
 // fails with an [*Error]. Errors of r pass unchanged.
 func NewReader(r io.Reader) io.Reader { return newReader(r, bufferSize) }
 
+// NewKeepingReader is [NewReader], but passes a U+FFFD that a UTF-8 file itself holds. It is for files of which
+// most text is discarded, such as the comments of an ontology. The caller must refuse one in what it stores.
+func NewKeepingReader(r io.Reader) io.Reader {
+	keeping := newReader(r, bufferSize)
+	keeping.keepLost = true
+	return keeping
+}
+
 const (
 	bufferSize = 64 << 10
 	window     = 1024 // what the library looks at
@@ -60,6 +68,8 @@ type reader struct {
 	known   bool // the encoding is known, and in delivers UTF-8
 	checked int  // bytes at the start of in that are good text
 	line    int  // the line that follows them
+
+	keepLost bool // a U+FFFD is good text
 }
 
 func (r *reader) Read(p []byte) (int, error) {
@@ -97,6 +107,7 @@ func (r *reader) setEncoding() {
 	}
 	encoding, name, _ := charset.DetermineEncoding(head, "")
 	if r.known = true; name != "utf-8" {
+		r.keepLost = false
 		r.in = bufio.NewReaderSize(transform.NewReader(r.in, encoding.NewDecoder()), r.in.Size())
 	}
 	const mark = "\ufeff"
@@ -116,7 +127,7 @@ func (r *reader) goodPrefix(data []byte) int {
 			rest = rest[1:]
 		}
 		c, size := utf8.DecodeRune(rest)
-		if !r.known || c == utf8.RuneError {
+		if !r.known || c == utf8.RuneError && (size < 3 || !r.keepLost) {
 			return len(data) - len(rest)
 		}
 		rest = rest[size:]

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/spatial"
 	"github.com/escell/escell/sdk/triplets"
@@ -158,7 +159,8 @@ func (r *Run) Places(ctx context.Context, q Query, table *cells.Table) ([]Place,
 var placePredicates = []string{spatial.Touches.String(), spatial.Near.String(), spatial.Among.String()}
 
 func truthOf(t triplets.Key, table *cells.Table) func(spatial.Pair) bool {
-	subject, object := int32(slices.Index(table.Classes, t[0])), int32(slices.Index(table.Classes, t[2]))
+	classes := label.Match([]string{t[triplets.Subject], t[triplets.Object]}, table.Classes)
+	subject, object := int32(classes[0]), int32(classes[1])
 	predicate := spatial.Predicate(slices.Index(placePredicates, t[1]))
 	return func(pair spatial.Pair) bool {
 		return min(subject, object) >= 0 && table.Labels[pair.Subject] == subject && table.Labels[pair.Object] == object && pair.Holds(predicate)

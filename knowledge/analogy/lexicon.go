@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
@@ -60,7 +61,10 @@ func newLexicon(data Data, training []int32) (lexicon, error) {
 func (l lexicon) phrase(t triplets.Key) (phrase [3]int32, err error) {
 	for slot, word := range t {
 		at, known := slices.BinarySearch(l.Words[slot], word)
-		if phrase[slot] = int32(at); !known {
+		if !known {
+			at = slices.IndexFunc(l.Words[slot], func(other string) bool { return label.Canonical(other) == label.Canonical(word) })
+		}
+		if phrase[slot] = int32(at); at < 0 {
 			err = errors.Join(err, suggest.Unknown(slotNames[slot], word, l.Words[slot]))
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/knowledge"
@@ -94,6 +96,19 @@ func score(name string, groups []int64, labels []int32) Grouping {
 		}
 	}
 	return Grouping{name, metrics.SymbolsUsed(&typed), metrics.Agree(&typed, &truth), metrics.Purity(&typed)}
+}
+
+// aligned returns pairs of an entity and a type with the entities written as the triplets write them.
+func aligned(types [][2]string, entities []string) [][2]string {
+	o := new(triplets.Ontology)
+	for _, pair := range types {
+		o.Axioms = append(o.Axioms, triplets.NewAxiom(triplets.Type, pair[:]...))
+	}
+	pairs := make([][2]string, len(types))
+	for i, axiom := range o.Align(entities).Axioms {
+		pairs[i] = [2]string{axiom.Terms[0], norm.NFC.String(types[i][1])}
+	}
+	return pairs
 }
 
 // rarestTypes returns, for each entity, the one of its types that fewest entities have.

@@ -101,9 +101,9 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 	if set.Len() < 2 {
 		return nil, fmt.Errorf("concepts need two triplets or more, and there are %d", set.Len())
 	}
-	set = set.Distinct()
+	set = set.Normalised().Distinct()
 	net := newNetwork(set)
-	typeOf := rarestTypes(data.Types)
+	typeOf := rarestTypes(aligned(data.Types, net.entities))
 	if names, _ := labelsOf(net.entities, typeOf); data.Types != nil && len(names) < 2 {
 		return nil, fmt.Errorf("%w, and the entities have %d; the types must name entities as the triplets do, such as %q", ErrTypes, len(names), net.entities[0])
 	}

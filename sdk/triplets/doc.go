@@ -2,7 +2,7 @@
 // are split, numbered and ranked, and what an ontology says about them.
 //
 // A triplet has three slots: subject, predicate and object. In a pharmacogenomic table they are the variation,
-// the drug and the phenotype. A subject or an object may itself be a triplet. Names are compared exactly.
+// the drug and the phenotype. A subject or an object may itself be a triplet. Letter case counts in a name.
 //
 // The package reads no files. Package tripletfile does, and package knowledge trains and uses models.
 package triplets

@@ -1,10 +1,6 @@
 package triplets
 
-import (
-	"maps"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Kind is a kind of axiom that a model enforces.
 type Kind string
@@ -78,76 +74,6 @@ func splitName(name string) (space, local string) {
 		at = strings.LastIndexAny(name, "#/")
 	}
 	return name[:at+1], name[at+1:]
-}
-
-// Align returns the ontology with its names written as the data writes them: the IRI
-// http://dbpedia.org/ontology/team becomes dbo:team, or team, if that is among the names. Each prefix of the data
-// stands for the namespace that shares most names with it. Types that came from a table count as data too.
-func (o *Ontology) Align(names []string) *Ontology {
-	terms, written := map[string]bool{}, map[string]bool{}
-	for _, name := range names {
-		written[name] = true
-	}
-	for _, axiom := range o.Axioms {
-		for i, term := range axiom.Terms {
-			if axiom.Kind == Type && i == 1 && !strings.Contains(term, "://") {
-				written[term] = true
-			}
-			terms[term] = terms[term] || axiom.Kind != Type || i == 0 || strings.Contains(term, "://")
-		}
-	}
-	spaces := map[string][]string{} // by the rest of the name
-	for _, term := range slices.Sorted(maps.Keys(terms)) {
-		if space, local := splitName(term); terms[term] && !slices.Contains(spaces[local], space) {
-			spaces[local] = append(spaces[local], space)
-		}
-	}
-	shared := map[[2]string]int{} // by the data's prefix and the ontology's namespace
-	for name := range written {
-		prefix, local := splitName(name)
-		for _, space := range spaces[local] {
-			shared[[2]string{prefix, space}]++
-		}
-	}
-	meant, spelled := map[string]string{}, map[string]string{}
-	for _, pair := range slices.SortedFunc(maps.Keys(shared), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		prefix, space := pair[0], pair[1]
-		if prefix == space || prefix != "" && space != "" && strings.Contains(prefix, "://") == strings.Contains(space, "://") {
-			continue // Names of one form are the same only if they are equal.
-		}
-		if old, ok := meant[prefix]; !ok || shared[pair] > shared[[2]string{prefix, old}] {
-			meant[prefix] = space
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(written)) {
-		prefix, local := splitName(name)
-		if space, ok := meant[prefix]; ok && slices.Contains(spaces[local], space) {
-			spelled[space+local] = name
-		} else if prefix == "" && len(spaces[local]) == 1 {
-			spelled[spaces[local][0]+local] = name
-		}
-	}
-	// A name that the data lacks is written like its neighbours that the data has.
-	for _, term := range slices.Sorted(maps.Keys(terms)) {
-		space, local := splitName(term)
-		for _, prefix := range slices.Sorted(maps.Keys(meant)) {
-			if _, done := spelled[space+local]; !done && meant[prefix] == space {
-				spelled[space+local] = prefix + local
-			}
-		}
-	}
-	aligned := &Ontology{Unenforced: o.Unenforced}
-	for _, axiom := range o.Axioms {
-		axiom.Terms = slices.Clone(axiom.Terms)
-		for i, term := range axiom.Terms {
-			space, local := splitName(term)
-			if name, ok := spelled[space+local]; ok && !written[term] {
-				axiom.Terms[i] = name
-			}
-		}
-		aligned.Axioms = append(aligned.Axioms, axiom)
-	}
-	return aligned
 }
 
 // IsTypePredicate reports whether a predicate is rdf:type, however it is written.

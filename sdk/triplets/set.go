@@ -1,7 +1,7 @@
 package triplets
 
 import (
-	"math/rand/v2"
+	"cmp"
 	"slices"
 )
 
@@ -83,49 +83,6 @@ func (s *Set) Without(others []Triplet) *Set {
 	return s.With(slices.DeleteFunc(slices.Clone(s.Rows), func(row Row) bool { return !wanted[row.Key()] }))
 }
 
-// Split holds out up to count distinct triplets, chosen by the seed. Every name stays in a kept row, in each
-// slot that it had, so fewer are held out of a set in which most names occur once.
-func (s *Set) Split(count int, seed uint64) (kept, held *Set) {
-	type use struct {
-		name string
-		slot int
-	}
-	rows, uses := s.Distinct().Rows, map[use]int{}
-	add := func(row Row, by int) (spare bool) {
-		spare = true
-		for slot, term := range row.Triplet {
-			term.eachName(slot, "", func(name string, slot int, _ string) {
-				uses[use{name, slot}] += by
-				spare = spare && uses[use{name, slot}] > 0
-			})
-		}
-		return spare
-	}
-	for _, row := range rows {
-		add(row, 1)
-	}
-	out := make([]bool, len(rows))
-	for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(rows)) {
-		if count <= 0 {
-			break
-		}
-		if out[i] = add(rows[i], -1); out[i] {
-			count--
-		} else {
-			add(rows[i], 1)
-		}
-	}
-	kept, held = s.With(nil), s.With(nil)
-	for i, row := range rows {
-		if out[i] {
-			held.Rows = append(held.Rows, row)
-		} else {
-			kept.Rows = append(kept.Rows, row)
-		}
-	}
-	return kept, held
-}
-
 // Cell returns one of the further cells, or "" if there is none.
 func (r Row) Cell(column int) string {
 	if column < 0 || column >= len(r.Side) {
@@ -134,10 +91,10 @@ func (r Row) Cell(column int) string {
 	return r.Side[column]
 }
 
-// Join returns the rows of two sets, of which the first may be nil, under the side columns of both.
+// Join returns the rows of two sets, of which either may be nil, under the side columns of both.
 func Join(a, b *Set) *Set {
-	if a == nil {
-		return b
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
 	}
 	joined := &Set{Columns: a.Columns, Side: slices.Clone(a.Side), Rows: slices.Clip(a.Rows)}
 	places := make([]int, len(b.Side))

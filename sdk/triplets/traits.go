@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/suggest"
 )
 
@@ -17,10 +18,10 @@ type Trait struct {
 // FindTraits returns the side columns that describe one of the slots: a term keeps its value from row to row,
 // and terms share values. A column that belongs to the row, such as its source or its score, is not a trait.
 func (s *Set) FindTraits() []Trait {
-	const leastAgreement = 0.9
+	const minAgreement = 0.9
 	var traits []Trait
 	for column, name := range s.Side {
-		if slot, agreement := s.describedBy(column); agreement >= leastAgreement {
+		if slot, kappa := s.describedBy(column); kappa >= minAgreement {
 			traits = append(traits, Trait{name, slot})
 		}
 	}
@@ -49,40 +50,25 @@ func Column(columns []string, name string) int {
 		return i
 	}
 	return slices.IndexFunc(columns, func(column string) bool {
-		return strings.EqualFold(strings.TrimSpace(column), strings.TrimSpace(name))
+		return strings.EqualFold(label.Canonical(strings.TrimSpace(column)), label.Canonical(strings.TrimSpace(name)))
 	})
 }
 
 // describedBy returns the slot whose terms best keep their value in a column, with their agreement beyond
 // chance (Cohen's kappa).
-func (s *Set) describedBy(column int) (best int, agreement float64) {
-	const fewestRepeats = 10
+func (s *Set) describedBy(column int) (best int, most float64) {
+	cells := s.cells(column)
+	values := len(tally(cells))
 	for slot := range 3 {
-		first, counts := map[string]string{}, map[string]float64{}
-		var filled, repeats, same, chance float64
-		for _, row := range s.Rows {
-			term, value := row.Triplet[slot].String(), row.Cell(column)
-			if value == "" {
-				continue
-			}
-			filled++
-			counts[value]++
-			if earlier, ok := first[term]; !ok {
-				first[term] = value
-			} else if repeats++; earlier == value {
-				same++
+		terms := s.terms(slot)
+		for row, cell := range cells {
+			if cell == "" {
+				terms[row] = ""
 			}
 		}
-		if repeats < fewestRepeats || len(counts) < 2 || len(counts) >= len(first) {
-			continue
-		}
-		for _, count := range counts {
-			chance += count * count
-		}
-		chance /= filled * filled
-		if kappa := (same/repeats - chance) / (1 - chance); kappa > agreement {
-			best, agreement = slot, kappa
+		if kappa := agreement(terms, cells); kappa > most && values < len(tally(terms)) {
+			best, most = slot, kappa
 		}
 	}
-	return best, agreement
+	return best, most
 }

@@ -131,3 +131,26 @@ func TestTiesSatisfyEveryAnalogyThatTheyUse(t *testing.T) {
 		}
 	}
 }
+
+func TestAlignMatchesCompactIdentifiersAndAccents(t *testing.T) {
+	const obo = "http://purl.obolibrary.org/obo/"
+	for _, c := range []struct {
+		term, name string
+		same       bool
+	}{
+		{obo + "CL_0000084", "CL:0000084", true}, {"CL:0000084", obo + "CL_0000084", true}, {"CL:0000084", "<" + obo + "CL_0000084>", true},
+		{obo + "CL_0000084", "obo:CL_0000084", true}, {obo + "CL_0000084", "CL_0000084", true}, {obo + "NCIT_C12476", "ncit:C12476", true},
+		{"http://www.ebi.ac.uk/efo/EFO_0000400", "EFO:0000400", true}, {"http://identifiers.org/GO:0008150", "GO:0008150", true},
+		{obo + "CL_0000084", "UBERON:0000084", false}, {"http://a.org/Gene_1", "http://b.org/Gene_1", false}, {"Sjo\u0308gren", "Sj\u00f6gren", true},
+	} {
+		o := &Ontology{Axioms: []Axiom{NewAxiom(Symmetric, c.term)}}
+		if got := o.Align([]string{c.name}).Axioms[0].Terms[0]; (got == c.name) != c.same {
+			t.Errorf("beside the name %s, %s became %s", c.name, c.term, got)
+		}
+	}
+	// A class from a table of types is in no triplet.
+	o := &Ontology{Axioms: []Axiom{NewAxiom(Disjoint, obo+"CL_1", obo+"GO_1"), NewAxiom(Type, "x", "CL:1")}}
+	if got := o.Align([]string{"x"}).Axioms; got[0].Terms[0] != got[1].Terms[1] {
+		t.Errorf("one class has two names in %q", got)
+	}
+}

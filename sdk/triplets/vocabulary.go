@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
+
+	"github.com/escell/escell/internal/label"
 )
 
 // Two numbers stand for no name.
@@ -33,12 +36,37 @@ type Vocabulary struct {
 	// Paths lists the places of names inside nested triplets: "2" is the object, and "20" the object's subject.
 	Paths []string `json:"paths,omitempty"`
 
-	entities, predicates, values map[string]int32
+	entities, predicates, values numbering
+}
+
+// numbering finds a name as it is written or, failing that, in its canonical form.
+type numbering struct {
+	exact     map[string]int32
+	canonical func() map[string]int32
+}
+
+func newNumbering(names []string, first int) numbering {
+	by := func(key func(string) string) map[string]int32 {
+		ids := make(map[string]int32, len(names))
+		for i, name := range slices.Backward(names) {
+			ids[key(name)] = int32(first + i)
+		}
+		return ids
+	}
+	return numbering{by(func(name string) string { return name }), sync.OnceValue(func() map[string]int32 { return by(label.Canonical) })}
+}
+
+// id returns Blank for an unknown name.
+func (n numbering) id(name string) int32 {
+	if id, known := n.exact[name]; known || name == "" || len(n.exact) == 0 {
+		return id
+	}
+	return n.canonical()[label.Canonical(name)]
 }
 
 // NewVocabulary numbers the names of a set in alphabetical order.
 func NewVocabulary(s *Set, traits []Trait) (*Vocabulary, error) {
-	const mostPaths = 255
+	const maxPaths = 255
 	var entities, predicates, values, paths = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, row := range s.Rows {
 		for slot, term := range row.Triplet {
@@ -59,8 +87,8 @@ func NewVocabulary(s *Set, traits []Trait) (*Vocabulary, error) {
 	}
 	delete(paths, "")
 	delete(values, "")
-	if len(paths) > mostPaths {
-		return nil, fmt.Errorf("the nested triplets hold names in %d different places, and the limit is %d; nest them less deeply", len(paths), mostPaths)
+	if len(paths) > maxPaths {
+		return nil, fmt.Errorf("the nested triplets hold names in %d different places, and the limit is %d; nest them less deeply", len(paths), maxPaths)
 	}
 	sorted := func(set map[string]bool) []string { return slices.Sorted(maps.Keys(set)) }
 	v := &Vocabulary{Entities: sorted(entities), Predicates: sorted(predicates), Traits: traits, Values: sorted(values), Paths: sorted(paths)}
@@ -68,7 +96,7 @@ func NewVocabulary(s *Set, traits []Trait) (*Vocabulary, error) {
 	for i, trait := range traits {
 		usual, best, counts := make([]int32, v.Names()), make([]int, v.Names()), map[[2]int32]int{}
 		for _, row := range s.Rows {
-			id, value := v.ID(row.Triplet[trait.Slot], trait.Slot), v.values[row.Cell(columns[i])]
+			id, value := v.ID(row.Triplet[trait.Slot], trait.Slot), v.values.id(row.Cell(columns[i]))
 			if counts[[2]int32{id, value}]++; id != Blank && value != Blank && counts[[2]int32{id, value}] > best[id] {
 				usual[id], best[id] = value, counts[[2]int32{id, value}]
 			}
@@ -79,15 +107,8 @@ func NewVocabulary(s *Set, traits []Trait) (*Vocabulary, error) {
 }
 
 func (v *Vocabulary) index() {
-	numbered := func(names []string, first int) map[string]int32 {
-		ids := make(map[string]int32, len(names))
-		for i, name := range names {
-			ids[name] = int32(first + i)
-		}
-		return ids
-	}
-	v.entities, v.predicates = numbered(v.Entities, Asked+1), numbered(v.Predicates, int(v.FirstPredicate()))
-	v.values = numbered(v.Values, v.Size()-len(v.Values))
+	v.entities, v.predicates = newNumbering(v.Entities, Asked+1), newNumbering(v.Predicates, int(v.FirstPredicate()))
+	v.values = newNumbering(v.Values, v.Size()-len(v.Values))
 }
 
 // UnmarshalJSON reads what json.Marshal wrote.
@@ -135,9 +156,9 @@ func (v *Vocabulary) ID(term Term, slot int) int32 {
 	case term.Inner != nil:
 		return Blank
 	case slot == Predicate:
-		return v.predicates[term.Name]
+		return v.predicates.id(term.Name)
 	}
-	return v.entities[term.Name]
+	return v.entities.id(term.Name)
 }
 
 // Name returns the name that has a number, or "" if none has.
@@ -182,7 +203,7 @@ func (v *Vocabulary) Encode(s *Set) []int32 {
 			codes = v.Describe(codes, term, slot)
 		}
 		for i, trait := range v.Traits {
-			if at, own := start+trait.Slot*width+1+i, v.values[row.Cell(columns[i])]; own != Blank && codes[at] != Asked {
+			if at, own := start+trait.Slot*width+1+i, v.values.id(row.Cell(columns[i])); own != Blank && codes[at] != Asked {
 				codes[at] = own
 			}
 		}

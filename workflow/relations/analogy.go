@@ -95,7 +95,7 @@ func (job Retrieval) readItems(ctx context.Context) (data analogy.Data, err erro
 	if columns == nil {
 		columns = []string{"subject", "predicate", "object"}
 	}
-	file, err := tripletfile.Read(ctx, path, tripletfile.Options{Columns: columns, Header: "yes", Table: o})
+	file, err := tripletfile.Read(ctx, path, tripletfile.Options{Columns: columns, Header: "yes", Unlabelled: true, Table: o})
 	if err != nil {
 		return data, advise(err, "subject", "name the columns of a table of items with --columns, or give the labels of a table of cells with --labels or --label")
 	}
@@ -106,9 +106,13 @@ func (job Retrieval) readItems(ctx context.Context) (data analogy.Data, err erro
 	// In a table of cells "subject 1" would name a patient, and "object 1" a cell.
 	numbered := regexp.MustCompile(`(?i)^(subject|object)[ _.-]?\d+$`)
 	var features []string
+	others := append(file.Columns[:], itemColumn)
+	if file.TruthColumn >= 0 {
+		others = append(others, file.Header[file.TruthColumn])
+	}
 	for _, c := range layout.Columns {
 		wanted := c.Role == tables.Feature || numbered.MatchString(c.Name) && o.Features == nil && o.Ignore == nil
-		if wanted && triplets.Column(append(file.Columns[:], itemColumn), c.Name) < 0 {
+		if wanted && triplets.Column(others, c.Name) < 0 {
 			features = append(features, c.Name)
 		}
 	}
@@ -116,17 +120,22 @@ func (job Retrieval) readItems(ctx context.Context) (data analogy.Data, err erro
 	if err != nil {
 		return data, err
 	}
-	if table.Len() != file.Len() {
-		return data, fmt.Errorf("%s has %d rows of features and %d triplets; remove the rows that are not items", path, table.Len(), file.Len())
+	if table.Len() != file.All.Len() {
+		return data, fmt.Errorf("%s has %d rows of features and %d triplets; remove the rows that are not items", path, table.Len(), file.All.Len())
 	}
 	if job.Read != nil {
 		job.Read(table, layout)
 	}
-	return mergeItems(table, file.Set), nil
+	return mergeItems(table, file), nil
 }
 
 // mergeItems makes one item of the rows that name the same one, with the features of the first.
-func mergeItems(rows *cells.Table, set *triplets.Set) analogy.Data {
+// A false row gives its item no triplet.
+func mergeItems(rows *cells.Table, file *tripletfile.File) analogy.Data {
+	set, isFalse := file.All, map[int]bool{}
+	for i := range file.False.Len() {
+		isFalse[file.False.Rows[i].Line] = true
+	}
 	data := analogy.Data{Items: &cells.Table{Features: rows.Features, GroupNames: rows.GroupNames}}
 	column, numbers := triplets.Column(set.Side, itemColumn), map[string]int{}
 	for i, row := range set.Rows {
@@ -140,7 +149,7 @@ func mergeItems(rows *cells.Table, set *triplets.Set) analogy.Data {
 				data.Items.Groups = append(data.Items.Groups, rows.Groups[i])
 			}
 		}
-		if known := &data.Triplets[numbers[name]]; !slices.Contains(*known, row.Key()) {
+		if known := &data.Triplets[numbers[name]]; !isFalse[row.Line] && !slices.Contains(*known, row.Key()) {
 			*known = append(*known, row.Key())
 		}
 	}

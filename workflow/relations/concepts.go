@@ -33,7 +33,7 @@ func TrainConcepts(ctx context.Context, job Discovery) (*concepts.Run, error) {
 	if err := errors.Join(concepts.CheckSettings(job.Changes), job.prepare(append([]string{job.Types}, job.Paths...)...)); err != nil {
 		return nil, err
 	}
-	set, err := tripletfile.ReadAll(ctx, job.Paths, job.Read)
+	set, _, err := tripletfile.ReadAll(ctx, job.Paths, job.Read)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type Scored struct {
 	// Unknown counts the rows with a name that training never saw, of which Example is one.
 	Unknown int
 	Example string
+	// Classification is nil unless the file marks some rows as true and some as false.
+	Classification *knowledge.Reliability
 }
 
 // Score writes each row of a file again, under a header, with its confidence in a last column.
@@ -25,25 +27,28 @@ func Score(ctx context.Context, run *knowledge.Run, path string, o tripletfile.O
 	if err := atomicfile.Distinct(out, path); err != nil {
 		return Scored{}, err
 	}
-	o.Like = run.Training
+	o.Like, o.Unlabelled = run.Training, true
 	file, err := tripletfile.Read(ctx, path, o)
 	if err != nil {
 		return Scored{}, err
 	}
-	confidences, err := run.Confidence(ctx, file.Set)
+	confidences, err := run.Confidence(ctx, file.All)
 	if err != nil {
 		return Scored{}, err
 	}
-	scored := Scored{Rows: file.Len()}
-	for _, row := range file.Rows {
+	scored := Scored{Rows: file.All.Len()}
+	for _, row := range file.All.Rows {
 		if name, _, unknown := run.Vocabulary().Unknown(row.Nested(), triplets.Subject); unknown {
 			scored.Unknown, scored.Example = scored.Unknown+1, name
 		}
 	}
+	if scored.Classification, err = Classify(ctx, run, file); err != nil {
+		return Scored{}, err
+	}
 	header := headerOf(file, run.Training.Slots())
 	columns := make([]tables.Values, len(header), len(header)+1)
 	for i := range columns {
-		columns[i].Texts = make([]string, file.Len())
+		columns[i].Texts = make([]string, file.All.Len())
 		for row, cells := range file.Cells {
 			if i < len(cells) {
 				columns[i].Texts[row] = cells[i]
@@ -55,6 +60,16 @@ func Score(ctx context.Context, run *knowledge.Run, path string, o tripletfile.O
 	})
 }
 
+// Classify measures how well the confidence tells a file's true rows from its false ones. It returns nil unless
+// the file has both.
+func Classify(ctx context.Context, run *knowledge.Run, file *tripletfile.File) (*knowledge.Reliability, error) {
+	if file.Len() == 0 || file.False.Len() == 0 {
+		return nil, nil //nolint:nilnil // There is nothing to measure.
+	}
+	reliability, err := run.Judge(ctx, file.Set, file.False)
+	return &reliability, err
+}
+
 // headerOf names every column of a file, and leaves the name "confidence" free.
 func headerOf(file *tripletfile.File, slots [3]string) []string {
 	header, width := slices.Clone(file.Header), len(file.Header)
@@ -64,11 +79,16 @@ func headerOf(file *tripletfile.File, slots [3]string) []string {
 	if file.Columns != [3]string{} {
 		slots = file.Columns
 	}
-	if header == nil && (width == 3 || !slices.ContainsFunc(file.Rows, func(row triplets.Row) bool { return row.Nested().Depth() > 1 })) {
-		header = slots[:]
-	}
 	for len(header) < width {
 		header = append(header, "column "+strconv.Itoa(len(header)+1))
+	}
+	if file.Header == nil && (width < 7 || !slices.ContainsFunc(file.All.Rows, func(row triplets.Row) bool { return row.Nested().Depth() > 1 })) {
+		for slot, place := range file.Places {
+			header[place] = slots[slot]
+		}
+	}
+	if file.Header == nil && file.TruthColumn >= 0 {
+		header[file.TruthColumn] = "truth"
 	}
 	for i, name := range header {
 		for name == "confidence" || name != header[i] && slices.Contains(header, name) {

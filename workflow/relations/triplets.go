@@ -42,14 +42,33 @@ func (job Completion) read(ctx context.Context) (data knowledge.Data, err error)
 	if data.Ontology, err = job.readOntology(ctx); err != nil {
 		return data, err
 	}
-	if data.Training, err = tripletfile.ReadAll(ctx, job.Training, job.Read); err != nil {
+	if data.Training, data.False, err = tripletfile.ReadAll(ctx, job.Training, job.Read); err != nil {
 		return data, err
+	}
+	if data.Training.Len() == 0 && data.False.Len() > 0 {
+		return data, errors.New("every training triplet is marked as false; if the marks mean something else, give --truth none")
 	}
 	job.Read.Like = data.Training
 	var errs [3]error
-	data.Validation, errs[0] = tripletfile.ReadAll(ctx, job.Validation, job.Read)
-	data.Test, errs[1] = tripletfile.ReadAll(ctx, job.Test, job.Read)
-	data.False, errs[2] = tripletfile.ReadAll(ctx, job.False, job.Read)
+	var marked *triplets.Set
+	data.Validation, marked, errs[0] = tripletfile.ReadAll(ctx, job.Validation, job.Read)
+	data.Test, data.FalseTest, errs[1] = tripletfile.ReadAll(ctx, job.Test, job.Read)
+	data.False = triplets.Join(data.False, marked)
+	for _, path := range job.False {
+		file, err := tripletfile.Read(ctx, path, job.Read)
+		if err != nil {
+			errs[2] = err
+			break
+		}
+		// Of a file that marks some rows as false, the others are true.
+		if marked = file.False; marked.Len() == 0 {
+			marked = file.All
+		}
+		data.False = triplets.Join(data.False, marked)
+	}
+	if data.Test != nil && data.Test.Len() == 0 {
+		errs[1] = errors.New("every test triplet is marked as false, and only true ones can be ranked; give the true ones with --test too")
+	}
 	return data, errors.Join(errs[:]...)
 }
 

@@ -27,10 +27,21 @@ func completionPage(r *knowledge.Run) report.Page {
 	}
 }
 
+// PartialFilter explains the ranks of a run without test triplets.
+const PartialFilter = "The filter holds only the triplets that this run was given. Any true triplet that you kept back counts as a wrong answer, " +
+	"which lowers the MRR and Hits@1 most. For figures to quote, give --test or run escell triplets eval."
+
 func decimals(x float64) string { return fmt.Sprintf("%.3f", x) }
 
 func completionBlocks(r *knowledge.Run) []report.Block {
 	m, slots := r.Record.Metrics, r.Training.Slots()
+	var notes []report.Block
+	for _, note := range r.Record.Notes {
+		notes = append(notes, report.Note(note))
+	}
+	if m.Triplets == 0 {
+		return notes
+	}
 	figures := report.KeyFigures{}
 	table := report.Table{
 		Title: fmt.Sprintf("Filtered ranks on %s %s triplets", report.Count(m.Triplets), r.Record.ScoredOn),
@@ -43,17 +54,18 @@ func completionBlocks(r *knowledge.Run) []report.Block {
 	}
 	for _, name := range slots {
 		add(name, m.BySlot[name])
-		figures = append(figures, report.KeyFigure{Label: "MRR, missing " + name, Value: decimals(m.MRRBySlot[name]), Detail: "first in " + report.Percent(m.BySlot[name].Hits1)})
+		figure := report.KeyFigure{Label: "MRR, missing " + name, Value: decimals(m.MRRBySlot[name]), Detail: "first in " + report.Percent(m.BySlot[name].Hits1)}
+		if r.Record.ScoredOn != "test" {
+			figure = report.KeyFigure{Label: "Hits@10, missing " + name, Value: report.Percent(m.BySlot[name].Hits10), Detail: "of the validation triplets"}
+		}
+		figures = append(figures, figure)
 	}
 	add(slots[triplets.Subject]+" or "+slots[triplets.Object], m.Ranks)
 	blocks := []report.Block{figures}
 	if r.Record.ScoredOn != "test" {
-		blocks = append(blocks, report.Note("These "+r.Record.ScoredOn+" triplets also set the votes' weights and the confidence. "+
-			"For figures to quote, give --test or run escell triplets eval."))
+		blocks = append(blocks, report.Note(PartialFilter))
 	}
-	for _, note := range r.Record.Notes {
-		blocks = append(blocks, report.Note(note))
-	}
+	blocks = append(blocks, notes...)
 	if m.Unknown > 0 {
 		add("the same, in rows of known names", m.Known)
 		blocks = append(blocks, report.Note(fmt.Sprintf("%s of the rows have a name that training never saw, such as %s. They are counted, as a miss where that name is the answer.",
@@ -82,8 +94,13 @@ func exampleBlocks(r *knowledge.Run) []report.Block {
 
 func confidenceBlocks(r *knowledge.Run) []report.Block {
 	judged, curve := r.Record.Reliability, report.Series{Name: "this model"}
+	if judged.True == 0 {
+		return nil
+	}
 	others, caveat := "corrupted", ""
-	if r.Record.GivenFalse {
+	if r.Record.FalseTest {
+		others = "false"
+	} else if r.Record.GivenFalse {
 		others, caveat = "false", " The false triplets here are among those that it was fitted to, which flatters the figures a little."
 	}
 	for _, bin := range judged.Bins {
@@ -116,14 +133,18 @@ func ontologyBlocks(r *knowledge.Run) []report.Block {
 	}
 	costs := report.Table{
 		Title: "What the rules cost or gained", Columns: []string{"Model", "MRR", "±", "Hits@10", "Cases tried", "Broken", "Training, s", "Ranking, s"},
-		Caption: "Both models are trained alike, and ranked on the same " + r.Record.ScoredOn + " triplets with the same filter. A case is one consequence of one axiom.",
+		Caption: "Both models are trained alike, and ranked on the same held-out triplets with the same filter. A case is one consequence of one axiom.",
 	}
 	for i, cost := range []*knowledge.Cost{&rules.With, rules.Without} {
 		if cost != nil {
-			costs.Rows = append(costs.Rows, []string{
+			row := []string{
 				[]string{"with the rules", "without"}[i], decimals(cost.MRR), decimals(cost.Margin), report.Percent(cost.Hits10), report.Count(cost.Cases),
 				report.Count(cost.Broken), fmt.Sprintf("%.2f", cost.TrainingSeconds), fmt.Sprintf("%.2f", cost.RankingSeconds),
-			})
+			}
+			if cost.Questions == 0 {
+				clear(row[1:4])
+			}
+			costs.Rows = append(costs.Rows, row)
 		}
 	}
 	blocks := []report.Block{
@@ -158,7 +179,7 @@ func trainingBlocks(r *knowledge.Run) []report.Block {
 	curves := report.Row{{Title: "Loss", Caption: "Cross-entropy with the N3 penalty.", Chart: report.Lines{XLabel: "Step", YLabel: "Loss", Series: []report.Series{loss}}}}
 	if rank.X != nil {
 		curves = append(curves, report.Figure{
-			Title: "Rank", Caption: "The agents alone, without votes or rules, on some validation triplets.",
+			Title: "Rank", Caption: "The agents alone, without votes or rules, on up to 500 validation triplets, filtered as the ranks above are.",
 			Chart: report.Lines{XLabel: "Step", YLabel: "MRR", Series: []report.Series{rank}},
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -27,7 +28,8 @@ func (o Options) namesColumns(cells []string) bool {
 	bears := func(names []string) bool {
 		return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return triplets.Column(cells, name) < 0 })
 	}
-	return bears(o.Columns) || slices.ContainsFunc(o.usualColumns(), func(names [3]string) bool { return bears(names[:]) })
+	_, byRole := placesByRole(cells)
+	return !isNumbers(o.Columns) && bears(o.Columns) || byRole || slices.ContainsFunc(o.usualColumns(), func(names [3]string) bool { return bears(names[:]) })
 }
 
 // withoutBanner leaves out a row that heads groups of columns, as a spreadsheet may have above the header.
@@ -38,7 +40,7 @@ func (o Options) withoutBanner(records []tables.Record) []tables.Record {
 	return records
 }
 
-// hasHeader decides whether the first record is a header. A header's words are found in no other row.
+// hasHeader decides whether the first record is a header. It is one if none of its values occurs again.
 func (o Options) hasHeader(path string, records []tables.Record) (bool, error) {
 	switch {
 	case o.Header != "" && o.Header != "yes" && o.Header != "no":
@@ -59,12 +61,12 @@ func (o Options) hasHeader(path string, records []tables.Record) (bool, error) {
 	uses := map[use]int{}
 	for _, t := range o.Like.Triplets() {
 		for slot, term := range t {
-			uses[use{term.Name, slot == triplets.Predicate}] += 2
+			uses[use{label.Canonical(term.Name), slot == triplets.Predicate}] += 2
 		}
 	}
 	each := func(cells []string, visit func(use)) {
 		for column, cell := range cells[:min(len(cells), 3)] {
-			visit(use{strings.TrimSpace(cell), column == triplets.Predicate})
+			visit(use{label.Canonical(strings.TrimSpace(cell)), column == triplets.Predicate})
 		}
 	}
 	for _, record := range records {
@@ -84,16 +86,14 @@ func (o Options) hasHeader(path string, records []tables.Record) (bool, error) {
 			lonely++
 		}
 	}
-	const fewestRows = 20
+	const minRows = 20
 	switch headings := headingsIn(first); {
 	case headings >= 2 && shared(first) <= 1:
 		return true, nil
 	case shared(first) > 0:
 		return false, nil
-	case len(records) > fewestRows && lonely == 0, headings > 0 && len(records) > 1:
-		if o.Note != nil {
-			o.Note(fmt.Sprintf("Line %d of %s, %q, is taken for a header; if it is a triplet, give --header no.", records[0].Line, path, first[:min(len(first), 3)]))
-		}
+	case len(records) > minRows && lonely == 0, headings > 0 && len(records) > 1:
+		o.notef("Line %d of %s, %q, is taken for a header; if it is a triplet, give --header no.", records[0].Line, path, first[:min(len(first), 3)])
 		return true, nil
 	}
 	return false, fmt.Errorf("line %d, %q, may be a header or a triplet, as none of its names is found again; give --header yes or --header no",

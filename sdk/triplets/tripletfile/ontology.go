@@ -16,14 +16,15 @@ import (
 // OWL has no word for an analogy. A predicate named "analogy", in any namespace, takes a list of four names:
 // [] :analogy (:king :queen :man :woman). In a table the row is "king queen analogy man woman".
 func ReadOntology(ctx context.Context, path string) (*triplets.Ontology, error) {
-	read := func() ([]statement, error) { return readRDF(path) }
-	if !isRDF(path) {
-		read = func() ([]statement, error) { return readSchema(ctx, path) }
+	// Of the literals, which are most of a large ontology, only those in lists and class expressions are needed.
+	g, err := readRDF(ctx, path, nil, func(s statement) bool { return !isLiteral(s[2]) || isBlank(s[0]) || isBuiltIn(s[1]) && !isLabel(s[1]) })
+	if g == nil && err == nil {
+		g, err = readSchema(ctx, path)
 	}
-	statements, err := read()
 	if err != nil {
 		return nil, err
 	}
+	statements := g.statements
 	r := &reading{about: map[string][]statement{}}
 	for _, s := range statements {
 		r.about[s[0]] = append(r.about[s[0]], s)
@@ -38,12 +39,12 @@ func ReadOntology(ctx context.Context, path string) (*triplets.Ontology, error) 
 }
 
 // readSchema reads statements from a table, in which the words of RDFS and OWL may lack their namespace.
-func readSchema(ctx context.Context, path string) ([]statement, error) {
+func readSchema(ctx context.Context, path string) (*graph, error) {
 	records, err := readTable(ctx, path, tables.Options{})
 	if err != nil {
 		return nil, err
 	}
-	g := new(graph)
+	g := newGraph("", nil)
 	for i, record := range records {
 		switch cells := trimmed(filled(record.Cells)); {
 		case i == 0 && headingsIn(cells) >= 2 && !isBuiltIn(expand(cells[1], true)):
@@ -58,7 +59,7 @@ func readSchema(ctx context.Context, path string) ([]statement, error) {
 			return nil, fmt.Errorf("%s, line %d: a statement needs three names, as in Actor, rdfs:subClassOf, Person", path, record.Line)
 		}
 	}
-	return g.statements, nil
+	return g, nil
 }
 
 // expand gives a word of RDF, RDFS or OWL its namespace. With bare set, it may lack even its prefix.
@@ -93,13 +94,16 @@ func (r *reading) add(kind triplets.Kind, terms ...string) {
 	r.Axioms = append(r.Axioms, triplets.NewAxiom(kind, terms...))
 }
 
+// pairedKinds holds the predicates that make an axiom of their subject and their object.
+var pairedKinds = map[string]triplets.Kind{
+	rdfsSpace + "subClassOf": triplets.SubClass, owlSpace + "equivalentClass": triplets.SubClass, owlSpace + "disjointWith": triplets.Disjoint,
+	rdfsSpace + "subPropertyOf": triplets.SubProperty, owlSpace + "equivalentProperty": triplets.SubProperty, owlSpace + "inverseOf": triplets.Inverse,
+	rdfsSpace + "domain": triplets.Domain, rdfsSpace + "range": triplets.Range,
+}
+
 func (r *reading) interpret(s statement) {
 	subject, predicate, object := s[0], s[1], s[2]
-	kind, paired := map[string]triplets.Kind{
-		rdfsSpace + "subClassOf": triplets.SubClass, owlSpace + "equivalentClass": triplets.SubClass, owlSpace + "disjointWith": triplets.Disjoint,
-		rdfsSpace + "subPropertyOf": triplets.SubProperty, owlSpace + "equivalentProperty": triplets.SubProperty, owlSpace + "inverseOf": triplets.Inverse,
-		rdfsSpace + "domain": triplets.Domain, rdfsSpace + "range": triplets.Range,
-	}[predicate]
+	kind, paired := pairedKinds[predicate]
 	items, named := r.items(object)
 	switch {
 	case strings.EqualFold(triplets.Short(predicate), "analogy") && named && len(items) == 4:
@@ -169,6 +173,10 @@ func (r *reading) typed(s statement) {
 
 func isBuiltIn(name string) bool {
 	return strings.HasPrefix(name, rdfSpace) || strings.HasPrefix(name, rdfsSpace) || strings.HasPrefix(name, owlSpace)
+}
+
+func isLabel(predicate string) bool {
+	return predicate == rdfsSpace+"label" || predicate == rdfsSpace+"comment"
 }
 
 // isDeclaration knows the types that only introduce a name.
@@ -241,14 +249,15 @@ func ReadTypes(ctx context.Context, path string) ([][2]string, error) {
 			pairs = append(pairs, [2]string{entity, class})
 		}
 	}
-	if isRDF(path) {
-		statements, err := readRDF(path)
-		for _, s := range statements {
-			if s[1] == rdfSpace+"type" {
-				add(s[0], s[2])
-			}
+	g, err := readRDF(ctx, path, nil, func(s statement) bool { return s[1] == rdfSpace+"type" })
+	if err != nil {
+		return nil, err
+	}
+	if g != nil {
+		for _, s := range g.statements {
+			add(s[0], s[2])
 		}
-		return pairs, err
+		return pairs, nil
 	}
 	records, err := readTable(ctx, path, tables.Options{})
 	if err != nil {

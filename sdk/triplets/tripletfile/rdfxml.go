@@ -2,17 +2,19 @@ package tripletfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/net/html/charset"
 
 	"github.com/escell/escell/internal/lazy"
+	"github.com/escell/escell/internal/text"
 )
 
 // element is any XML element.
@@ -29,7 +31,8 @@ func (e element) name() string { return e.XMLName.Space + e.XMLName.Local }
 
 func (e element) attribute(name string) (string, bool) {
 	for _, a := range e.Attributes {
-		if a.Name.Space+a.Name.Local == name {
+		// Early RDF/XML writes rdf:about and its kin without the prefix.
+		if cmp.Or(a.Name.Space, rdfSpace)+a.Name.Local == name {
 			return a.Value, true
 		}
 	}
@@ -43,36 +46,72 @@ func (e element) base(outer string) string {
 	return outer
 }
 
-// entities finds the short forms, such as &owl;, that Protégé declares at the top of a file.
-var entities = lazy.Regexp(`<!ENTITY\s+([\w.-]+)\s+["']([^"']{0,500})["']`)
+var (
+	// entities finds the short forms, such as &owl;, that Protégé declares at the top of a file.
+	entities = lazy.Regexp(`<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')`)
+	// references finds their uses, with which one may be defined by another.
+	references = lazy.Regexp(`&[\w.-]+;`)
+	// declaration finds the encoding that a file names, if no byte-order mark comes before it.
+	declaration = lazy.Regexp(`^<\?xml[^>]*encoding\s*=\s*["']([^"']+)`)
+)
 
-func (g *graph) readXML(data []byte) error {
-	decoder := xml.NewDecoder(bytes.NewReader(data))
+// readXML reads RDF/XML (https://www.w3.org/TR/rdf-syntax-grammar/), and holds one child of the root at a time.
+// Head is the start of the input.
+func (g *graph) readXML(input io.Reader, head []byte, base string) error {
+	if declared := declaration().FindSubmatch(head); declared != nil && !bytes.HasPrefix(bytes.ToLower(declared[1]), []byte("utf")) {
+		var err error
+		if input, err = charset.NewReaderLabel(string(declared[1]), input); err != nil {
+			return fmt.Errorf("%w; save it as UTF-8", err)
+		}
+	}
+	decoder := xml.NewDecoder(text.NewKeepingReader(input))
 	decoder.Entity = map[string]string{}
-	for _, match := range entities().FindAllSubmatch(data, -1) {
-		decoder.Entity[string(match[1])] = string(match[2])
-	}
-	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") { // Its byte order mark has been acted on.
-			return input, nil
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	for inRoot := false; ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
-		return charset.NewReaderLabel(label, input)
-	}
-	var root element
-	if err := decoder.Decode(&root); err != nil {
-		return fmt.Errorf("it is not RDF/XML: %w", err)
-	}
-	switch root.name() {
-	case owlSpace + "Ontology":
-		return errors.New("it is OWL/XML; save it as RDF/XML or Turtle")
-	case rdfSpace + "RDF":
-		for _, child := range root.Children {
-			g.node(child, root.base(""))
+		switch token := token.(type) {
+		case xml.Directive:
+			declare(decoder.Entity, string(token))
+		case xml.StartElement:
+			e := element{XMLName: token.Name, Attributes: token.Attr}
+			g.line, _ = decoder.InputPos()
+			if e.name() == rdfSpace+"RDF" {
+				base, inRoot = e.base(base), true
+				continue
+			}
+			if e.name() == owlSpace+"Ontology" && !inRoot {
+				return errors.New("it is OWL/XML; save it as RDF/XML or Turtle")
+			}
+			if e.XMLName.Space == "" {
+				return fmt.Errorf("line %d: the element <%s> has no namespace, so this is not RDF/XML; save it as RDF/XML or Turtle", g.line, e.XMLName.Local)
+			}
+			e.Attributes = nil
+			err = decoder.DecodeElement(&e, &token)
+			g.node(e, base)
 		}
-	default:
-		g.node(root, "")
+		if _, malformed := errors.AsType[*xml.SyntaxError](err); malformed {
+			return fmt.Errorf("it is not RDF/XML: %w", err)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return nil
+}
+
+// declare adds the entities of a document type. A long one is left undefined, so that none can grow without bound.
+func declare(defined map[string]string, doctype string) {
+	const maxLength = 500
+	for _, match := range entities().FindAllStringSubmatch(doctype, -1) {
+		value := references().ReplaceAllStringFunc(match[2]+match[3], func(reference string) string {
+			return cmp.Or(defined[reference[1:len(reference)-1]], html.UnescapeString(reference))
+		})
+		if len(value) <= maxLength {
+			defined[match[1]] = value
+		}
+	}
 }
 
 // node reads an element that stands for a resource, and returns the resource.
@@ -101,14 +140,15 @@ func (g *graph) identify(e element, base, attribute string) string {
 // properties returns the attributes that state something of a resource.
 func (e element) properties() []xml.Attr {
 	return slices.DeleteFunc(slices.Clone(e.Attributes), func(a xml.Attr) bool {
-		return a.Name.Space == "" || a.Name.Space == "xmlns" || a.Name.Space == xmlSpace || a.Name.Space == rdfSpace && a.Name.Local != "type"
+		return a.Name.Space == "" || a.Name.Space == "xmlns" || a.Name.Space == xmlSpace ||
+			a.Name.Space == rdfSpace && slices.Contains([]string{"about", "ID", "nodeID", "resource", "parseType", "datatype"}, a.Name.Local)
 	})
 }
 
 // describe reads an element's attributes and children as properties of the subject, and returns the subject.
 func (g *graph) describe(subject string, e element, base string) string {
 	for _, a := range e.properties() {
-		if a.Name.Space == rdfSpace {
+		if a.Name.Space+a.Name.Local == rdfSpace+"type" {
 			g.add(subject, rdfSpace+"type", resolve(base, a.Value))
 		} else {
 			g.add(subject, a.Name.Space+a.Name.Local, `"`+a.Value)
@@ -121,7 +161,15 @@ func (g *graph) describe(subject string, e element, base string) string {
 			items++
 			predicate = rdfSpace + "_" + strconv.Itoa(items)
 		}
-		g.add(subject, predicate, g.object(child, child.base(base)))
+		object := g.object(child, child.base(base))
+		g.add(subject, predicate, object)
+		if id, reified := child.attribute(rdfSpace + "ID"); reified {
+			node := resolve(child.base(base), "#"+id)
+			g.add(node, rdfSpace+"type", rdfSpace+"Statement")
+			g.add(node, rdfSpace+"subject", subject)
+			g.add(node, rdfSpace+"predicate", predicate)
+			g.add(node, rdfSpace+"object", object)
+		}
 	}
 	return subject
 }

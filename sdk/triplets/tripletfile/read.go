@@ -7,37 +7,46 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/triplets"
 )
 
 // Options says how to read triplets. The zero value works everything out from the file.
 type Options struct {
-	// Columns names the columns of the subject, the predicate and the object. Without it they are the first
-	// three, or those that bear the names of Like's. For a file without a header it gives the slots their names.
+	// Columns gives the columns of the subject, the predicate and the object, by name or by number from 1.
+	// Without it they are found by their names and their values. For a file without a header, names name the slots.
 	Columns []string
+	// Truth gives the column that marks each row as true or false, by name or by number from 1, or is "none".
+	// Without it such a column is found by its name and its values.
+	Truth string
+	// Unlabelled says that the rows' truth does not matter, so a column that may or may not state it is no error.
+	Unlabelled bool
 	// Header is "yes" or "no". When it is empty, the file must show whether its first row is a header.
 	Header string
 	// Like, if set, is a set that was read before, such as the training set. Its names tell a header from a triplet.
 	Like *triplets.Set
 	// Table says how to open the file.
 	Table tables.Options
-	// Note, if set, is told when a first row of unusual words is taken for a header.
+	// Note, if set, is told what was inferred of the file, such as that some rows are false.
 	Note func(string)
 }
 
 // File is a table of triplets as it was read.
 type File struct {
+	// Set holds the rows that are true, False those that the file marks as false, or nil, and All both in order.
 	*triplets.Set
+	False, All *triplets.Set
 	// Header holds the file's header row, or nil.
 	Header []string
-	// Cells holds each row of the set as it stood in the file.
+	// Cells holds each row of All as it stood in the file.
 	Cells [][]string
+	// Places holds the column of each slot, and TruthColumn that which marks rows as true or false, or -1.
+	Places      [3]int
+	TruthColumn int
 }
 
-// Read reads a table with one triplet in each row. Names stay as they are, but for spaces around them. From an
-// RDF file it takes the statements whose object is not a literal, with full IRIs as names.
+// Read reads a table with one triplet in each row. Names lose the spaces around them, and are put in Unicode's
+// composed form (NFC). From RDF it takes the distinct statements whose object is not a literal, with full IRIs as names.
 //
 // A nested triplet is a cell of the form << s p o >>. In a file without a header, it may also be spread over
 // the row: seven cells are (s p o) R (s p o), and fifteen nest that once more.
@@ -45,113 +54,112 @@ func Read(ctx context.Context, path string, o Options) (*File, error) {
 	if len(o.Columns) != 0 && len(o.Columns) != 3 {
 		return nil, fmt.Errorf("%d columns are named, and a triplet has three", len(o.Columns))
 	}
-	records, err := o.records(ctx, path)
+	g, err := readRDF(ctx, path, &o.Table.Stdin, func(s statement) bool { return !isLiteral(s[2]) })
 	if err != nil {
 		return nil, err
 	}
-	if isRDF(path) {
-		o.Header = "no"
+	var f *File
+	if g != nil {
+		f = fileOf(g, o)
+	} else if f, err = o.readTriplets(ctx, path); err != nil {
+		return nil, err
 	}
-	f, places := &File{Set: new(triplets.Set)}, []int{0, 1, 2}
-	records = o.withoutBanner(records)
-	headed, err := o.hasHeader(path, records)
-	if copy(f.Columns[:], o.Columns); headed {
-		f.Header, records = records[0].Cells, records[1:]
-		places, err = f.placeColumns(o)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(records) == 0 {
+	if f.All.Len() == 0 {
 		return nil, fmt.Errorf("%s holds no triplets", path)
-	}
-	spread := !headed && isSpread(records, o.Like) || headed && isSpreadHeader(f.Header, records, o)
-	if spread {
-		f.Columns, f.Side = [3]string{}, nil
-	}
-	for _, record := range records {
-		row := triplets.Row{Line: record.Line}
-		if cells := filled(record.Cells); spread {
-			row.Triplet, err = unspread(cells)
-		} else {
-			row.Triplet, row.Side, err = pick(record.Cells, places, len(f.Side))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s, line %d: %w", path, record.Line, err)
-		}
-		f.Rows, f.Cells = append(f.Rows, row), append(f.Cells, record.Cells)
 	}
 	return f, nil
 }
 
-// ReadAll reads some files as one set, which is nil if there are none. Each is read like those before it.
-func ReadAll(ctx context.Context, paths []string, o Options) (all *triplets.Set, err error) {
+func fileOf(g *graph, o Options) *File {
+	set := &triplets.Set{Rows: make([]triplets.Row, len(g.statements))}
+	if !isNumbers(o.Columns) {
+		copy(set.Columns[:], o.Columns)
+	}
+	f := &File{Set: set, All: set, TruthColumn: -1, Places: [3]int{0, 1, 2}, Cells: make([][]string, len(g.statements))}
+	for i, s := range g.statements {
+		set.Rows[i], f.Cells[i] = triplets.Row{Triplet: triplets.New(s[0], s[1], s[2]), Line: g.lines[i]}, g.statements[i][:]
+	}
+	return f
+}
+
+func (o Options) readTriplets(ctx context.Context, path string) (*File, error) {
+	records, err := readTable(ctx, path, o.Table)
+	if err != nil {
+		return nil, err
+	}
+	records = o.withoutBanner(records)
+	headed, err := o.hasHeader(path, records)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	f := &File{All: new(triplets.Set), TruthColumn: -1}
+	if headed {
+		f.Header, records = records[0].Cells, records[1:]
+	}
+	if len(records) == 0 {
+		return f, nil
+	}
+	truth, err := o.findTruth(trimmed(f.Header), records)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	// The slots are looked for among the other columns.
+	f.TruthColumn = truth.column
+	header, others := truth.without(trimmed(f.Header)), slices.Clone(records)
+	for i := range others {
+		others[i].Cells = truth.without(others[i].Cells)
+	}
+	spread := !headed && isSpread(others, o.Like) || headed && isSpreadHeader(header, others, o)
+	places := [3]int{0, 1, 2}
+	if !spread {
+		if places, err = o.placeSlots(path, header, others, truth); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		f.All.Columns, f.All.Side = o.nameColumns(header, places)
+	}
+	for slot, place := range places {
+		f.Places[slot] = truth.inFile(place)
+	}
+	for i, record := range others {
+		row := triplets.Row{Line: record.Line}
+		if spread {
+			row.Triplet, err = unspread(filled(record.Cells))
+		} else {
+			row.Triplet, row.Side, err = pick(record.Cells, places[:], len(f.All.Side))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s, line %d: %w", path, record.Line, err)
+		}
+		f.All.Rows, f.Cells = append(f.All.Rows, row), append(f.Cells, records[i].Cells)
+	}
+	f.All = f.All.Normalised()
+	if f.Set, f.False, err = truth.part(f.All, records); err != nil {
+		return nil, fmt.Errorf("%s, %w", path, err)
+	}
+	if f.False.Len() > 0 {
+		o.notef("%s marks %d of the %d rows of %s as false triplets; if it means something else, give --truth none.", truth, f.False.Len(), f.All.Len(), path)
+	}
+	return f, nil
+}
+
+func (o Options) notef(format string, args ...any) {
+	if o.Note != nil {
+		o.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+// ReadAll reads the true and the false triplets of some files as two sets, which are nil without files.
+// Each file is read like those before it.
+func ReadAll(ctx context.Context, paths []string, o Options) (trues, falses *triplets.Set, err error) {
 	for _, path := range paths {
 		file, err := Read(ctx, path, o)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		all = triplets.Join(all, file.Set)
-		o.Like = cmp.Or(o.Like, all)
+		trues, falses = triplets.Join(trues, file.Set), triplets.Join(falses, file.False)
+		o.Like = cmp.Or(o.Like, file.All)
 	}
-	return all, nil
-}
-
-// placeColumns names the slots and the side columns from the header, and returns where the slots stand.
-func (f *File) placeColumns(o Options) ([]int, error) {
-	header := trimmed(f.Header)
-	find := func(names []string) (places []int, missing string) {
-		for _, name := range names {
-			if places = append(places, triplets.Column(header, name)); places[len(places)-1] < 0 {
-				return nil, name
-			}
-		}
-		return places, ""
-	}
-	places, missing := find(o.Columns)
-	if missing != "" {
-		return nil, suggest.Unknown("column", missing, header)
-	}
-	for _, names := range o.usualColumns() {
-		if places == nil {
-			places, _ = find(names[:])
-		}
-	}
-	if places == nil {
-		if places = []int{0, 1, 2}; len(header) > 3 && isRowNumber(header[0]) {
-			places = []int{1, 2, 3}
-		}
-		if err := o.checkOrder(header, places); err != nil {
-			return nil, err
-		}
-	}
-	if slices.Max(places) >= len(header) || places[0] == places[1] || places[0] == places[2] || places[1] == places[2] {
-		return nil, fmt.Errorf("a triplet needs three different columns, and the header has %q", header)
-	}
-	for column, name := range header {
-		if slot := slices.Index(places, column); slot >= 0 {
-			f.Columns[slot] = name
-		} else {
-			f.Side = append(f.Side, name)
-		}
-	}
-	if c := f.Columns; slices.Contains(c[:], "") || c[0] == c[1] || c[0] == c[2] || c[1] == c[2] {
-		f.Columns = [3]string{}
-	}
-	return places, nil
-}
-
-// checkOrder refuses to go by position when some of the training set's columns stand elsewhere.
-func (o Options) checkOrder(header []string, places []int) error {
-	for slot := range 3 {
-		if o.Like == nil {
-			break
-		}
-		if at := triplets.Column(header, o.Like.Slots()[slot]); at >= 0 && at != places[slot] {
-			return fmt.Errorf("its header has only some of the columns %q; name the three with --columns", o.Like.Slots())
-		}
-	}
-	return nil
+	return trues, falses, nil
 }
 
 // pick takes a row's triplet from the given places, and returns the other cells beside it.
@@ -256,21 +264,6 @@ func trimmed(cells []string) []string {
 
 // isRowNumber knows the headings that pandas and R give to the index that they save with a table.
 func isRowNumber(name string) bool { return name == "" || name == "Unnamed: 0" }
-
-// records reads a table, or the statements of an RDF file as if they were one.
-func (o Options) records(ctx context.Context, path string) ([]tables.Record, error) {
-	if !isRDF(path) {
-		return readTable(ctx, path, o.Table)
-	}
-	statements, err := readRDF(path)
-	var records []tables.Record
-	for i, s := range statements {
-		if !isLiteral(s[2]) {
-			records = append(records, tables.Record{Line: i + 1, Cells: s[:]})
-		}
-	}
-	return records, err
-}
 
 // readTable leaves out the empty columns that a spreadsheet may have to the left of a table.
 func readTable(ctx context.Context, path string, o tables.Options) ([]tables.Record, error) {

@@ -98,7 +98,7 @@ func TestOntologyFormatsSayTheSame(t *testing.T) {
 
 func TestBadOntologiesNameThePlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n\nx:a x:b x:c .": `line 3 uses the prefix "x:"`, "<a> <b>\n<c>": "2:4", "<a> <b> " + strings.Repeat("(", 999): "nests more than",
+		"\n\nx:a x:b x:c .": `line 3 uses the prefix "x:"`, "<a> <b>\n<c>": `line 2: expected "."`, "<a> <b> " + strings.Repeat("(", 999): "nests more than",
 		"<?xml version='1.0'?>\n<a>": "line 2", `<?xml version="1.0"?><Ontology xmlns="http://www.w3.org/2002/07/owl#"/>`: "OWL/XML", "": "no axiom",
 	} {
 		if _, err := ReadOntology(t.Context(), write(t, "o.owl", text)); err == nil || !strings.Contains(err.Error(), want) {

@@ -2,176 +2,186 @@ package tripletfile
 
 import (
 	"fmt"
-	"net/url"
-	"regexp"
-	"strconv"
+	"io"
 	"strings"
-
-	"github.com/alecthomas/participle/v2"
-	"github.com/alecthomas/participle/v2/lexer"
 )
 
-// These types are Turtle's grammar.
-type (
-	turtleStatement struct {
-		Prefix     *string          `parser:"( ('@prefix' | 'PREFIX') @Name"`
-		Namespace  string           `parser:"  @IRI '.'?"`
-		Base       *string          `parser:"| ('@base' | 'BASE') @IRI '.'?"`
-		Subject    *turtleTerm      `parser:"| @@"`
-		Properties []turtleProperty `parser:"  (@@ ';'*)* '.' )"`
-	}
-	turtleProperty struct {
-		Verb    turtleTerm   `parser:"@@"`
-		Objects []turtleTerm `parser:"@@ (',' @@)*"`
-	}
-	turtleTerm struct {
-		Pos        lexer.Position
-		IRI        string           `parser:"  @IRI"`
-		Name       string           `parser:"| @(Name | 'a')"`
-		Text       string           `parser:"| @Text (Tag | '^^' (IRI | Name))?"`
-		Plain      string           `parser:"| @(Number | 'true' | 'false')"`
-		Blank      bool             `parser:"| @'['"`
-		Properties []turtleProperty `parser:"  (@@ ';'*)* ']'"`
-		List       bool             `parser:"| @'('"`
-		Items      []turtleTerm     `parser:"  @@* ')'"`
-	}
-	turtleDocument struct {
-		Statements []turtleStatement `parser:"@@*"`
-	}
-)
+// maxNesting bounds the depth of Turtle's brackets, which are parsed by recursion.
+const maxNesting = 200
 
-func turtleParser() (*participle.Parser[turtleDocument], error) {
-	const letter = `(?:[\p{L}\p{M}\p{N}_:%\-\x{B7}]|\\\S)`
-	tokens, err := lexer.NewSimple([]lexer.SimpleRule{
-		{Name: "space", Pattern: `\s+|#[^\r\n]*`},
-		{Name: "Mark", Pattern: `[;,\[\]()]|\^\^`},
-		{Name: "IRI", Pattern: `<[^<>\s]*>`},
-		{Name: "Text", Pattern: `"""(?s:"{0,2}(?:[^"\\]|\\.))*"""|'''(?s:'{0,2}(?:[^'\\]|\\.))*'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`},
-		{Name: "Name", Pattern: `(?:[\p{L}_][\p{L}\p{M}\p{N}_.\-]*)?:(?:\.*` + letter + `)*`},
-		{Name: "Number", Pattern: `[+-]?(?:\d+\.\d*[eE][+-]?\d+|\d*\.?\d+(?:[eE][+-]?\d+)?)`},
-		{Name: "Tag", Pattern: `@[a-zA-Z][a-zA-Z0-9-]*`},
-		{Name: "Word", Pattern: `[a-zA-Z]+|\.`},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return participle.Build[turtleDocument](participle.Lexer(tokens), participle.CaseInsensitive("Word"))
-}
-
-// turtle holds what the directives so far have declared.
+// turtle is a recursive-descent parser of RDF 1.1 Turtle (https://www.w3.org/TR/turtle/), and so of N-Triples.
+// It passes on each statement as soon as it is read.
 type turtle struct {
+	scanner
 	*graph
+	// quads allows the name of a graph after each object, as in N-Quads. The name is dropped.
+	quads    bool
 	base     string
 	prefixes map[string]string
-	err      error
+	depth    int
 }
 
-func (g *graph) readTurtle(text string) error {
-	parser, err := turtleParser()
-	if err != nil {
-		return err
-	}
-	tokens, err := parser.Lex("", strings.NewReader(text))
-	depth := 0
-	for _, token := range tokens {
-		if depth += map[string]int{"[": 1, "(": 1, "]": -1, ")": -1}[token.Value]; depth > deepest {
-			return fmt.Errorf("line %d nests more than %d brackets", token.Pos.Line, deepest)
-		}
-	}
-	var document *turtleDocument
-	if err == nil {
-		document, err = parser.ParseString("", text)
-	}
-	if err != nil {
-		return fmt.Errorf("it is not Turtle, at %.200s; save it as Turtle, RDF/XML or N-Triples", err.Error())
-	}
-	t := &turtle{graph: g, prefixes: map[string]string{"_:": "_:"}}
-	for _, s := range document.Statements {
-		switch {
-		case s.Prefix != nil:
-			t.prefixes[*s.Prefix] = t.iri(s.Namespace)
-		case s.Base != nil:
-			t.base = t.iri(*s.Base)
-		default:
-			t.describe(t.term(*s.Subject), s.Properties)
-		}
+func (g *graph) readTurtle(input io.Reader, base string, quads bool) error {
+	t := &turtle{scanner: scanner{input: input, line: 1}, graph: g, quads: quads, base: base, prefixes: map[string]string{"_": "_:"}}
+	for t.skipSpace() != end {
+		t.statement()
 	}
 	return t.err
 }
 
-func (t *turtle) describe(subject string, properties []turtleProperty) string {
-	for _, property := range properties {
-		for _, object := range property.Objects {
-			t.add(subject, t.term(property.Verb), t.term(object))
+func (t *turtle) statement() {
+	t.graph.line = t.scanner.line
+	switch c := t.peek(0); {
+	case c == '@':
+		t.next()
+		if !t.directive(t.keyword()) {
+			t.expected("@prefix or @base")
 		}
+	case isNameByte(c):
+		if name := t.name(); !t.directive(name) {
+			t.properties(t.expand(name))
+			t.finish()
+		}
+	default:
+		subject := t.term()
+		if isLiteral(subject) {
+			t.expected("a subject before it, not a literal")
+		}
+		if c != '[' || t.skipSpace() != '.' {
+			t.properties(subject)
+		}
+		t.finish()
 	}
-	return subject
 }
 
-func (t *turtle) term(term turtleTerm) string {
+func (t *turtle) finish() {
+	if t.quads && t.skipSpace() != '.' {
+		t.term()
+	}
+	t.expect('.')
+}
+
+func (t *turtle) keyword() string {
+	for t.token = t.token[:0]; isLetter(t.peek(0)); {
+		t.take()
+	}
+	return string(t.token)
+}
+
+// directive reads the rest of a prefix or a base declaration, if the keyword starts one.
+func (t *turtle) directive(keyword string) bool {
 	switch {
-	case term.IRI != "":
-		return t.iri(term.IRI)
-	case term.Name == "a":
+	case strings.EqualFold(keyword, "prefix"):
+		t.skipSpace()
+		prefix, ok := strings.CutSuffix(t.name(), ":")
+		if !ok {
+			t.expected("a prefix with its colon")
+		}
+		t.prefixes[prefix] = resolve(t.base, t.iri())
+	case strings.EqualFold(keyword, "base"):
+		t.base = resolve(t.base, t.iri())
+	default:
+		return false
+	}
+	t.accept('.')
+	return true
+}
+
+// properties reads the predicates of a subject, each with its objects.
+func (t *turtle) properties(subject string) {
+	for {
+		predicate := t.predicate()
+		for more := true; more; more = t.accept(',') {
+			if object := t.term(); t.err == nil {
+				t.add(subject, predicate, object)
+			}
+		}
+		more := false
+		for t.accept(';') {
+			more = true
+		}
+		if c := t.skipSpace(); !more || c == '.' || c == ']' || c == end {
+			return
+		}
+	}
+}
+
+func (t *turtle) predicate() string {
+	if t.skipSpace() == 'a' && !isNameByte(t.peek(1)) && t.peek(1) != '.' {
+		t.next()
 		return rdfSpace + "type"
-	case term.Name != "":
-		prefix, local, _ := strings.Cut(term.Name, ":")
-		space, ok := t.prefixes[prefix+":"]
-		if !ok && t.err == nil {
-			t.err = fmt.Errorf("line %d uses the prefix %q, which no @prefix line declares", term.Pos.Line, prefix+":")
+	}
+	predicate := t.term()
+	if isLiteral(predicate) || isBlank(predicate) {
+		t.expected("an IRI as the predicate before it")
+	}
+	return predicate
+}
+
+func (t *turtle) term() string {
+	switch c := t.skipSpace(); {
+	case c == '<':
+		return resolve(t.base, t.iri())
+	case c == '"' || c == '\'':
+		return t.literal()
+	case c == '[' || c == '(':
+		return t.brackets()
+	case isDigit(c) || c == '-' || !isNameByte(c):
+		return `"` + t.number()
+	}
+	name := t.name()
+	if name == "true" || name == "false" {
+		return `"` + name
+	}
+	return t.expand(name)
+}
+
+// literal reads a string, and drops its language or datatype.
+func (t *turtle) literal() string {
+	text := t.quoted()
+	if t.accept('@') {
+		t.language()
+	} else if t.accept('^') {
+		t.expect('^')
+		if t.skipSpace() == '<' {
+			t.iri()
+		} else {
+			t.expand(t.name())
 		}
-		return space + strings.ReplaceAll(local, `\`, "")
-	case term.Text != "":
-		quotes := 1
-		if len(term.Text) >= 6 && term.Text[0] == term.Text[1] {
-			quotes = 3
-		}
-		return `"` + unescape(term.Text[quotes:len(term.Text)-quotes])
-	case term.Blank:
-		return t.describe(t.blank(), term.Properties)
-	case term.List:
-		items := make([]string, len(term.Items))
-		for i, item := range term.Items {
-			items[i] = t.term(item)
+	}
+	return `"` + text
+}
+
+// brackets reads a blank node with its properties, or a collection.
+func (t *turtle) brackets() string {
+	t.depth++
+	defer func() { t.depth-- }()
+	if t.depth > maxNesting {
+		t.stop(fmt.Errorf("line %d nests more than %d brackets", t.scanner.line, maxNesting))
+	}
+	if t.next() == '(' {
+		var items []string
+		for t.err == nil && !t.accept(')') {
+			items = append(items, t.term())
 		}
 		return t.list(items)
 	}
-	return `"` + term.Plain
+	node := t.blank()
+	if t.err == nil && !t.accept(']') {
+		t.properties(node)
+		t.expect(']')
+	}
+	return node
 }
 
-func (t *turtle) iri(token string) string { return resolve(t.base, unescape(token[1:len(token)-1])) }
-
-var (
-	escapes = regexp.MustCompile(`\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)`)
-	scheme  = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
-)
-
-func unescape(text string) string {
-	return escapes.ReplaceAllStringFunc(text, func(escape string) string {
-		if plain, err := strconv.Unquote(`"` + escape + `"`); err == nil {
-			return plain
-		}
-		return escape[1:]
-	})
-}
-
-// resolve makes a relative IRI absolute. The name at its end is kept as it is written, which net/url would not do.
-func resolve(base, reference string) string {
-	if base == "" || scheme.MatchString(reference) {
-		return reference
+// expand returns the IRI or the blank node that a prefixed name stands for.
+func (t *turtle) expand(name string) string {
+	prefix, local, prefixed := strings.Cut(name, ":")
+	space, declared := t.prefixes[prefix]
+	if !prefixed {
+		t.stop(fmt.Errorf("line %d: %.40q is no IRI, prefixed name or literal; save the file as Turtle, RDF/XML or N-Triples, or name a table .tsv or .csv", t.scanner.line, name))
+	} else if !declared {
+		t.stop(fmt.Errorf("line %d uses the prefix %.40q, which no @prefix line declares", t.scanner.line, prefix+":"))
 	}
-	base, _, _ = strings.Cut(base, "#")
-	if reference == "" || reference[0] == '#' {
-		return base + reference
-	}
-	path, _, _ := strings.Cut(reference, "#")
-	folder := reference[:strings.LastIndex(path, "/")+1]
-	from, err := url.Parse(base)
-	if err == nil {
-		from, err = from.Parse(folder + ".")
-	}
-	if err != nil {
-		return base + reference
-	}
-	return from.String() + reference[len(folder):]
+	return space + local
 }

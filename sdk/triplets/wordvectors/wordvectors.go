@@ -15,8 +15,9 @@ import (
 	"strings"
 	"unicode"
 
-	unicodetext "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/escell/escell/internal/text"
 )
 
 // MaxWidth is the limit on the numbers in a vector.
@@ -57,7 +58,9 @@ func wordsOf(name string) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return r == '_' || unicode.IsSpace(r) })
 }
 
-func fold(word string) string { return strings.ToLower(strings.Join(strings.Fields(word), "_")) }
+func fold(word string) string {
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(word)), "_"))
+}
 
 // reader has a key for each word that is wanted: as it is, and folded.
 type reader struct {
@@ -74,7 +77,7 @@ func (r *reader) read(ctx context.Context, file io.Reader) error {
 			return err
 		}
 	}
-	lines := bufio.NewScanner(transform.NewReader(file, unicodetext.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(text.NewReader(file))
 	lines.Buffer(nil, 64*MaxWidth)
 	lines.Split(scanLines)
 	promised, words := 0, 0
@@ -97,6 +100,8 @@ func (r *reader) read(ctx context.Context, file io.Reader) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case errors.As(lines.Err(), new(*text.Error)):
+		return lines.Err()
 	case lines.Err() != nil:
 		return fmt.Errorf("it is not whole, or not in word2vec's or GloVe's text form: %w", lines.Err())
 	case words == 0:
@@ -129,8 +134,8 @@ func sizes(fields []string) (words, width int) {
 	return 0, width
 }
 
-func isNumber(text string) bool {
-	_, err := strconv.ParseFloat(text, 32)
+func isNumber(field string) bool {
+	_, err := strconv.ParseFloat(field, 32)
 	return err == nil
 }
 
@@ -150,10 +155,10 @@ func (r *reader) add(fields []string) error {
 		return nil
 	}
 	vector := make([]float32, r.width)
-	for i, text := range fields[first:] {
-		value, err := strconv.ParseFloat(text, 32)
+	for i, field := range fields[first:] {
+		value, err := strconv.ParseFloat(field, 32)
 		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-			return fmt.Errorf("%.40q is not a finite number; %s", text, form)
+			return fmt.Errorf("%.40q is not a finite number; %s", field, form)
 		}
 		vector[i] = float32(value)
 	}
