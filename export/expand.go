@@ -34,7 +34,6 @@ func init() {
 			return graph.Scale(elu(graph.Scale(x, 1/a), 1), a)
 		}),
 		"Elu":         each(func(c call, x value) value { return elu(x, c.float("alpha", 1)) }),
-		"Erf":         each(func(_ call, x value) value { return erf(x) }),
 		"Gelu":        each(gelu),
 		"HardSigmoid": each(func(c call, x value) value { return ramp(x, c.float("alpha", 0.2), c.float("beta", 0.5)) }),
 		"HardSwish":   each(func(_ call, x value) value { return graph.Mul(x, ramp(x, 1.0/6, 0.5)) }),
@@ -50,7 +49,6 @@ func init() {
 		"Softsign": each(func(_ call, x value) value { return graph.Div(x, plus(graph.Abs(x), 1)) }),
 		"Swish":    each(func(c call, x value) value { return graph.Mul(x, graph.Sigmoid(graph.Scale(x, c.float("alpha", 1)))) }),
 		"Clip":     each(clip),
-		"Pow":      {2, power},
 
 		// Layers.
 		"BatchNormalization": {5, batchNorm},
@@ -105,19 +103,8 @@ func ramp(x value, slope, offset float64) value {
 	return graph.Min(graph.Relu(plus(graph.Scale(x, slope), offset)), graph.Scalar(1))
 }
 
-// erf is formula 7.1.26 of Abramowitz and Stegun, whose error is below 1.5e-7.
-func erf(x value) value {
-	t := graph.Div(graph.Scalar(1), plus(graph.Scale(graph.Abs(x), 0.3275911), 1))
-	sum := graph.Scale(t, 1.061405429)
-	for _, term := range []float64{-1.453152027, 1.421413741, -0.284496736, 0.254829592} {
-		sum = graph.Mul(plus(sum, term), t)
-	}
-	below := plus(graph.Mul(sum, graph.Exp(graph.Neg(graph.Mul(x, x)))), -1)
-	return graph.Where(negative(x), below, graph.Neg(below))
-}
-
 func gelu(c call, x value) value {
-	gate := erf(graph.Scale(x, 1/math.Sqrt2))
+	gate := graph.Erf(graph.Scale(x, 1/math.Sqrt2))
 	if c.attrs["approximate"] == "tanh" {
 		gate = graph.Tanh(graph.Mul(graph.Scale(x, math.Sqrt(2/math.Pi)), plus(graph.Scale(graph.Mul(x, x), 0.044715), 1)))
 	}
@@ -142,26 +129,6 @@ func clip(c call, x value) value {
 		x = graph.Min(x, c.arg(2))
 	}
 	return x
-}
-
-func power(c call) value {
-	const mostFactors = 16
-	if !c.in[1].Is("Const") || len(c.in[1].Data) != 1 {
-		return c.notConstant("the exponent")
-	}
-	x, exponent := c.arg(0), float64(c.in[1].Data[0])
-	size := math.Abs(exponent)
-	if size != math.Trunc(size) || size == 0 || size > mostFactors {
-		return graph.Exp(graph.Scale(graph.Log(graph.Max(x, graph.Scalar(1e-37))), exponent))
-	}
-	product := x
-	for range int(size) - 1 {
-		product = graph.Mul(product, x)
-	}
-	if exponent < 0 {
-		return graph.Div(graph.Scalar(1), product)
-	}
-	return product
 }
 
 func dropout(c call, x value) value {

@@ -29,6 +29,8 @@ var restated = map[string]func(n *ops.Node, in []value) value{
 	"Softplus": func(_ *ops.Node, in []value) value {
 		return graph.Add(graph.Relu(in[0]), graph.Log(graph.Add(graph.Exp(graph.Neg(graph.Abs(in[0]))), one)))
 	},
+	"Erf": erf,
+	"Pow": power,
 	"Softmax": func(n *ops.Node, in []value) value {
 		odds := graph.Exp(graph.Sub(in[0], along("ReduceMax", n, in[0])))
 		return graph.Div(odds, along("ReduceSum", n, odds))
@@ -64,6 +66,24 @@ var one = graph.Scalar(1)
 func sign(x value) value { return foreign("Sign", nil, x) }
 
 func equal(a, b value) value { return graph.Sub(one, graph.Abs(sign(graph.Sub(a, b)))) }
+
+// erf is formula 7.1.26 of Abramowitz and Stegun, whose error is below 1.5e-7.
+func erf(_ *ops.Node, in []value) value {
+	x := in[0]
+	t := graph.Div(one, graph.Add(graph.Scale(graph.Abs(x), 0.3275911), one))
+	sum := graph.Scale(t, 1.061405429)
+	for _, term := range []float64{-1.453152027, 1.421413741, -0.284496736, 0.254829592} {
+		sum = graph.Mul(graph.Add(sum, graph.Scalar(term)), t)
+	}
+	return graph.Mul(sign(x), graph.Sub(one, graph.Mul(sum, graph.Exp(graph.Neg(graph.Mul(x, x))))))
+}
+
+// power is exp(y log |x|). A negative base has a whole exponent, so cos(pi y) is the sign of its power.
+func power(_ *ops.Node, in []value) value {
+	x, y := in[0], in[1]
+	magnitude := graph.Exp(graph.Mul(y, graph.Log(graph.Max(graph.Abs(x), graph.Scalar(1e-37)))))
+	return graph.Mul(magnitude, graph.Where(graph.Less(x, graph.Scalar(0)), graph.Cos(graph.Scale(y, math.Pi)), one))
+}
 
 // along reduces x along the axis of n, and keeps that axis.
 func along(op string, n *ops.Node, x value) value {

@@ -55,6 +55,11 @@ func TestEveryOpSurvives(t *testing.T) {
 		"weights": func(x value) value {
 			return graph.MatMul(graph.Const(normal(8), 4, 2), graph.MatMul(grid(x), graph.Const(normal(15), 3, 5)))
 		},
+		"special": func(x value) value { return graph.Concat(1, graph.Gelu(x), graph.Erf(x), graph.Sin(x), graph.Cos(x)) },
+		"powers": func(x value) value {
+			whole := graph.Pow(x, graph.Const([]float32{0, 1, 2, 3, 4, 5}))
+			return graph.Concat(1, whole, graph.Pow(x, graph.Scalar(3)), graph.Pow(graph.Softplus(x), x), graph.Pow(graph.Scalar(2), x))
+		},
 		"reorder": func(x value) value { return graph.Gather(x, 1, graph.Indices([]int{5, 0, -2})) },
 		"look-up": func(x value) value { return graph.Gather(graph.Const(normal(24), width, 4), 0, graph.ArgMax(x)) },
 		"pick":    func(x value) value { return graph.Mul(x, graph.Column(graph.Pick(x, graph.ArgMax(graph.Neg(x))))) },

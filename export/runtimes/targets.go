@@ -27,7 +27,7 @@ type target struct {
 	run func(file []byte, shape []int, values []float32) ([][]float32, error)
 }
 
-var common = []string{"Abs", "Add", "Div", "Exp", "Log", "Max", "Mul", "Relu", "Sigmoid", "Sign", "Sqrt", "Sub", "Tanh"}
+var common = []string{"Abs", "Add", "Cos", "Div", "Exp", "Log", "Max", "Mul", "Relu", "Sigmoid", "Sign", "Sin", "Sqrt", "Sub", "Tanh"}
 
 var targets = []target{
 	{name: "onnxruntime", run: runOnOurs},

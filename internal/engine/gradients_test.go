@@ -48,13 +48,13 @@ type gradientCase struct {
 func gradientCases() []gradientCase {
 	var cases []gradientCase
 	add := func(op string, attrs ops.Attrs, shapes ...[]int) {
-		cases = append(cases, gradientCase{op: op, attrs: attrs, shapes: shapes, positive: op == "Log" || op == "Sqrt"})
+		cases = append(cases, gradientCase{op: op, attrs: attrs, shapes: shapes, positive: op == "Log" || op == "Sqrt" || op == "Pow"})
 	}
 	built := func(op string, build func(w []*ops.Node) *ops.Node, shapes ...[]int) {
 		cases = append(cases, gradientCase{op: op, shapes: shapes, build: build})
 	}
 	type s = []int
-	for _, op := range []string{"Neg", "Abs", "Sqrt", "Exp", "Log", "Relu", "Sigmoid", "Tanh", "Softplus", "Asinh", "Identity"} {
+	for _, op := range []string{"Neg", "Abs", "Sqrt", "Exp", "Log", "Relu", "Sigmoid", "Tanh", "Softplus", "Asinh", "Erf", "Gelu", "Sin", "Cos", "Identity"} {
 		add(op, nil, s{3, 7})
 	}
 	for _, op := range []string{"Add", "Sub", "Mul", "Div", "Max", "Min"} {
@@ -129,6 +129,14 @@ func gradientCases() []gradientCase {
 		x = ops.Apply("AveragePool", ops.Attrs{"kernel_shape": {2, 2}}, do("Sub", do("Add", x, x), w[3]))
 		return ops.Apply("ReduceSum", ops.Attrs{"axes": {2, 3}}, do("Conv", x, w[1]))
 	}, s{2, 2, 5, 6}, s{2, 2, 2, 2}, s{2, 1, 1}, s{2, 1, 4, 5})
+	add("Pow", nil, s{3, 4}, s{4})
+	add("Pow", nil, s{}, s{5})
+	for _, exponent := range []float32{0, 1, 2, 3, -2, 6} { // A base may be negative under a whole exponent.
+		built("Pow", func(w []*ops.Node) *ops.Node { return do("Pow", do("Sin", w[0]), ops.Scalar(exponent)) }, s{6})
+		built("Pow", func(w []*ops.Node) *ops.Node {
+			return do("Pow", do("Sin", w[0]), ops.Const(ops.Float, []float32{exponent, 1}, 2))
+		}, s{3, 2})
+	}
 	add("Reshape", ops.Attrs{"shape": {0, -1}}, s{2, 3, 4})
 	add("Expand", ops.Attrs{"shape": {2, 1, 4}}, s{3, 1})
 	add("Cast", ops.Attrs{"to": {int(ops.Float)}}, s{3})

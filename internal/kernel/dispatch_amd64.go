@@ -172,6 +172,23 @@ func softplusAVX512(dst, x []float32)
 //go:noescape
 func softplusAVX2(dst, x []float32)
 
+func erf(dst, x []float32) {
+	switch active {
+	case avx512:
+		erfAVX512(dst, x)
+	case avx2:
+		erfAVX2(dst, x)
+	default:
+		erfGo(dst, x)
+	}
+}
+
+//go:noescape
+func erfAVX512(dst, x []float32)
+
+//go:noescape
+func erfAVX2(dst, x []float32)
+
 func add(dst []float32, stride, rows, cols int, a, b Operand) {
 	switch active {
 	case avx512:

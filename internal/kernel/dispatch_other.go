@@ -44,6 +44,10 @@ func softplus(dst, x []float32) {
 	softplusGo(dst, x)
 }
 
+func erf(dst, x []float32) {
+	erfGo(dst, x)
+}
+
 func add(dst []float32, stride, rows, cols int, a, b Operand) {
 	addGo(dst, stride, rows, cols, a, b)
 }

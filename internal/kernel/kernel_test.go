@@ -12,7 +12,7 @@ const ulp = 0x1p-23
 
 var unaries = map[string]func(dst, x []float32){
 	"Neg": Neg, "Abs": Abs, "Relu": Relu, "Sqrt": Sqrt, "Exp": Exp, "Log": Log,
-	"Sigmoid": Sigmoid, "Tanh": Tanh, "Asinh": Asinh, "Softplus": Softplus,
+	"Sigmoid": Sigmoid, "Tanh": Tanh, "Asinh": Asinh, "Softplus": Softplus, "Erf": Erf, "Sin": Sin, "Cos": Cos,
 }
 
 func TestUnaryMatchesItsTwin(t *testing.T) {
@@ -26,7 +26,7 @@ func TestUnaryMatchesItsTwin(t *testing.T) {
 			got, want := make([]float32, len(x)), make([]float32, len(x))
 			f(got, x)
 			with(plain, func() { f(want, x) })
-			near(t, name, got, want, float64(pick(name == "Tanh" || name == "Sigmoid", 5, 3))*ulp, 0)
+			near(t, name, got, want, float64(pick(name == "Tanh" || name == "Sigmoid" || name == "Erf", 5, 3))*ulp, 0)
 			for _, n := range append(ragged, 0) {
 				dst, inPlace := mem.blank(n), mem.clone(x[n:2*n])
 				f(dst, inPlace)
@@ -45,6 +45,7 @@ func TestUnaryValues(t *testing.T) {
 			"Neg": {2, -0.25, nan}, "Abs": {2, 0.25, nan}, "Relu": {0, 0.25, nan}, "Sqrt": {nan, 0.5, nan},
 			"Exp": {0.135335, 1.284025, nan}, "Log": {nan, -1.386294, nan}, "Sigmoid": {0.119203, 0.562177, nan},
 			"Tanh": {-0.964028, 0.244919, nan}, "Asinh": {-1.443635, 0.247466, nan}, "Softplus": {0.126928, 0.825939, nan},
+			"Erf": {-0.995322, 0.276326, nan}, "Sin": {-0.909297, 0.247404, nan}, "Cos": {-0.416147, 0.968912, nan},
 		} {
 			got := []float32{-2, 0.25, nan}
 			unaries[name](got, got)

@@ -74,6 +74,19 @@ func Softplus(dst, x []float32) {
 	}
 }
 
+// Erf sets dst to the error function of x.
+func Erf(dst, x []float32) {
+	if covers(x, dst) {
+		erf(dst, x)
+	}
+}
+
+// Sin sets dst to the sine of x. It is not vectorised.
+func Sin(dst, x []float32) { each(dst, x, math.Sin) }
+
+// Cos sets dst to the cosine of x. It is not vectorised.
+func Cos(dst, x []float32) { each(dst, x, math.Cos) }
+
 // covers checks that x is as long as dst, and reports whether there is anything to do.
 func covers(x, dst []float32) bool {
 	need(x, len(dst))
@@ -89,6 +102,7 @@ func logGo(dst, x []float32)     { each(dst, x, math.Log) }
 func sigmoidGo(dst, x []float32) { each(dst, x, logistic) }
 func tanhGo(dst, x []float32)    { each(dst, x, math.Tanh) }
 func asinhGo(dst, x []float32)   { each(dst, x, math.Asinh) }
+func erfGo(dst, x []float32)     { each(dst, x, math.Erf) }
 func softplusGo(dst, x []float32) {
 	each(dst, x, func(v float64) float64 { return max(v, 0) + math.Log1p(flushedExp(-math.Abs(v))) })
 }

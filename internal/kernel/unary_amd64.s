@@ -78,7 +78,20 @@ DATA constants<>+284(SB)/4, $0xbd2ee581
 DATA constants<>+288(SB)/4, $0x3d9949b1
 DATA constants<>+292(SB)/4, $0xbe2aa9ad
 DATA constants<>+296(SB)/4, $0x3f000000
-GLOBL constants<>(SB), RODATA|NOPTR, $300
+DATA constants<>+300(SB)/4, $0x40800000
+DATA constants<>+304(SB)/4, $0xc0800000
+DATA constants<>+308(SB)/4, $0x32a429a8
+DATA constants<>+312(SB)/4, $0xb60258f5
+DATA constants<>+316(SB)/4, $0x391a714e
+DATA constants<>+320(SB)/4, $0x3b82c3b2
+DATA constants<>+324(SB)/4, $0x3d530be0
+DATA constants<>+328(SB)/4, $0x3e5418dd
+DATA constants<>+332(SB)/4, $0x3f906eba
+DATA constants<>+336(SB)/4, $0x3a85d73f
+DATA constants<>+340(SB)/4, $0x3c751303
+DATA constants<>+344(SB)/4, $0x3df19ad5
+DATA constants<>+348(SB)/4, $0x3f045308
+GLOBL constants<>(SB), RODATA|NOPTR, $352
 
 // func negAVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -841,6 +854,88 @@ skip2:
 	VADDPS       Z1, Z2, Z1
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func erfAVX512(dst []float32, x []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·erfAVX512(SB), NOSPLIT, $0-48
+	VBROADCASTSS constants<>+268(SB), Z15
+	VBROADCASTSS constants<>+140(SB), Z14
+	VBROADCASTSS constants<>+348(SB), Z13
+	VBROADCASTSS constants<>+344(SB), Z12
+	VBROADCASTSS constants<>+340(SB), Z11
+	VBROADCASTSS constants<>+336(SB), Z10
+	VBROADCASTSS constants<>+332(SB), Z9
+	VBROADCASTSS constants<>+328(SB), Z8
+	VBROADCASTSS constants<>+324(SB), Z7
+	VBROADCASTSS constants<>+320(SB), Z6
+	VBROADCASTSS constants<>+316(SB), Z5
+	VBROADCASTSS constants<>+312(SB), Z4
+	VBROADCASTSS constants<>+308(SB), Z3
+	VBROADCASTSS constants<>+304(SB), Z2
+	VBROADCASTSS constants<>+300(SB), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	LEAQ         -1(DX), BX
+	ANDQ         $-16, BX
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVW        SI, K1
+	XORQ         DX, DX
+	TESTQ        BX, BX
+	JEQ          skip2
+
+vector1:
+	VMOVUPS     (CX)(DX*4), Z0
+	VMAXPS      Z0, Z2, Z0
+	VMINPS      Z0, Z1, Z0
+	VMULPS      Z0, Z0, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD213PS Z4, Z16, Z17
+	VFMADD213PS Z5, Z16, Z17
+	VFMADD213PS Z6, Z16, Z17
+	VFMADD213PS Z7, Z16, Z17
+	VFMADD213PS Z8, Z16, Z17
+	VFMADD213PS Z9, Z16, Z17
+	VMOVAPS     Z10, Z18
+	VFMADD213PS Z11, Z16, Z18
+	VFMADD213PS Z12, Z16, Z18
+	VFMADD213PS Z13, Z16, Z18
+	VFMADD213PS Z14, Z16, Z18
+	VMULPS      Z17, Z0, Z0
+	VDIVPS      Z18, Z0, Z0
+	VMAXPS      Z0, Z15, Z0
+	VMINPS      Z0, Z14, Z0
+	VMOVUPS     Z0, (AX)(DX*4)
+	ADDQ        $+16, DX
+	CMPQ        DX, BX
+	JLT         vector1
+
+skip2:
+	VMOVUPS.Z   (CX)(DX*4), K1, Z0
+	VMAXPS      Z0, Z2, Z0
+	VMINPS      Z0, Z1, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVAPS     Z3, Z2
+	VFMADD213PS Z4, Z1, Z2
+	VFMADD213PS Z5, Z1, Z2
+	VFMADD213PS Z6, Z1, Z2
+	VFMADD213PS Z7, Z1, Z2
+	VFMADD213PS Z8, Z1, Z2
+	VFMADD213PS Z9, Z1, Z2
+	VMOVAPS     Z10, Z3
+	VFMADD213PS Z11, Z1, Z3
+	VFMADD213PS Z12, Z1, Z3
+	VFMADD213PS Z13, Z1, Z3
+	VFMADD213PS Z14, Z1, Z3
+	VMULPS      Z2, Z0, Z0
+	VDIVPS      Z3, Z0, Z0
+	VMAXPS      Z0, Z15, Z0
+	VMINPS      Z0, Z14, Z0
+	VMOVUPS     Z0, K1, (AX)(DX*4)
 	VZEROUPPER
 	RET
 
@@ -1680,6 +1775,100 @@ skip2:
 	VFMADD231PS  Y4, Y5, Y3
 	VADDPS       Y2, Y3, Y2
 	VADDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func erfAVX2(dst []float32, x []float32)
+// Requires: AVX, FMA3
+TEXT ·erfAVX2(SB), NOSPLIT, $0-48
+	VBROADCASTSS constants<>+308(SB), Y4
+	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+300(SB), Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	LEAQ         -1(DX), BX
+	ANDQ         $-8, BX
+	SUBQ         BX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), SI
+	VMOVUPS      (SI)(DX*4), Y0
+	XORQ         DX, DX
+	TESTQ        BX, BX
+	JEQ          skip2
+
+vector1:
+	VMOVUPS      (CX)(DX*4), Y1
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y5
+	VMOVAPS      Y4, Y6
+	VBROADCASTSS constants<>+312(SB), Y7
+	VFMADD213PS  Y7, Y5, Y6
+	VBROADCASTSS constants<>+316(SB), Y7
+	VFMADD213PS  Y7, Y5, Y6
+	VBROADCASTSS constants<>+320(SB), Y7
+	VFMADD213PS  Y7, Y5, Y6
+	VBROADCASTSS constants<>+324(SB), Y7
+	VFMADD213PS  Y7, Y5, Y6
+	VBROADCASTSS constants<>+328(SB), Y7
+	VFMADD213PS  Y7, Y5, Y6
+	VBROADCASTSS constants<>+332(SB), Y7
+	VFMADD213PS  Y7, Y5, Y6
+	VBROADCASTSS constants<>+336(SB), Y7
+	VBROADCASTSS constants<>+340(SB), Y8
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+344(SB), Y8
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+348(SB), Y8
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+140(SB), Y8
+	VFMADD213PS  Y8, Y5, Y7
+	VBROADCASTSS constants<>+140(SB), Y5
+	VBROADCASTSS constants<>+268(SB), Y8
+	VMULPS       Y6, Y1, Y1
+	VDIVPS       Y7, Y1, Y1
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y5, Y1
+	VMOVUPS      Y1, (AX)(DX*4)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          vector1
+
+skip2:
+	VMASKMOVPS   (CX)(DX*4), Y0, Y1
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VMOVAPS      Y4, Y3
+	VBROADCASTSS constants<>+312(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+316(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+320(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+324(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+328(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+332(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+336(SB), Y4
+	VBROADCASTSS constants<>+340(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS constants<>+344(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS constants<>+348(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS constants<>+140(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS constants<>+140(SB), Y2
+	VBROADCASTSS constants<>+268(SB), Y5
+	VMULPS       Y3, Y1, Y1
+	VDIVPS       Y4, Y1, Y1
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
 	VZEROUPPER
 	RET

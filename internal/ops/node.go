@@ -139,6 +139,9 @@ func (n *Node) With(in ...*Node) *Node {
 		made.Attrs = n.Attrs
 		return Failf("%s: %w", made.Describe(), err).From(n.Source)
 	}
+	if made.Op.Define != nil {
+		return made.Op.Define(made)
+	}
 	return made
 }
 

@@ -26,6 +26,8 @@ type Op struct {
 	Opset int
 	// Shape checks the settings and the inputs' shapes, and returns the result's. It is nil for a leaf.
 	Shape func(Attrs, []Shape) (Shape, error)
+	// Define, if set, states the op in others. Its result takes the place of the node as soon as that is built.
+	Define func(*Node) *Node
 	// Lower may return an equal node made of simpler ops. It sees only fixed shapes.
 	Lower func(*Node) *Node
 	// Kernel binds the op to buffers.

@@ -10,7 +10,7 @@ import (
 var table = map[string]*Op{}
 
 func init() {
-	for _, op := range slices.Concat(rows(), trainingRows(), convRows(), poolRows(), pairedRows()) {
+	for _, op := range slices.Concat(rows(), trainingRows(), specialRows(), convRows(), poolRows(), pairedRows()) {
 		table[op.Name] = &op
 	}
 }

@@ -440,8 +440,8 @@ func (x *Graph) GetNodes() []*Node {
 //
 // These ops are ONNX's, at opset 13. What stands in brackets goes in attrs, even where ONNX makes it an input:
 //
-//	Abs Asinh Exp Log Neg Relu Sigmoid Softplus Sqrt Tanh Identity Cast(to)
-//	Add Sub Mul Div Max Min Less Equal Where MatMul
+//	Abs Asinh Cos Erf Exp Gelu Log Neg Relu Sigmoid Sin Softplus Sqrt Tanh Identity Cast(to)
+//	Add Sub Mul Div Pow Max Min Less Equal Where MatMul
 //	Softmax(axis) LogSoftmax(axis) ReduceSum(axes, keepdims) ReduceMax(axes, keepdims) ArgMax(axis, keepdims)
 //	ReduceMean(axes, keepdims), which may average over N only in training
 //	Reshape(shape) Expand(shape) Transpose(perm) Concat(axis) Slice(starts, ends, axes)

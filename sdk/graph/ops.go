@@ -36,6 +36,18 @@ func Softplus(x Value) Value { return apply("Softplus", nil, x) }
 // Asinh returns the inverse hyperbolic sine of x.
 func Asinh(x Value) Value { return apply("Asinh", nil, x) }
 
+// Erf returns the error function of x.
+func Erf(x Value) Value { return apply("Erf", nil, x) }
+
+// Gelu returns x times the standard normal distribution function of x (Hendrycks and Gimpel, 2016).
+func Gelu(x Value) Value { return apply("Gelu", nil, x) }
+
+// Sin returns the sine of x.
+func Sin(x Value) Value { return apply("Sin", nil, x) }
+
+// Cos returns the cosine of x.
+func Cos(x Value) Value { return apply("Cos", nil, x) }
+
 // Cast converts x to another type. No gradient passes through a change of type.
 func Cast(x Value, to Type) Value { return apply("Cast", ops.Attrs{"to": {int(to)}}, x) }
 
@@ -50,6 +62,9 @@ func Mul(a, b Value) Value { return apply("Mul", nil, a, b) }
 
 // Div returns a / b.
 func Div(a, b Value) Value { return apply("Div", nil, a, b) }
+
+// Pow returns a to the power b. It is NaN where a is negative and b is not a whole number.
+func Pow(a, b Value) Value { return apply("Pow", nil, a, b) }
 
 // Max returns the larger of a and b.
 func Max(a, b Value) Value { return apply("Max", nil, a, b) }

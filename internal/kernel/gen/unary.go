@@ -8,7 +8,7 @@ import (
 )
 
 // The coefficients of exp are those of Arm's Optimized Routines; those of log and asinh are from
-// Stephen Moshier's Cephes, and those of tanh from Eigen.
+// Stephen Moshier's Cephes, and those of tanh and erf from Eigen.
 
 const (
 	expFloor = -86 // as in package kernel
@@ -24,7 +24,7 @@ func unaryKernels(g *gen) {
 	}{
 		{"neg", g.neg}, {"abs", g.abs}, {"relu", g.relu}, {"sqrt", g.sqrt}, {"exp", g.exp},
 		{"log", g.log}, {"sigmoid", g.sigmoid}, {"tanh", g.tanh}, {"asinh", g.asinh},
-		{"softplus", g.softplus},
+		{"softplus", g.softplus}, {"erf", g.erf},
 	} {
 		g.unary(k.name, k.f)
 	}
@@ -141,4 +141,16 @@ func (g *gen) softplus(x vec) vec {
 	u := g.add(one, t)
 	lost := g.div(g.sub(t, g.sub(u, one)), u)
 	return g.add(g.relu(x), g.add(g.logScaled(u, nil), lost))
+}
+
+// erf is a ratio of polynomials, which has reached 1 at the limit.
+func (g *gen) erf(x vec) vec {
+	const limit = 4
+	x = g.smaller(g.number(limit), g.larger(g.number(-limit), x))
+	z := g.mul(x, x)
+	const unit = -1.42647390514189e-02
+	above := g.polynomial(z, -2.72614225801306e-10/unit, 2.77068142495902e-08/unit, -2.10102402082508e-06/unit, -5.69250639462346e-05/unit,
+		-7.34990630326855e-04/unit, -2.95459980854025e-03/unit, -1.60960333262415e-02/unit)
+	below := g.polynomial(z, -1.45660718464996e-05/unit, -2.13374055278905e-04/unit, -1.68282697438203e-03/unit, -7.37332916720468e-03/unit, 1)
+	return g.smaller(g.number(1), g.larger(g.number(-1), g.div(g.mul(x, above), below)))
 }

@@ -86,7 +86,7 @@ func TestBadGraphsAreRefused(t *testing.T) {
 		seen + `nodes {op: "Relu" inputs: 1}`: "cycle",
 		seen + `nodes {op: "Relu" inputs: 2} nodes {op: "Relu" inputs: 1}`:  "cycle",
 		seen + `nodes {op: "Relu" inputs: -1}`:                              "out of range",
-		seen + `nodes {op: "Gelu" inputs: 0}`:                               `no op "Gelu"`,
+		seen + `nodes {op: "Hardmax" inputs: 0}`:                            `no op "Hardmax"`,
 		seen + `nodes {op: "ReluGrad" inputs: [0, 0]}`:                      `no op "ReluGrad"`,
 		seen + `nodes {op: "MatMul" inputs: [0, 0]}`:                        "node 1",
 		seen + `nodes {op: "Relu" inputs: 0 attrs {key: "alpha" value {}}}`: "alpha",
