@@ -148,8 +148,8 @@ func TestGatedPlaysWithOtherPartsAndOddTables(t *testing.T) {
 		run, err := trainGated(t, c.table, c.changes)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := *run.Record.Metrics.Identification; got < 0.6 {
-			t.Errorf("%s: identification is %.2f, want 0.6 where chance is at most 0.33", name, got)
+		} else if got := *run.Record.Metrics.Identification; got < 0.55 {
+			t.Errorf("%s: identification is %.2f, want 0.55 where chance is at most 0.33", name, got)
 		}
 	}
 }

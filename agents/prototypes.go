@@ -2,6 +2,7 @@ package agents
 
 import (
 	"github.com/escell/escell/sdk"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -25,24 +26,24 @@ func (p Prototypes) Receive(spec sdk.Spec, message, candidates graph.Value) grap
 
 func (p Prototypes) score(spec sdk.Spec, x graph.Value) graph.Value {
 	const leastSpread = 0.01
-	cells := cluster.Matrix{Values: spec.Examples.Values, Width: x.Dim(-1)}
+	examples := cluster.Matrix{Values: spec.Examples.Values, Width: x.Dim(-1)}
 	switch {
 	case x.Err() != nil:
 		return x
 	case p.Firmness <= 0:
 		return graph.Errorf("prototypes needs a firmness above 0; it has %v", p.Firmness)
-	case spec.Length > 1 || cells.Len() == 0 || cells.Len() != len(spec.Examples.Rows):
+	case spec.Length > 1 || examples.Len() == 0 || examples.Len() != len(spec.Examples.Rows):
 		return graph.Errorf("prototypes needs a game of one symbol in which it sees one whole cell")
-	case cells.Width*spec.Symbols > mostWeights:
+	case examples.Width*spec.Symbols > mostWeights:
 		return graph.Errorf("%v is too wide for %d symbols; use fewer features or symbols", x, spec.Symbols)
 	}
 	type prototypesOf struct{ symbols int }
-	start := sdk.Once(spec.Examples, prototypesOf{spec.Symbols}, func() prototypesStart { return startPrototypes(cells, spec.Symbols) })
+	start := sdk.Once(spec.Examples, prototypesOf{spec.Symbols}, func() prototypesStart { return startPrototypes(examples, spec.Symbols) })
 	if start.err != nil {
 		return graph.Errorf("prototypes: %w", start.err)
 	}
 	// The scores are the log likelihoods of round Gaussians, but for a term that all the symbols share.
-	centres := graph.WeightsFrom("prototypes", start.Centres.Transposed().Values, cells.Width, spec.Symbols)
+	centres := graph.WeightsFrom("prototypes", start.Centres.Transposed().Values, examples.Width, spec.Symbols)
 	precision := p.Firmness / float64(start.Spread+leastSpread)
 	bias := graph.Scale(graph.Sum(graph.Mul(centres, centres), 0), -precision/2)
 	return graph.Add(graph.MatMul(start.atlas.Place(x), graph.Scale(centres, precision)), bias)
@@ -55,10 +56,10 @@ type prototypesStart struct {
 }
 
 // startPrototypes keeps the better of two partitions, as one now and then misses a population.
-func startPrototypes(cells cluster.Matrix, symbols int) (start prototypesStart) {
+func startPrototypes(examples cluster.Matrix, symbols int) (start prototypesStart) {
 	const tries, rounds = 2, 15
 	random := fixedRand()
-	if start.atlas, start.err = cluster.NewAtlas(cells, random); start.err != nil {
+	if start.atlas, start.err = cluster.NewAtlas(examples, random); start.err != nil {
 		return start
 	}
 	for try := range tries {
@@ -66,5 +67,7 @@ func startPrototypes(cells cluster.Matrix, symbols int) (start prototypesStart) 
 			start.Partition = next
 		}
 	}
+	places := start.atlas.Places
+	start.Centres = start.MergeSmall(places, start.atlas.Rarity, min(cells.MinDescribed, places.Len())).Repeat(symbols, random)
 	return start
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/sdk"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -47,16 +48,17 @@ func newPartition(spec sdk.Spec, features int, trust float32) partition {
 	weights, means := make([]float32, features*spec.Symbols), make([]float32, features*spec.Symbols)
 	biases, random := make([]float32, spec.Symbols), fixedRand()
 	for family, rows := range labelledRows(spec.Examples, features) {
-		if len(rows) == 0 || family >= spec.Families {
+		if len(rows) < cells.MinDescribed || family >= spec.Families {
 			continue
 		}
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 		rows = rows[:min(len(rows), max(mostValues/features, fewestRows))]
-		cells := cluster.Matrix{Values: slices.Concat(rows...), Width: len(rows[0])}
-		mean, clusters := cluster.KMeans(cells, nil, 1, 1, random).Centres, cluster.KMeans(cells, nil, variants, rounds, random)
+		class := cluster.Matrix{Values: slices.Concat(rows...), Width: len(rows[0])}
+		mean, clusters := cluster.KMeans(class, nil, 1, 1, random).Centres, cluster.KMeans(class, nil, variants, rounds, random)
+		centres := clusters.MergeSmall(class, nil, cells.MinDescribed).Repeat(variants, random)
 		precision := trust * firmness / (clusters.Spread + leastSpread)
 		for variant := range variants {
-			symbol, centre := family*variants+variant, clusters.Centres.Row(variant)
+			symbol, centre := family*variants+variant, centres.Row(variant)
 			for f, middle := range mean.Values {
 				offset := centre[f] - middle
 				weights[f*spec.Symbols+symbol], means[f*spec.Symbols+symbol] = precision*offset, middle

@@ -20,7 +20,7 @@ func (p Profile) Mismatches(values []float32) []Mismatch {
 	width := max(len(p), 1)
 	rows := len(values) / width
 	count := min(rows, mostRows)
-	given := profileOf(len(p), count, func(i int) []float32 { return values[i*rows/count*width:][:width] })
+	given := profileOf(len(p), count, func(i int) []float32 { return values[i*rows/count*width:][:width] }, quantilesOf)
 
 	var comparable []int
 	for f := range p {

@@ -13,7 +13,7 @@ type Profile []Magnitudes
 
 // Magnitudes describes one feature, leaving aside zeros and missing values.
 type Magnitudes struct {
-	// Quantiles holds the magnitudes at 25%, 50%, 75%, 90% and 98%. It is empty if there was no value.
+	// Quantiles holds the magnitudes at 25%, 50%, 75%, 90% and 98%. It is empty if there were too few values.
 	Quantiles []float32 `json:"quantiles,omitempty"`
 	Largest   float32   `json:"largest"`
 	// Negative is the share of the values that are below zero.
@@ -25,32 +25,62 @@ type Magnitudes struct {
 
 var profileLevels = [...]float64{0.25, 0.5, 0.75, 0.9, 0.98}
 
-// NewProfile describes the given rows of a table.
+// NewProfile describes the given rows of a table. Since a model stores it, each magnitude is the mean of
+// [MinDescribed] values of neighbouring ranks, and a feature with fewer values has none.
 func NewProfile(t *Table, rows []int32) Profile {
 	const mostRows = 2000
 	few := Thin(rows, mostRows)
-	p := profileOf(len(t.Features), len(few), func(i int) []float32 { return t.Row(int(few[i])) })
-	const blockRows = 64
-	width := len(p)
-	block, tops := make([]float32, blockRows*width), make([]float32, width)
-	for some := range slices.Chunk(rows, blockRows) {
-		values := block[:len(some)*width]
-		kernel.GatherRows(values, t.Values, width, some)
-		if kernel.MaxColumns(tops, values, width); !slices.ContainsFunc(tops, missing) {
-			values = tops
-		}
-		for row := range slices.Chunk(values, max(width, 1)) {
-			for f, x := range row {
-				if x > p[f].Largest && !missing(x) {
-					p[f].Largest = x
-				}
-			}
+	p := profileOf(len(t.Features), len(few), func(i int) []float32 { return t.Row(int(few[i])) }, smoothQuantiles)
+	for f, top := range topValues(t, rows) {
+		if p[f].Quantiles != nil {
+			p[f].Largest = max(p[f].Largest, meanOf(top[:]))
 		}
 	}
 	return p
 }
 
-func profileOf(width, count int, row func(int) []float32) Profile {
+func meanOf(values []float32) float32 {
+	mean, _ := moments(values)
+	return float32(mean)
+}
+
+func smoothQuantiles(sizes []float32) (quantiles []float32, largest float32) {
+	if len(sizes) < MinDescribed {
+		return nil, 0
+	}
+	kernel.Sort(sizes, nil)
+	last := len(sizes) - MinDescribed
+	for _, level := range profileLevels {
+		first := min(max(int(level*float64(len(sizes)))-MinDescribed/2, 0), last)
+		quantiles = append(quantiles, meanOf(sizes[first:][:MinDescribed]))
+	}
+	return quantiles, meanOf(sizes[last:])
+}
+
+// topValues returns the highest positive values of each feature, in rising order.
+func topValues(t *Table, rows []int32) [][MinDescribed]float32 {
+	const blockRows = 64
+	width := len(t.Features)
+	tops, block, maxima := make([][MinDescribed]float32, width), make([]float32, blockRows*width), make([]float32, width)
+	for some := range slices.Chunk(rows, blockRows) {
+		values := block[:len(some)*width]
+		kernel.GatherRows(values, t.Values, width, some)
+		kernel.MaxColumns(maxima, values, width)
+		gaps := slices.ContainsFunc(maxima, missing)
+		for f := range tops {
+			top := tops[f][:]
+			for i := f; i < len(values) && (gaps || maxima[f] > top[0]); i += width {
+				if x := values[i]; x > top[0] && !missing(x) {
+					top[0] = x
+					slices.Sort(top)
+				}
+			}
+		}
+	}
+	return tops
+}
+
+func profileOf(width, count int, row func(int) []float32, quantiles func([]float32) ([]float32, float32)) Profile {
 	const signBit, infinity = 1 << 31, 0x7f800000
 	p, rows, sizes := make(Profile, width), make([][]float32, count), make([]float32, count)
 	for i := range rows {
@@ -69,7 +99,7 @@ func profileOf(width, count int, row func(int) []float32) Profile {
 			}
 		}
 		if p[f].Missing = float32(absent) / float32(max(count, 1)); kept > 0 {
-			p[f].Quantiles, p[f].Largest = quantilesOf(sizes[:kept])
+			p[f].Quantiles, p[f].Largest = quantiles(sizes[:kept])
 			p[f].Negative, p[f].Count = float32(negative)/float32(kept), kept
 		}
 	}

@@ -33,22 +33,8 @@ func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Pa
 	squares := rows.squares()
 	p := Partition{Centres: seeds(rows, squares, weights, k, random), Owners: make([]int32, rows.Len()), Distances: make([]float32, rows.Len()), Sizes: make([]int, k)}
 	p.assign(rows, squares)
-	sums, masses := NewMatrix(k, rows.Width), make([]float32, k)
 	for range rounds {
-		clear(sums.Values)
-		clear(masses)
-		for i, owner := range p.Owners {
-			sum, weight := sums.Row(int(owner)), weights[i]
-			for f, x := range rows.Row(i)[:len(sum)] {
-				sum[f] += weight * x
-			}
-			masses[owner] += weight
-		}
-		for i, sum := range sums.Values {
-			if mass := masses[i/rows.Width]; mass > 0 {
-				p.Centres.Values[i] = sum / mass
-			}
-		}
+		p.recentre(rows, weights)
 		p.assign(rows, squares)
 	}
 	var cost, mass float64
@@ -59,6 +45,26 @@ func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Pa
 		p.Spread = float32(cost / mass / float64(rows.Width))
 	}
 	return p
+}
+
+// recentre moves each centre that has rows to their weighted mean. Nil weights are all 1.
+func (p Partition) recentre(rows Matrix, weights []float32) {
+	sums, masses := NewMatrix(len(p.Sizes), rows.Width), make([]float32, len(p.Sizes))
+	for i, owner := range p.Owners {
+		sum, weight := sums.Row(int(owner)), float32(1)
+		if weights != nil {
+			weight = weights[i]
+		}
+		for f, x := range rows.Row(i)[:len(sum)] {
+			sum[f] += weight * x
+		}
+		masses[owner] += weight
+	}
+	for i, sum := range sums.Values {
+		if mass := masses[i/rows.Width]; mass > 0 {
+			p.Centres.Values[i] = sum / mass
+		}
+	}
 }
 
 // assign finds the nearest centre as the one with the largest x·c - c·c/2, a tile of rows at a time.

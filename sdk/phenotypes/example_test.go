@@ -2,6 +2,7 @@ package phenotypes_test
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -10,9 +11,12 @@ import (
 func ExampleCensus() {
 	table := &cells.Table{
 		Features: []string{"Cell: CD3 mean", "Cell: CD20 mean"},
-		Values:   []float32{9, 1, 8, 2, 10, 1, 1, 7, 2, 9, 1, 8},
+		Values:   slices.Repeat([]float32{9, 1, 8, 2, 10, 1, 1, 7, 2, 9, 1, 8}, 4),
 	}
-	rows, symbols := []int32{0, 1, 2, 3, 4, 5}, []int64{0, 0, 0, 1, 1, 1}
+	rows, symbols := make([]int32, table.Len()), slices.Repeat([]int64{0, 0, 0, 1, 1, 1}, 4)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
 	census := phenotypes.NewCensus(table, rows, symbols, 2)
 	fmt.Println(census.Glosses()[0].Text)
 	fmt.Println(census.Rules(nil, nil)[0])

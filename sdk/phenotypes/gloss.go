@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/escell/escell/sdk/cells"
 )
 
 // Gloss describes a symbol's cells by their markers.
@@ -40,13 +42,13 @@ func (l level) String() string {
 	return "-"
 }
 
-// Glosses returns a gloss for each symbol. It is empty for one that no cell was given.
+// Glosses returns a gloss for each symbol. It is empty for one that fewer than [cells.MinDescribed] cells were given.
 func (c *Census) Glosses() []Gloss {
 	markers := c.markers()
 	levels := make([][]level, len(c.counts))
 	var used []int
 	for symbol := range levels {
-		if c.counts[symbol] > 0 {
+		if c.counts[symbol] >= cells.MinDescribed {
 			used, levels[symbol] = append(used, symbol), c.levels(symbol, markers)
 		}
 	}

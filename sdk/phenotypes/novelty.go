@@ -10,13 +10,17 @@ import (
 
 // Novelty returns a function from raw cells [N, F] to their "novelty" [N]: the squared distance to the nearest of
 // some 64 prototypes, each with its own spread along each feature. Groups holds the training rows of each kind of
-// cell; each gets its own prototypes, so that a rare kind is not taken for a new one. The unit is the distance that
+// cell; each gets its own prototypes, so that a rare kind is not taken for a new one, unless it has fewer
+// than [cells.MinDescribed] cells. The unit is the distance that
 // 99% of the held-out rows stay within, so a cell above 1 is novel.
 func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Function, error) {
 	const prototypes, mostGroups, mostCells, cellsForOne, rounds = 64, 256, 8000, 32, 5
 	// A prototype's few cells understate its spread, so half the typical one is added.
 	const pooling, leastVariance, usual = 0.5, 0.02, 0.99
-	groups = slices.DeleteFunc(slices.Clone(groups), func(rows []int32) bool { return len(rows) == 0 })
+	all := slices.Concat(groups...)
+	if groups = slices.DeleteFunc(slices.Clone(groups), func(rows []int32) bool { return len(rows) < cells.MinDescribed }); len(groups) == 0 {
+		groups = [][]int32{all} // Its mean says no more than the model's scaling does.
+	}
 	slices.SortStableFunc(groups, func(a, b []int32) int { return len(b) - len(a) })
 	groups = groups[:min(len(groups), mostGroups)]
 	scaling, width := cells.FitScaling(table, cells.Thin(slices.Concat(groups...), typicalCells)), len(table.Features)
@@ -26,13 +30,14 @@ func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Funct
 	for _, rows := range groups {
 		sample := scale(table, cells.Thin(rows, max(min(mostCells, 1<<22/width)/len(groups), cellsForOne)), scaling)
 		p := cluster.KMeans(sample, nil, max(min(max(prototypes/len(groups), 2), sample.Len()/cellsForOne), 1), rounds, random)
+		p = p.MergeSmall(sample, nil, 1) // It makes each centre the mean of the cells that it has now.
 		each, within := p.Variances(sample)
 		for f, variance := range within {
 			pooled[f] += variance / float32(len(groups))
 		}
 		for j, size := range p.Sizes {
-			// A centre that a few stray cells drew away would make others like them look familiar.
-			if size >= min(cellsForOne/6, slices.Max(p.Sizes)) {
+			// A centre that a few stray cells drew away would reveal them, and make others like them look familiar.
+			if size >= min(cells.MinDescribed, sample.Len()) {
 				centres, variances = append(centres, p.Centres.Row(j)...), append(variances, each.Row(j)...)
 			}
 		}

@@ -42,8 +42,8 @@ func (r *Rule) String() string {
 	return strings.Join(parts, " and ")
 }
 
-// Rules fits a rule to each symbol, and measures it on held-out rows and their symbols. A symbol has none if no
-// cell was given it, or no threshold helps.
+// Rules fits a rule to each symbol, and measures it on held-out rows and their symbols. A symbol has none if fewer
+// than [cells.MinDescribed] cells were given it, or no threshold helps.
 func (c *Census) Rules(heldOut []int32, symbols []int64) []*Rule {
 	const mostRules = 512
 	sizes := make([]float32, len(c.counts))
@@ -52,7 +52,7 @@ func (c *Census) Rules(heldOut []int32, symbols []int64) []*Rule {
 	}
 	rules, search := make([]*Rule, len(c.counts)), c.newSearch()
 	for _, symbol := range top(sizes, mostRules) {
-		if c.counts[symbol] == 0 {
+		if c.counts[symbol] < cells.MinDescribed {
 			continue
 		}
 		cuts := search.fit(c.starts[symbol], c.starts[symbol+1])
