@@ -6,11 +6,14 @@ package slurm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,9 +23,11 @@ import (
 // call runs one of Slurm's commands and returns what it prints. No shell sees the arguments.
 func call(ctx context.Context, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
-	// These variables are filters that users set for their own viewing. They could hide our jobs.
+	// These variables are filters that users set for their own viewing, and could hide our jobs. Only sbatch
+	// may choose a cluster; the other commands are told which.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "SQUEUE_") || strings.HasPrefix(entry, "SCANCEL_")
+		return strings.HasPrefix(entry, "SQUEUE_") || strings.HasPrefix(entry, "SCANCEL_") ||
+			name != "sbatch" && strings.HasPrefix(entry, "SLURM_CLUSTERS=")
 	})
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -60,15 +65,53 @@ var ended = []string{"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"
 
 func (e element) active() bool { return !slices.Contains(ended, e.state) }
 
-// ours selects this user's jobs of one name. Asking by name, and not by id, works after the jobs have left
+// requestedClusters returns the clusters that the user's environment tells sbatch to choose among, or "".
+func requestedClusters() string {
+	return cmp.Or(os.Getenv("SLURM_CLUSTERS"), os.Getenv("SBATCH_CLUSTERS"))
+}
+
+// clusterPath keeps the name of the cluster that took the latest jobs, since a later call may have another
+// environment. It is empty for the local one.
+func (c Cluster) clusterPath() string { return filepath.Join(c.Dir, "cluster") }
+
+// on returns the flag that sends a command to some clusters. The local one needs none, and a site without
+// accounting would refuse it.
+func on(clusters string) []string {
+	if clusters == "" {
+		return nil
+	}
+	return []string{"--clusters=" + clusters}
+}
+
+// ours selects this user's jobs for the work. Asking by name, and not by id, works after the jobs have left
 // the queue, and finds a job that was submitted just before escell was killed.
-func ours(name string) []string {
-	return []string{"--name=" + name, "--user=" + strconv.Itoa(os.Getuid())}
+func (c Cluster) ours() []string {
+	clusters := requestedClusters()
+	if kept, err := os.ReadFile(c.clusterPath()); err == nil {
+		clusters = string(kept)
+	}
+	return append(on(clusters), "--name="+c.name(), "--user="+strconv.Itoa(os.Getuid()))
+}
+
+// arrayLimit returns the largest array that every one of the requested clusters allows.
+func arrayLimit(ctx context.Context) (int, error) {
+	limit := math.MaxInt
+	for cluster := range strings.SplitSeq(requestedClusters(), ",") { // scontrol takes one at a time.
+		if cluster == "all" {
+			cluster = ""
+		}
+		config, err := call(ctx, "scontrol", append(on(cluster), "show", "config")...)
+		if err != nil {
+			return 0, err
+		}
+		limit = min(limit, largestArray(config))
+	}
+	return limit, nil
 }
 
 // queue lists the elements that Slurm still remembers: by default, for five minutes after their end.
-func queue(ctx context.Context, name string) ([]element, error) {
-	out, err := call(ctx, "squeue", append(ours(name), "--all", "--array", "--noheader", "--states=all", "--format=%F|%T|%r")...)
+func (c Cluster) queue(ctx context.Context) ([]element, error) {
+	out, err := call(ctx, "squeue", append(c.ours(), "--all", "--array", "--noheader", "--states=all", "--format=%F|%T|%r")...)
 	var elements []element
 	for line := range strings.Lines(out) {
 		if fields := strings.SplitN(strings.TrimSpace(line), "|", 3); len(fields) == 3 {

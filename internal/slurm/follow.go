@@ -26,7 +26,7 @@ func (c Cluster) Run(ctx context.Context, tasks []batch.Task, wait bool) error {
 	if err := errors.Join(os.MkdirAll(c.Dir, 0o777), os.RemoveAll(c.cancelledPath())); err != nil {
 		return err
 	}
-	elements, err := queue(ctx, c.name())
+	elements, err := c.queue(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (c Cluster) follow(ctx context.Context, array string, tasks []batch.Task) (
 	start, answered, said := time.Now(), time.Now(), ""
 	endings := map[string]int{}
 	for {
-		elements, err := queue(ctx, c.name())
+		elements, err := c.queue(ctx)
 		if err != nil && (ctx.Err() != nil || time.Since(answered) > patience) {
 			return nil, err
 		}
@@ -154,7 +154,7 @@ func (c Cluster) cancelledPath() string { return filepath.Join(c.Dir, "cancelled
 
 // Cancel ends the work's jobs, and returns how many there were. What they have finished is kept.
 func (c Cluster) Cancel(ctx context.Context) (int, error) {
-	elements, err := queue(ctx, c.name())
+	elements, err := c.queue(ctx)
 	count := len(slices.DeleteFunc(elements, func(e element) bool { return !e.active() }))
 	if err != nil || count == 0 {
 		return 0, err
@@ -162,6 +162,6 @@ func (c Cluster) Cancel(ctx context.Context) (int, error) {
 	if err := atomicfile.WriteBytes(c.cancelledPath(), nil); err != nil {
 		return 0, err
 	}
-	_, err = call(ctx, "scancel", ours(c.name())...)
+	_, err = call(ctx, "scancel", c.ours()...)
 	return count, err
 }

@@ -53,11 +53,11 @@ func (c Cluster) name() string {
 
 // submit sends tasks as one array, and returns its id.
 func (c Cluster) submit(ctx context.Context, tasks []batch.Task) (string, error) {
-	config, err := call(ctx, "scontrol", "show", "config")
+	limit, err := arrayLimit(ctx)
 	if err != nil {
 		return "", err
 	}
-	p := plan{Elements: min(len(tasks), largestArray(config)), Tasks: tasks}
+	p := plan{Elements: min(len(tasks), limit), Tasks: tasks}
 	if c.Jobs > 0 {
 		p.Elements = min(p.Elements, c.Jobs)
 	}
@@ -85,13 +85,21 @@ func (c Cluster) submit(ctx context.Context, tasks []batch.Task) (string, error)
 			args = append(args, "--"+option[0]+"="+option[1])
 		}
 	}
+	// If escell is killed before it has sbatch's answer, the next call asks every cluster that may have the job.
+	if err := atomicfile.WriteBytes(c.clusterPath(), []byte(requestedClusters())); err != nil {
+		return "", err
+	}
 	out, err := call(ctx, "sbatch", append(append(append(args, scriptPath), c.Program...), planPath)...)
 	if err != nil {
 		return "", err
 	}
-	id, _, _ := strings.Cut(strings.TrimSpace(out), ";") // The cluster's name may follow.
-	c.Say(fmt.Sprintf("Submitted %d tasks as Slurm job %s, an array of %d.", len(tasks), id, p.Elements))
-	return id, nil
+	id, cluster, named := strings.Cut(strings.TrimSpace(out), ";")
+	where := ""
+	if named {
+		where, err = " on "+cluster, atomicfile.WriteBytes(c.clusterPath(), []byte(cluster))
+	}
+	c.Say(fmt.Sprintf("Submitted %d tasks as Slurm job %s%s, an array of %d.", len(tasks), id, where, p.Elements))
+	return id, err
 }
 
 // logPattern names each element's log in dir. Slurm expands a % anywhere in the whole path, even in the part that
