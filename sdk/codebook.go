@@ -15,8 +15,9 @@ type codebook struct {
 	byLargest bool
 }
 
-// newCodebook finds the rows by k-means on what a sender says about the examples.
-func newCodebook(spec Spec, sender graph.Function) (*codebook, error) {
+// newCodebook finds the rows by k-means on what a sender says about the examples. A row that stands for fewer than
+// minItems of them becomes the mean of all, since it would describe those few.
+func newCodebook(spec Spec, sender graph.Function, minItems int) (*codebook, error) {
 	const rounds, maxValues = 10, 1 << 19
 	examples := len(spec.Examples.Rows)
 	if examples == 0 {
@@ -30,18 +31,28 @@ func newCodebook(spec Spec, sender graph.Function) (*codebook, error) {
 	}
 	c := &codebook{spread(messages, width, width), width, spec.Families > 0}
 	message := graph.Input("message", graph.Float, graph.N, width)
+	counts := make([]float32, width)
 	for range rounds {
 		symbols, err := graph.NewFunction(message).With("symbol", graph.ArgMax(c.scores(message))).Run("symbol", messages)
 		if err != nil {
 			return nil, err
 		}
-		counts := make([]float32, width)
+		clear(counts)
 		for i, symbol := range symbols {
 			counts[int(symbol)]++
 			row := c.rows[int(symbol)*width:][:width]
 			for j, x := range messages[i*width:][:width] {
 				row[j] += (x - row[j]) / counts[int(symbol)]
 			}
+		}
+	}
+	mean := make([]float32, width)
+	for i, x := range messages {
+		mean[i%width] += x / float32(len(messages)/width)
+	}
+	for symbol, count := range counts {
+		if int(count) < minItems {
+			copy(c.rows[symbol*width:], mean)
 		}
 	}
 	return c, nil

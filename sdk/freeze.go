@@ -39,7 +39,11 @@ func (t *trainer) freeze(weights map[string][]float32) (*Agents, error) {
 	if l.channel.Kind == Continuous && t.job.Discrete {
 		unscaled := *l
 		unscaled.prepare = graph.Function{}
-		if book, err = newCodebook(agents.Spec, unscaled.frozenSender(agents.Spec, nil)); err != nil {
+		minItems := 0
+		if agents.Spec.Seen.Range == 0 && t.job.World.Attributes == 0 {
+			minItems = 10 // As cells.MinDescribed, since the items are measurements.
+		}
+		if book, err = newCodebook(agents.Spec, unscaled.frozenSender(agents.Spec, nil), minItems); err != nil {
 			return nil, fmt.Errorf("sender: %w", err)
 		}
 	}
