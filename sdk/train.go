@@ -138,6 +138,9 @@ func newTrainer(job *Job) (*trainer, error) {
 	if _, err := t.freeze(t.values()); err != nil {
 		return nil, err
 	}
+	if err := t.checkIndependence(); err != nil {
+		return nil, err
+	}
 	if job.Resume != nil {
 		return t, t.restore(job.Resume)
 	}
