@@ -85,7 +85,12 @@ func (r *Run) record(ctx context.Context, c *course) (err error) {
 	} else if r.Record.GivenFalse = c.False.Len() >= minFalse; r.Record.GivenFalse {
 		falsehoods = thin(c.False, held.Len())
 	}
-	if r.Record.Reliability, err = r.Judge(ctx, held, falsehoods); err != nil {
+	// The confidence is for true and false triplets in equal shares.
+	trues := held
+	if r.Record.FalseTest || r.Record.GivenFalse {
+		trues = thin(held, falsehoods.Len())
+	}
+	if r.Record.Reliability, err = r.Judge(ctx, trues, falsehoods); err != nil {
 		return err
 	}
 	r.Record.Examples, err = r.examples(ctx, thin(held, mostExamples))

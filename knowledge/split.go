@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/escell/escell/internal/suggest"
@@ -23,10 +24,11 @@ func (c *course) split() (heldOut bool, err error) {
 			return false, err
 		}
 		if c.Test.Len() == 0 {
-			return false, fmt.Errorf("nothing can be held out for the test: %s; give more triplets, or a file of test triplets with --test", whyNone(wanted))
+			return false, fmt.Errorf("nothing can be held out for the test: %s; give more triplets, or a file of test triplets with --test", c.whyNone(wanted))
 		}
 		c.noteGaps(c.Test, "test", wanted)
 	}
+	c.holdOutFalse()
 	// A validation triplet that was trained on would teach the votes and the confidence to trust memory alone.
 	if given = c.Validation.Len(); given > 0 {
 		if c.Validation = c.Validation.Without(c.Training.Triplets()); c.Validation.Len() < given {
@@ -42,16 +44,37 @@ func (c *course) split() (heldOut bool, err error) {
 		return true, err
 	}
 	if c.Validation.Len() == 0 {
-		c.notef("Nothing can be held out, so nothing is measured: %s.", whyNone(wanted))
+		c.notef("Nothing can be held out, so nothing is measured: %s.", c.whyNone(wanted))
 	} else {
 		c.noteGaps(c.Validation, "validation", wanted)
 	}
 	return true, nil
 }
 
-func whyNone(wanted int) string {
-	if wanted == 0 {
+// holdOutFalse keeps a fifth of the false triplets from the calibration, if there are test triplets to measure
+// them with and no false ones among those.
+func (c *course) holdOutFalse() {
+	const step = 5
+	if c.Test.Len() == 0 || c.FalseTest.Len() > 0 || c.False.Len() < step*minFalse {
+		return
+	}
+	rows := c.False.Distinct().Rows
+	c.False, c.FalseTest = c.False.With(nil), c.False.With(nil)
+	for i, place := range rand.New(rand.NewPCG(c.settings.Seed, 4)).Perm(len(rows)) {
+		set := c.False
+		if i%step == 0 {
+			set = c.FalseTest
+		}
+		set.Rows = append(set.Rows, rows[place])
+	}
+}
+
+func (c *course) whyNone(wanted int) string {
+	switch {
+	case wanted == 0:
 		return "the triplets are too few"
+	case c.byFindings:
+		return "all the rows are of one group"
 	}
 	return "each triplet has a name that training would then never see in that slot"
 }

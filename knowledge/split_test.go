@@ -71,6 +71,18 @@ func TestWhatCannotBeHeldOutIsSaid(t *testing.T) {
 	}
 }
 
+func TestFalseTripletsThatMeasureDoNotCalibrate(t *testing.T) {
+	data := clans()
+	data.False = new(triplets.Set)
+	for i := range 150 { // No predicate points within a clan.
+		data.False.Rows = append(data.False.Rows, triplets.Row{Triplet: triplets.New(person(i%50), fmt.Sprint("r", 1+i/50), person(i%50+10))})
+	}
+	run := train(t, data, nil)
+	if r := run.Record.Reliability; r.False != 30 || r.True != 30 || r.Accuracy < 0.85 || run.False.Without(run.FalseTest.Triplets()).Len() != 120 {
+		t.Errorf("%d false triplets calibrate, and the others give %+v", run.False.Len(), r)
+	}
+}
+
 func TestTheCurveIsFilteredAsTheFiguresAre(t *testing.T) {
 	data := clans()
 	run := train(t, data, table{"votes": false})

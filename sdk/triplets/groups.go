@@ -102,6 +102,9 @@ func (s *Set) cells(column int) []string {
 // minFindings is the fewest groups from which a split can take a fair sample.
 const minFindings = 30
 
+// maxCollision is the highest [collision] of a slot that has many names, unlike the predicate of most graphs.
+const maxCollision = 0.15
+
 // findingColumn returns the side column that identifies findings, or -1. Rows with the same value in it share a
 // term, but no term determines the value, as it would a gene or a synonym. Of several it takes the finest.
 func (s *Set) findingColumn(terms [3][]string) int {
@@ -109,12 +112,19 @@ func (s *Set) findingColumn(terms [3][]string) int {
 	best, most := -1, minFindings-1
 	for column := range s.Side {
 		cells, shared, determined := s.cells(column), 0.0, 0.0
-		values := len(tally(cells))
-		if values <= most {
+		counts, repeats := tally(cells), 0
+		for _, count := range counts {
+			repeats += count - 1
+		}
+		values := len(counts)
+		if values <= most || 20*repeats < s.Len() {
 			continue
 		}
 		for _, slot := range terms {
-			shared, determined = max(shared, agreement(cells, slot)), max(determined, agreement(slot, cells))
+			if collision(tally(slot)) <= maxCollision {
+				shared = max(shared, agreement(cells, slot))
+			}
+			determined = max(determined, agreement(slot, cells))
 		}
 		if shared >= minShared && determined < maxDetermined {
 			best, most = column, values
@@ -170,7 +180,7 @@ func agreement(keys, values []string) float64 {
 // a variation does for two drugs and three phenotypes. It takes the table to be of this kind if rows share two terms
 // far more often than by chance, and the groups stay small. A finding is about the slot with the most names.
 func (s *Set) spreadFindings(terms [3][]string) Groups {
-	const minExcess, maxCollision, maxMeanSize = 0.15, 0.15, 12
+	const minExcess, maxMeanSize = 0.15, 12
 	counts := [3]map[string]int{tally(terms[Subject]), tally(terms[Predicate]), tally(terms[Object])}
 	// A few predicates, or a name that is both a subject and an object, make it a graph and not a table.
 	if collision(counts[Predicate]) > maxCollision || slices.ContainsFunc(terms[Object], func(name string) bool { return counts[Subject][name] > 0 }) {

@@ -89,5 +89,8 @@ func (s *Set) systematicSample(groups [][]int, order []int, counts nameCounts, s
 			due, sample = due-1, append(sample, group)
 		}
 	}
+	if sample == nil && share > 0 && len(groups) > 1 {
+		return order[:1]
+	}
 	return sample
 }

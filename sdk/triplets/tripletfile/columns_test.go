@@ -43,6 +43,8 @@ func TestColumnsAndFalseRows(t *testing.T) {
 		"like training":       {text: edges("S,O,P"), options: Options{Like: like}, want: plain},
 		"signs":               {text: edges("S,P,O,M", "1", "-1"), want: halved},
 		"floats":              {text: edges("S,P,O,M", "1.0", "0.0"), want: halved},
+		"accounting":          {text: edges("S,P,O,M", "1.00E+00", "(1)"), want: halved},
+		"an empty column":     {text: edges("S,,P,O,M", "1", "-1"), want: halved},
 		"signs first":         {text: edges("M,S,P,O", "+1", "-1"), want: halved},
 		"signs and order":     {text: edges("M,S,O,P", "1", "-1"), options: Options{Columns: []string{"2", "4", "3"}}, want: halved},
 		"label":               {text: "head,relation,tail,year,label\n" + edges("S,P,O,1999,M", "TRUE", "FALSE"), want: halved},

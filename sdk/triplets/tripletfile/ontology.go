@@ -45,8 +45,18 @@ func readSchema(ctx context.Context, path string) (*graph, error) {
 		return nil, err
 	}
 	g := newGraph("", nil)
+	places := [3]int{0, 1, 2}
+	if len(records) > 0 {
+		if named, all := placesByRole(records[0].Cells); all {
+			places, records = named, records[1:]
+		}
+	}
 	for i, record := range records {
-		switch cells := trimmed(filled(record.Cells)); {
+		cells := trimmed(filled(record.Cells))
+		if places != [3]int{0, 1, 2} {
+			cells = []string{cellOf(cells, places[0]), cellOf(cells, places[1]), cellOf(cells, places[2])}
+		}
+		switch {
 		case i == 0 && headingsIn(cells) >= 2 && !isBuiltIn(expand(cells[1], true)):
 		case len(cells) == 5 && strings.EqualFold(cells[2], "analogy"):
 			g.add(g.blank(), "analogy", g.list([]string{cells[0], cells[1], cells[3], cells[4]}))

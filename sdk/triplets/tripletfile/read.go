@@ -265,13 +265,26 @@ func trimmed(cells []string) []string {
 // isRowNumber knows the headings that pandas and R give to the index that they save with a table.
 func isRowNumber(name string) bool { return name == "" || name == "Unnamed: 0" }
 
-// readTable leaves out the empty columns that a spreadsheet may have to the left of a table.
+// readTable leaves out the empty columns that a spreadsheet may have beside and within a table, and the invisible
+// characters that pad some exports' cells.
 func readTable(ctx context.Context, path string, o tables.Options) ([]tables.Record, error) {
 	records, err := tables.ReadRecords(ctx, path, o)
-	for len(records) > 0 && !slices.ContainsFunc(records, func(r tables.Record) bool { return len(r.Cells) == 0 || r.Cells[0] != "" }) {
-		for i := range records {
-			records[i].Cells = records[i].Cells[1:]
+	var used []bool
+	for _, record := range records {
+		used = append(used, make([]bool, max(len(record.Cells)-len(used), 0))...)
+		for column, cell := range record.Cells {
+			record.Cells[column] = strings.Trim(cell, "\x00\u200b")
+			used[column] = used[column] || record.Cells[column] != ""
 		}
+	}
+	for i := 0; i < len(records) && slices.Contains(used, false); i++ {
+		kept := records[i].Cells[:0]
+		for column, cell := range records[i].Cells {
+			if used[column] {
+				kept = append(kept, cell)
+			}
+		}
+		records[i].Cells = kept
 	}
 	return records, err
 }

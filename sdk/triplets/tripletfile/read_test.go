@@ -128,6 +128,13 @@ func TestPGxOIsTheSameInThreeFormats(t *testing.T) {
 	}
 }
 
+func TestATableOfAxiomsGoesByItsHeader(t *testing.T) {
+	o, err := ReadOntology(t.Context(), write(t, "o.csv", "object,predicate,subject\nDrug,subClassOf,Statin\n"))
+	if err != nil || fmt.Sprint(o.Axioms) != "[Statin subClassOf Drug]" {
+		t.Errorf("got %v, %v", o, err)
+	}
+}
+
 func TestReadTypes(t *testing.T) {
 	for _, text := range []string{"NA\tDrug\nDrug\towl:Class\n", "Class,Entity\nDrug,NA\n", ",NA,Drug,a note\n,b,,\n", "NA\trdf:type\tDrug\n"} {
 		if pairs, err := ReadTypes(t.Context(), write(t, "types.txt", text)); fmt.Sprint(pairs) != "[[NA Drug]]" {

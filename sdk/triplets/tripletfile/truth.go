@@ -24,16 +24,27 @@ var (
 // truthOf reads a mark such as 1, -1, 0, TRUE or no.
 func truthOf(cell string) (truth, isMark bool) {
 	switch markOf(cell) {
-	case "1", "+1", "+", "true", "t", "yes", "y", "positive", "pos":
+	case "1", "+", "true", "t", "yes", "y", "positive", "pos":
 		return true, true
-	case "-1", "\u22121", "0", "-", "false", "f", "no", "n", "negative", "neg":
+	case "-1", "0", "-0", "-", "false", "f", "no", "n", "negative", "neg":
 		return false, true
 	}
 	return false, false
 }
 
+var plainNumber = strings.NewReplacer(",", ".", "\u2212", "-")
+
+// markOf returns a cell in lower case, and a number plainly, however a spreadsheet formats it: (1) and 1- are -1.
 func markOf(cell string) string {
-	return strings.ToLower(label.Canonical(strings.Replace(strings.TrimSpace(cell), ",", ".", 1)))
+	cell = plainNumber.Replace(label.Fold(cell))
+	digits, sign := cell, 1.0
+	if strings.HasPrefix(cell, "(") || strings.HasSuffix(cell, "-") {
+		digits, sign = strings.Trim(cell, "()-"), -1
+	}
+	if number, err := strconv.ParseFloat(digits, 64); err == nil {
+		return strconv.FormatFloat(sign*number, 'g', -1, 64)
+	}
+	return cell
 }
 
 // truthColumn is the column that marks rows as true or false. Its number is -1 if there is none.
@@ -119,7 +130,7 @@ func countMarks(records []tables.Record, column int) (m marks) {
 			m.trues++
 		default:
 			m.falses++
-			if strings.HasSuffix(markOf(cell), "1") {
+			if markOf(cell) == "-1" {
 				m.minusOnes++
 			}
 		}
