@@ -39,7 +39,16 @@ func embed(symbols graph.Value, width int) graph.Value {
 }
 
 // answer turns what a receiver made of the message [N, D] into the game's outputs, or the candidates' scores.
+// An input of the receiver's own joins the message in one more hidden layer.
 func answer(spec sdk.Spec, meaning, candidates graph.Value) graph.Value {
+	if len(spec.ReceiverInput.Shape) > 0 {
+		input := candidates
+		if spec.ReceiverInput.Range > 0 {
+			input = graph.OneHot(input, spec.ReceiverInput.Range)
+		}
+		const minWidth = 64
+		meaning = graph.Hidden("joint", graph.Concat(1, meaning, graph.Flatten(input, 1)), max(meaning.Dim(-1), minWidth))
+	}
 	if spec.Outputs > 0 {
 		return graph.Dense("answer", meaning, spec.Outputs)
 	}

@@ -28,7 +28,7 @@ const module = "github.com/escell/escell/"
 
 // libraries holds the prefixes of the functions that act for an author, and are passed over to find the author's line.
 var libraries = []string{
-	"runtime.", "internal/", "slices.", "gorgonia.org/", module + "internal/ops.", module + "internal/engine.", module + "sdk/graph.", module + "sdk/graph/fromgorgonia.",
+	"runtime.", "internal/", "slices.", "gorgonia.org/", module + "internal/ops.", module + "internal/engine.", module + "sdk/graph.",
 	module + "sdk.Spec.", module + "sdk.World.", module + "sdk.Item.", module + "sdk.call", module + "sdk.blame", module + "plugins.serve",
 }
 

@@ -85,9 +85,13 @@ func LSTM(name string, x Value, s State) State {
 // LayerNorm standardises the last axis, then gives each of its places a trainable gain and bias.
 func LayerNorm(name string, x Value) Value {
 	width := x.Dim(-1)
+	return Add(Mul(standardise(x, 1e-5), filled(name+".gain", 1, width)), Weights(name+".bias", 0, width))
+}
+
+// standardise gives the last axis a mean of 0 and a variance of 1.
+func standardise(x Value, epsilon float64) Value {
 	centred := Sub(x, Column(Mean(x, -1)))
-	spread := Sqrt(Add(Column(Mean(Mul(centred, centred), -1)), Scalar(1e-5)))
-	return Add(Mul(Div(centred, spread), filled(name+".gain", 1, width)), Weights(name+".bias", 0, width))
+	return Div(centred, Sqrt(Add(Column(Mean(Mul(centred, centred), -1)), Scalar(epsilon))))
 }
 
 // Past holds the keys and values of the positions that an attention layer has seen. The zero value is empty.

@@ -39,15 +39,22 @@ func Sample(scores Value) Value { return apply("Sample", nil, scores) }
 // gain and bias. Training uses the statistics of the batch, and afterwards their running means are used. The momentum
 // is 0.1 and the epsilon 1e-5, as in PyTorch.
 func BatchNorm(name string, x Value) Value {
-	const momentum, epsilon = 0.1, 1e-5
-	rank, width := max(len(x.Shape()), 2), x.Dim(1)
-	others := slices.Delete(numbers.Span[int](0, rank), 1, 2)
-	along := func(v Value) Value { return Reshape(v, append([]int{width}, slices.Repeat([]int{1}, rank-2)...)...) }
+	y, width := normaliseBatch(name, x, 0.1, 1e-5), x.Dim(1)
+	return Add(Mul(y, alongChannels(filled(name+".gain", 1, width), x)), alongChannels(Weights(name+".bias", 0, width), x))
+}
+
+// alongChannels shapes a vector to broadcast along the second axis of x.
+func alongChannels(v, x Value) Value {
+	return Reshape(v, append([]int{-1}, slices.Repeat([]int{1}, max(len(x.Shape())-2, 0))...)...)
+}
+
+func normaliseBatch(name string, x Value, momentum, epsilon float64) Value {
+	others, width := slices.Delete(numbers.Span[int](0, max(len(x.Shape()), 2)), 1, 2), x.Dim(1)
 	standardised := func(mean, variance Value) Value {
-		return Div(Sub(x, along(mean)), along(Sqrt(Add(variance, Scalar(epsilon)))))
+		return Div(Sub(x, alongChannels(mean, x)), alongChannels(Sqrt(Add(variance, Scalar(epsilon))), x))
 	}
 	mean := Mean(x, others...)
-	centred := Sub(x, along(mean))
+	centred := Sub(x, alongChannels(mean, x))
 	variance := Mean(Mul(centred, centred), others...)
 
 	first := Slice(x, 1, 0, 1)
@@ -58,6 +65,5 @@ func BatchNorm(name string, x Value) Value {
 	for _, pair := range [][2]Value{{runningMean, mean}, {runningVariance, unbiased}} {
 		during = Updated(during, pair[0], Add(Scale(pair[0], 1-momentum), Scale(pair[1], momentum)))
 	}
-	y := Training(during, standardised(runningMean, runningVariance))
-	return Add(Mul(y, along(filled(name+".gain", 1, width))), along(Weights(name+".bias", 0, width)))
+	return Training(during, standardised(runningMean, runningVariance))
 }
