@@ -45,6 +45,8 @@ type Check struct {
 	// so there is no accuracy among them.
 	Played *metrics.Interaction
 	Scores metrics.Scores
+	// Figures holds what the parts report with graph.Measured and graph.Watch, as means like the loss.
+	Figures map[string]float64
 }
 
 // Builtins returns a registry of the built-in senders, receivers and games, to which others can be added.
@@ -87,7 +89,7 @@ func follow(callbacks []func(Check) error) func(sdk.Point, *metrics.Interaction,
 	}
 	return func(point sdk.Point, played *metrics.Interaction, scores metrics.Scores) (stop error) {
 		for _, callback := range callbacks {
-			if err := callback(Check{point.Step, point.Loss, played, scores}); errors.Is(err, sdk.ErrStop) {
+			if err := callback(Check{point.Step, point.Loss, played, scores, point.Figures}); errors.Is(err, sdk.ErrStop) {
 				stop = err
 			} else if err != nil {
 				return fmt.Errorf("callback: %w", err)

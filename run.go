@@ -41,12 +41,14 @@ type Record struct {
 	Table json.RawMessage `json:"table,omitempty"`
 	// Cells counts the cells of each part.
 	Cells map[string]int `json:"cells"`
-	// ScoredOn is the part that Metrics comes from: "test" or, when there is none, "validation".
+	// ScoredOn is the part that Metrics comes from: "test" or, when there is none, "validation" or else "training".
 	ScoredOn string         `json:"scored_on"`
 	Metrics  metrics.Scores `json:"metrics"`
 	// Validation holds the figures of the validation cells, by which runs may be compared and chosen.
 	Validation *metrics.Scores `json:"validation,omitempty"`
-	Steps      int             `json:"steps"`
+	// Figures holds what the parts reported with graph.Measured and graph.Watch, as means over the last steps.
+	Figures map[string]float64 `json:"figures,omitempty"`
+	Steps   int                `json:"steps"`
 	// Families and Informed describe the game: its symbols come in families, and its sender saw the distractors.
 	Families bool `json:"families"`
 	Informed bool `json:"informed"`
@@ -71,7 +73,7 @@ func newRun(o *lesson.Outcome, s Settings, plugins []sdk.Origin) *Run {
 	return &Run{Model: newModel(o.Sender), Parts: o.Split.Parts, Played: o.Played, receiver: o.Receiver, Record: Record{
 		Format: runfolder.Format, Settings: s, Plugins: plugins, Steps: o.Steps, Notes: o.Split.Notes,
 		Families: o.Spec.Families > 0, Informed: o.Spec.Context > 0, Classifies: o.Spec.Classifies, Refitted: o.Refitted,
-		Cells: o.Cells, ScoredOn: o.ScoredOn.String(), Metrics: o.Metrics, Validation: o.Validation,
+		Cells: o.Cells, ScoredOn: o.ScoredOn.String(), Metrics: o.Metrics, Validation: o.Validation, Figures: o.Figures,
 		World: o.World, Agreement: o.Agreement, Findings: o.Findings, Summary: o.Summary,
 	}}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -24,7 +25,8 @@ const (
 	valueTag, valueNumber                            = 1, 2
 )
 
-// Events returns a Writer of a TensorBoard event file. Its scalars are "training/loss" and "validation/NAME".
+// Events returns a Writer of a TensorBoard event file. Its scalars are "training/loss", "validation/NAME", and the
+// parts' own figures under their names.
 func Events(w io.Writer) Writer {
 	started := false
 	return func(entry Entry) error {
@@ -35,11 +37,13 @@ func Events(w io.Writer) Writer {
 		}
 		for _, name := range slices.Sorted(maps.Keys(entry)) {
 			tag := "validation/" + name
-			switch name {
-			case "step", "time":
+			switch {
+			case name == "step" || name == "time":
 				continue
-			case "loss":
+			case name == "loss":
 				tag = "training/loss"
+			case strings.Contains(name, "/"):
+				tag = name
 			}
 			value := protowire.AppendTag(appendField(nil, valueTag, []byte(tag)), valueNumber, protowire.Fixed32Type)
 			summary = appendField(summary, summaryValue, protowire.AppendFixed32(value, math.Float32bits(float32(entry[name]))))

@@ -3,13 +3,14 @@ package records
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"time"
 
 	"github.com/escell/escell"
 )
 
 // Entry holds the figures of one check by name. "step", "loss" and "time", in seconds since 1970, are always there.
-// The others are the numbers in metrics.Scores, under their JSON names.
+// The others are the numbers in metrics.Scores, under their JSON names, and the parts' own figures, such as "game/accuracy".
 type Entry map[string]float64
 
 // NewEntry returns the figures of a check.
@@ -25,6 +26,7 @@ func NewEntry(check escell.Check) (Entry, error) {
 			entry[name] = number
 		}
 	}
+	maps.Copy(entry, check.Figures)
 	return entry, err
 }
 

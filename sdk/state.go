@@ -39,6 +39,14 @@ type Point struct {
 	Figures map[string]float64 `json:"figures,omitempty"`
 }
 
+// Figures returns the parts' own figures at the last point of the curve.
+func (s *State) Figures() map[string]float64 {
+	if len(s.Curve) == 0 {
+		return nil
+	}
+	return s.Curve[len(s.Curve)-1].Figures
+}
+
 // snapshot returns a copy of the trainer's state.
 func (t *trainer) snapshot() *State {
 	s := t.state

@@ -23,7 +23,9 @@ func describeLanguage(page *report.Run, run *escell.Run) {
 		blocks = append(blocks, report.Prose(fmt.Sprintf("A message is a sequence of up to %d symbols. Where this report speaks of a symbol, it means a whole message.", run.Length)))
 	}
 	table, parts := report.Table{Columns: []string{"Measure", "On the " + record.ScoredOn + " part"}}, []metrics.Scores{record.Metrics}
-	if record.World != nil {
+	if record.World != nil && record.ScoredOn == "training" {
+		blocks = append(blocks, report.Prose("The items are combinations of attributes and not cells. None was held out."))
+	} else if record.World != nil {
 		blocks = append(blocks, report.Prose("The items are combinations of attributes and not cells. No combination is in two parts of the split."))
 		table.Columns, parts = append(table.Columns, "On the training part", "On all"), append(parts, record.World["training"], record.World["all"])
 	}

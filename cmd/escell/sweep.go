@@ -71,7 +71,7 @@ Run again, it does only what is missing. A file looks like this:
 func printSweep(cmd *cobra.Command, r *sweep.Results, out string) {
 	const shown = 10
 	w := cmd.OutOrStdout()
-	fmt.Fprintf(w, "By validation %s, as means over the seeds with 95%% intervals:\n", r.Metric)
+	fmt.Fprintf(w, "By %s, as means over the seeds with 95%% intervals:\n", r.Ranking())
 	for rank, point := range r.Points[:min(len(r.Points), shown)] {
 		fmt.Fprintf(w, "%3d. %-17s %s", rank+1, sweep.Format(r.Score(point)), r.Describe(point.Index))
 		if failed := point.Failures(); failed > 0 {

@@ -81,6 +81,7 @@ func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Opt
 	for _, note := range run.Record.Notes {
 		notef(cmd, "%s", note)
 	}
+	printFigures(cmd, run.Record.Figures)
 	printScores(cmd, run.Record.Metrics, run.Record.ScoredOn+" "+rowsOf(t.Slide == nil || t.Slide.Mask != nil))
 	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s; open %s\n", f.out, filepath.Join(f.out, runfolder.Report))
 	return nil

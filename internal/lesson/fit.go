@@ -113,6 +113,9 @@ func (l *Lesson) validate(agents *sdk.Agents, rows []int32) (float64, error) {
 	if whole, _ := metrics.Reconstruction(played, l.plan.Job.World.Attributes); whole != nil {
 		return *whole, nil
 	}
+	if played.Hits == nil && l.plan.Job.Training.Patience > 0 && agents.Spec.Outputs > 0 {
+		return 0, errors.New("training.patience needs a validation score, and only the game knows what this receiver's outputs mean; leave it out")
+	}
 	return metrics.Identification(played).Value, nil
 }
 

@@ -47,6 +47,9 @@ func New(plan Plan) (*Lesson, error) {
 	if err != nil {
 		return nil, err
 	}
+	if plan.Job.World.Attributes > 0 && plan.TestFraction == 0 {
+		clear(split.Parts) // A world's items are all different, so one that is held out is never learned.
+	}
 	l := &Lesson{plan: plan, table: plan.Table, stage: play.Stage{Table: plan.Table, Threads: plan.Job.Threads}, split: split}
 	if p := l.table.Patches; p != nil && len(l.learnable(split.Rows(cells.Training))) < 2 {
 		return nil, fmt.Errorf("the image is too small to hold out a region from patches of %d pixels; use smaller patches, or a test fraction of 0", p.Size)

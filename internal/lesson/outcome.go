@@ -35,6 +35,7 @@ type Outcome struct {
 	World      map[string]metrics.Scores
 	Agreement  *metrics.PopulationAgreement
 	Summary    *metrics.Summary
+	Figures    map[string]float64
 }
 
 // conclude turns trained agents into checked ONNX models, and scores them.
@@ -66,6 +67,7 @@ func (l *Lesson) conclude(ctx context.Context, kept, trial *sdk.Result) (*Outcom
 	if o.Agreement, err = l.agreement(kept, l.split.Rows(o.ScoredOn)); err != nil {
 		return nil, err
 	}
+	o.Figures = kept.State.Figures()
 	o.Summary, err = l.summarise(o, trial.State.Curve)
 	return o, err
 }
@@ -83,6 +85,12 @@ func (l *Lesson) checkExports(o *Outcome) error {
 		symbols[i] = float32(i % o.Spec.Symbols)
 	}
 	heard := [][]float32{symbols, slices.Repeat(values, candidates)}[:len(o.Receiver.Function.Inputs())]
+	if own := o.Spec.ReceiverInput; len(own.Shape) > 0 {
+		heard[1] = make([]float32, len(rows)*ops.Shape(own.Shape).Size())
+		for i := range heard[1] {
+			heard[1][i] = float32(i % cmp.Or(own.Range, 3))
+		}
+	}
 	return cmp.Or(runfolder.CheckExport(o.Sender.Model, candidates, values), runfolder.CheckExport(o.Receiver, candidates, heard...))
 }
 
@@ -180,9 +188,9 @@ func curvesOf(points []sdk.Point, played *metrics.Interaction) []metrics.Curve {
 	}
 	for _, point := range points {
 		loss.Steps, loss.Values = append(loss.Steps, point.Step), append(loss.Values, point.Loss)
-		if point.Validation != nil {
+		if point.Validation != nil && (played.Hits != nil || played.Answers != nil || played.Named != nil) {
 			validation.Steps, validation.Values = append(validation.Steps, point.Step), append(validation.Values, *point.Validation)
 		}
 	}
-	return slices.DeleteFunc([]metrics.Curve{loss, validation}, func(c metrics.Curve) bool { return c.Steps == nil })
+	return slices.DeleteFunc(append([]metrics.Curve{loss, validation}, metrics.FigureCurves(points)...), func(c metrics.Curve) bool { return c.Steps == nil })
 }

@@ -98,7 +98,7 @@ func (s Stage) Play(sender, receiver graph.Function, rows []int32, candidatesInA
 	case err != nil:
 	case slices.Contains(sender.Names(), "scaled"):
 		err = s.answer(record, sender, receiver, rows)
-	case len(receiver.Inputs()) == 2 && len(rows) > 1:
+	case receiver.Output("scores").Dim(1) == graph.K && len(rows) > 1:
 		err = s.rounds(record, receiver, rows, s.afford(candidatesInAll))
 	}
 	return record, err

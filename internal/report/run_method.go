@@ -7,6 +7,8 @@ import (
 	"github.com/escell/escell/internal/palette"
 )
 
+const ownFigure = "Reported by that part, as a mean over the training rounds since the point before."
+
 func (r Run) learning() Section {
 	var figures Row
 	charts := map[string]int{}
@@ -19,7 +21,9 @@ func (r Run) learning() Section {
 			i, charts[curve.Measure] = len(figures), len(figures)
 			name := strings.ReplaceAll(curve.Measure, "_", " ")
 			figure := Figure{Title: capital(name), Chart: Lines{XLabel: "Training step"}}
-			if strings.Contains(name, "loss") {
+			if strings.Contains(name, "/") {
+				figure.Title, figure.Caption = curve.Measure, ownFigure
+			} else if strings.Contains(name, "loss") {
 				figure.Caption = "The error that training reduces. Lower is better."
 			} else if strings.Contains(name, "identification") || strings.Contains(name, "accuracy") {
 				figure.Caption, figure.Chart = "Higher is better.", Lines{XLabel: "Training step", Percent: true}

@@ -17,22 +17,29 @@ const mostDrawn, mostListed = 40, 500
 func (r *Results) page(title string) report.Page {
 	shown := slices.DeleteFunc(slices.Clone(r.Figures), func(f figure) bool {
 		redundant := f.name == "accuracy" && slices.Contains(r.Figures, figure{test, "balanced_accuracy"})
-		return f.name != r.Metric && f.name != "symbols_used" && (redundant || !slices.Contains(headlines, f.name))
+		return f.name != r.Metric && f.name != "symbols_used" && !f.own() && (f != figure{training, "entropy"}) && (redundant || !slices.Contains(headlines, f.name))
 	})
-	choice := fmt.Sprintf("The best mean %s in validation is that of %s. %s Its settings are in %s.", words(r.Metric), r.Describe(r.Points[0].Index), r.Verdict(), bestFile)
+	choice := fmt.Sprintf("The best mean %s in %s is that of %s. %s Its settings are in %s.", words(r.Metric), shown[0].part, r.Describe(r.Points[0].Index), r.Verdict(), bestFile)
 	page := report.Page{
 		Kind: "sweep", Title: title, Subtitle: fmt.Sprintf("%s, each with %s", counted(len(r.Points), "point"), counted(len(r.Seeds), "seed")),
 		Sections: []report.Section{
-			{Title: "The choice", Blocks: []report.Block{report.Prose(choice), r.chart("Validation: what the choice is made on", shown[0])}},
+			{Title: "The choice", Blocks: []report.Block{report.Prose(choice), r.chart(shown[0].heading()+": what the choice is made on", shown[0])}},
 			{Title: "All points", Blocks: []report.Block{r.list(shown)}},
 		},
 	}
-	if len(shown) > 1 {
-		blocks := []report.Block{report.Prose("These figures had no part in the choice. A seed also decides the split, so the intervals cover that too.")}
+	for _, part := range [][2]string{
+		{test, "These figures had no part in the choice. A seed also decides the split, so the intervals cover that too."},
+		{training, "These figures come from items that the agents learned from."},
+	} {
+		blocks := []report.Block{report.Prose(part[1])}
 		for _, f := range shown[1:] {
-			blocks = append(blocks, r.chart("Test: "+words(f.name), f))
+			if f.part == part[0] {
+				blocks = append(blocks, r.chart(f.heading()+": "+words(f.name), f))
+			}
 		}
-		page.Sections = append(page.Sections, report.Section{Title: "On test data", Blocks: blocks})
+		if len(blocks) > 1 {
+			page.Sections = append(page.Sections, report.Section{Title: "On " + part[0] + " data", Blocks: blocks})
+		}
 	}
 	if r.Failed != nil {
 		failures := report.Table{Caption: "A point with a failed trial ranks below those with none.", Columns: []string{"Trial", "Error"}}
@@ -79,10 +86,10 @@ func (r *Results) chart(title string, f figure) report.Figure {
 func (r *Results) list(figures []figure) report.Table {
 	list := report.Table{
 		Caption: fmt.Sprintf("Each figure is a mean ± half its 95%% interval. %s has every point and figure, and %s every seed.", TableFile, trialsFile),
-		Columns: slices.Concat([]string{"Rank"}, r.Keys, []string{"Seeds", "Validation " + words(r.Metric)}),
+		Columns: slices.Concat([]string{"Rank"}, r.Keys, []string{"Seeds"}),
 	}
-	for _, f := range figures[1:] {
-		list.Columns = append(list.Columns, "Test "+words(f.name))
+	for _, f := range figures {
+		list.Columns = append(list.Columns, f.heading()+" "+words(f.name))
 	}
 	for rank, point := range r.Points[:min(len(r.Points), mostListed)] {
 		row := slices.Concat([]string{fmt.Sprint(rank + 1)}, r.spelled(rank), []string{fmt.Sprintf("%d of %d", len(r.Seeds)-point.Failures(), len(r.Seeds))})
@@ -109,6 +116,11 @@ func Format(e metrics.Estimate) string {
 	}
 	return fmt.Sprintf("%.*f ± %.*f", digits, e.Value, digits, e.High-e.Value)
 }
+
+func (f figure) heading() string { return strings.ToUpper(f.part[:1]) + f.part[1:] }
+
+// own reports whether a part reported the figure itself.
+func (f figure) own() bool { return strings.Contains(f.name, "/") }
 
 func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
 

@@ -2,7 +2,6 @@ package sweep
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -23,7 +22,7 @@ type Results struct {
 	// Points is sorted by the validation figure, best first. Those with a failed trial come after the rest,
 	// because their mean leaves out their worst seeds.
 	Points []Point
-	// Figures names the figures of the tables: the one that ranks, and then those on test data.
+	// Figures names the figures of the tables: the one that ranks, those on test data, and those on training data.
 	Figures []figure
 	Failed  []batch.Task
 }
@@ -40,17 +39,18 @@ type trial struct {
 	figures map[figure]float64
 }
 
-// figure is a measure on the validation data or on the test data.
+// figure is a measure on one part of the data. Those on the training data are the parts' own, and the metrics of a run
+// that held nothing out.
 type figure struct{ part, name string }
 
-const validation, test = "validation", "test"
+const training, validation, test = "training", "validation", "test"
 
 // headlines are the figures that may pick the best point by default, in order of preference.
 var headlines = []string{"balanced_accuracy", "identification", "mrr", "reconstruction", "accuracy"}
 
 // Collect reads the finished trials.
 func (p *Plan) Collect(tasks []batch.Task) (*Results, error) {
-	r, names := &Results{Plan: p}, map[string]map[string]bool{validation: {}, test: {}}
+	r, names := &Results{Plan: p}, map[string]map[string]bool{training: {}, validation: {}, test: {}}
 	for seeds := range slices.Chunk(tasks, len(p.Seeds)) {
 		point := Point{Index: len(r.Points)}
 		for _, task := range seeds {
@@ -70,15 +70,18 @@ func (p *Plan) Collect(tasks []batch.Task) (*Results, error) {
 	if len(r.Failed) == len(tasks) {
 		return nil, fmt.Errorf("every trial failed; the first, %s: %s", tasks[0].Name, tasks[0].Failure())
 	}
-	if err := r.chooseMetric(names[validation]); err != nil {
+	if err := r.chooseMetric(names); err != nil {
 		return nil, err
 	}
-	r.Figures = []figure{{validation, r.Metric}}
 	headlinesFirst := func(a, b string) int { // As a uint, the -1 of any other name is the largest.
 		return cmp.Or(cmp.Compare(uint(slices.Index(headlines, a)), uint(slices.Index(headlines, b))), cmp.Compare(a, b))
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(names[test]), headlinesFirst) {
-		r.Figures = append(r.Figures, figure{test, name})
+	for _, part := range []string{test, training} {
+		for _, name := range slices.SortedFunc(maps.Keys(names[part]), headlinesFirst) {
+			if f := (figure{part, name}); f != r.Figures[0] {
+				r.Figures = append(r.Figures, f)
+			}
+		}
 	}
 	slices.SortStableFunc(r.Points, func(a, b Point) int { // A NaN compares as the lowest.
 		return cmp.Or(cmp.Compare(a.Failures(), b.Failures()), cmp.Compare(r.Score(b).Value, r.Score(a).Value))
@@ -92,18 +95,20 @@ func readFigures(task batch.Task) (map[figure]float64, error) {
 		return nil, nil
 	}
 	var record struct {
-		ScoredOn   string         `json:"scored_on"`
-		Metrics    map[string]any `json:"metrics"`
-		Validation map[string]any `json:"validation"`
+		ScoredOn   string             `json:"scored_on"`
+		Metrics    map[string]any     `json:"metrics"`
+		Validation map[string]any     `json:"validation"`
+		Figures    map[string]float64 `json:"figures"`
 	}
 	if err := runfolder.ReadRecord(task.Output, &record); err != nil {
 		return nil, err
 	}
-	if record.ScoredOn != test {
-		record.Metrics = nil
+	figures, scored := map[figure]float64{}, map[string]map[string]any{record.ScoredOn: record.Metrics}
+	for name, value := range record.Figures {
+		figures[figure{training, name}] = value
 	}
-	figures := map[figure]float64{}
-	for part, values := range map[string]map[string]any{validation: record.Validation, test: record.Metrics} {
+	scored[validation] = record.Validation
+	for part, values := range scored {
 		for name, value := range values {
 			if number, ok := value.(float64); ok {
 				figures[figure{part, name}] = number
@@ -113,20 +118,28 @@ func readFigures(task batch.Task) (map[figure]float64, error) {
 	return figures, nil
 }
 
-func (r *Results) chooseMetric(validated map[string]bool) error {
-	if len(validated) == 0 {
-		return errors.New("the trials have no validation figures to pick by; they need more to train on")
+// chooseMetric sets the figure that ranks. It is one on the validation data or, if the trials have none of that
+// name, on the training data. Test figures never rank.
+func (r *Results) chooseMetric(names map[string]map[string]bool) error {
+	candidates := slices.Concat(headlines, []string{"game/accuracy"})
+	if r.Metric != "" {
+		candidates = []string{r.Metric}
 	}
-	for _, name := range headlines {
-		if validated[name] {
-			r.Metric = cmp.Or(r.Metric, name)
+	for _, part := range []string{validation, training} {
+		if i := slices.IndexFunc(candidates, func(name string) bool { return names[part][name] }); i >= 0 {
+			r.Metric, r.Figures = candidates[i], []figure{{part, candidates[i]}}
+			return nil
 		}
 	}
-	if !validated[r.Metric] {
-		return fmt.Errorf("the trials are kept, but %w", suggest.Unknown("metric", r.Metric, slices.Sorted(maps.Keys(validated))))
+	known := slices.Concat(slices.Sorted(maps.Keys(names[validation])), slices.Sorted(maps.Keys(names[training])))
+	if r.Metric == "" {
+		return fmt.Errorf("the trials are kept, but they have none of the usual figures to pick by; set metric to one of %q", known)
 	}
-	return nil
+	return fmt.Errorf("the trials are kept, but %w", suggest.Unknown("metric", r.Metric, known))
 }
+
+// Ranking names the figure that ranks, as in "validation accuracy".
+func (r *Results) Ranking() string { return r.Figures[0].part + " " + r.Metric }
 
 // Failures returns the number of the point's trials that failed.
 func (p Point) Failures() (count int) {

@@ -160,6 +160,11 @@ typedef struct escell_training {
 /* Learns a language. Returns the handle of the trained model, or 0 on failure or cancellation. */
 uintptr_t escell_train(const escell_training *training, char *error, size_t error_size);
 
+/* Is escell_train with the parts of some plugins, which the settings may then name. Each path is a program, which runs
+ * with your rights until the training ends. */
+uintptr_t escell_train_with(const escell_training *training, const char *const *plugins, size_t plugin_count,
+                            char *error, size_t error_size);
+
 /* Writes a run folder with its report, whole or not at all. The model must have a "run". `force` allows an earlier
  * run to be replaced; its edited lexicon.csv or to-label.csv is kept as NAME.edited.csv. Returns 0 on success. */
 int escell_save(uintptr_t model, const char *folder, int force, char *error, size_t error_size);

@@ -156,9 +156,18 @@ func escell_name_image(handle C.uintptr_t, image *C.escell_pixels, anyScale C.in
 func escell_free(cells *C.escell_named) { C.free(unsafe.Pointer(cells)) }
 
 //export escell_train
-func escell_train(training *C.escell_request, message *C.char, size C.size_t) (handle C.uintptr_t) {
+func escell_train(training *C.escell_request, message *C.char, size C.size_t) C.uintptr_t {
+	return escell_train_with(training, nil, 0, message, size)
+}
+
+//export escell_train_with
+func escell_train_with(training *C.escell_request, plugins *C.escell_string, count C.size_t, message *C.char, size C.size_t) (handle C.uintptr_t) {
 	attempt(message, size, func() error {
-		run, err := train(unsafe.Pointer(training))
+		paths, err := texts("plugins", unsafe.Pointer(plugins), count)
+		if err != nil {
+			return err
+		}
+		run, err := train(unsafe.Pointer(training), paths)
 		if err == nil {
 			handle = (&model{Model: run.Model, run: run}).register()
 		}

@@ -13,12 +13,13 @@ import (
 	"unsafe"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/plugins"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow"
 )
 
-func train(pointer unsafe.Pointer) (run *escell.Run, err error) {
+func train(pointer unsafe.Pointer, pluginPaths []string) (run *escell.Run, err error) {
 	request := (*C.escell_training)(pointer)
 	t, err := trainingOf(request)
 	if err != nil {
@@ -29,7 +30,14 @@ func train(pointer unsafe.Pointer) (run *escell.Run, err error) {
 		work = workflow.Train
 	}
 	err = listener{unsafe.Pointer(request.progress), request.user}.follow(func(ctx context.Context, tell func(sdk.Progress)) (err error) {
-		t.Options.Progress = tell
+		t.Options.Progress, t.Options.Registry = tell, escell.Builtins()
+		if len(pluginPaths) > 0 {
+			set, err := plugins.Load(ctx, t.Options.Registry, pluginPaths, plugins.Options{}, nil)
+			if err != nil {
+				return err
+			}
+			defer set.Close()
+		}
 		run, err = work(ctx, t)
 		return err
 	})

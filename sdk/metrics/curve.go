@@ -1,6 +1,12 @@
 package metrics
 
-import "math"
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/escell/escell/sdk"
+)
 
 // Curve is the course of one measure over training. Curves of one Measure share a figure.
 type Curve struct {
@@ -10,6 +16,20 @@ type Curve struct {
 	Split  string    `json:"split"`
 	Steps  []int     `json:"steps"`
 	Values []float64 `json:"values"`
+}
+
+// FigureCurves returns a curve for each figure that the parts of a training reported, in order of name.
+func FigureCurves(points []sdk.Point) (curves []Curve) {
+	byName := map[string]Curve{}
+	for _, point := range points {
+		for name, value := range point.Figures {
+			byName[name] = Curve{name, "training", append(byName[name].Steps, point.Step), append(byName[name].Values, value)}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		curves = append(curves, byName[name])
+	}
+	return curves
 }
 
 const curveLimit = 100

@@ -67,7 +67,7 @@ Handle = c_size_t
 # The result and the arguments of each call that can fail. Two more arguments take its message.
 FALLIBLE: dict[str, list[type]] = {
     "open": [Handle, c_char_p],
-    "train": [Handle, POINTER(Training)],
+    "train_with": [Handle, POINTER(Training), POINTER(c_char_p), c_size_t],
     "encode": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_void_p],
     "novelty": [c_int, Handle, c_void_p, c_size_t, c_void_p],

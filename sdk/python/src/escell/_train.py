@@ -32,6 +32,7 @@ def train(
     seed: int | None = None,
     test_fraction: float | None = None,
     settings: Mapping[str, Any] | None = None,
+    plugins: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     threads: int = 0,
     force: bool = False,
     resume: bool = False,
@@ -47,6 +48,7 @@ def train(
     `cell_types` names a file of types and their markers, scimap's CSV or Astir's YAML, to use in place of labels.
     `out` is a run folder to write. `settings` has the keys of a settings file, nested or as in "training.rate".
     The other arguments win over it.
+    `plugins` gives the paths of programs to run, with your rights, whose parts `settings` can name: {"sender": "mine"}.
     """
     changes = dict(settings or {})
     changes |= {f"table.{key}": value for key, value in changes.pop("table", {}).items()}
@@ -69,10 +71,11 @@ def train(
         request.columns, request.column_count, request.cells = held.columns, len(held.columns), held.cells
     changes |= {f"table.{role}": name for role, name in roles.items()}
     request.settings = json.dumps(changes, default=_plain).encode()
+    programs = [path(name) for name in ([plugins] if isinstance(plugins, str | os.PathLike) else plugins)]
 
     def work(callback: object) -> Model:
         request.progress = callback
-        return Model(call("train", request))
+        return Model(call("train_with", request, (ctypes.c_char_p * len(programs))(*programs), len(programs)))
 
     return follow(work, progress)
 
