@@ -11,6 +11,7 @@ import (
 	"github.com/escell/escell/internal/scaffold"
 	"github.com/escell/escell/plugins"
 	"github.com/escell/escell/plugins/conformance"
+	"github.com/escell/escell/sdk"
 )
 
 func pluginCommand() *cobra.Command {
@@ -60,9 +61,10 @@ func pluginCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check PATH",
 		Short:   "Check the shapes, gradients, seeding, learning and export of a plugin's parts",
-		Example: "  escell plugin check ./myplugin",
+		Example: "  escell plugin check ./myplugin\n  escell plugin check ./myplugin --game reconstruction",
 		Args:    cobra.ExactArgs(1),
 	}
+	game := cmd.Flags().String("game", "", "`name` of the game in which to check the agents, built in or the plugin's (default: the first that suits each)")
 	addPluginOptions(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o, err := pluginOptions(cmd)
@@ -74,13 +76,24 @@ func pluginCheckCommand() *cobra.Command {
 			return err
 		}
 		defer p.Close()
-		if err := escell.Builtins().Add(p.Entries...); err != nil {
+		registry := escell.Builtins()
+		if err := registry.Add(p.Entries...); err != nil {
 			return fmt.Errorf("plugin %s: %w", p.Name, err)
+		}
+		check := func(entry sdk.Entry) []conformance.Result {
+			return conformance.CheckAmong(cmd.Context(), entry, p.Entries)
+		}
+		if *game != "" {
+			chosen, err := registry.Find(sdk.KindGame, *game)
+			if err != nil {
+				return err
+			}
+			check = func(entry sdk.Entry) []conformance.Result { return conformance.Check(cmd.Context(), entry, chosen) }
 		}
 		out, failed := cmd.OutOrStdout(), 0
 		for _, entry := range p.Entries {
 			fmt.Fprintf(out, "%s %s\n", entry.Kind, entry.Name)
-			results := conformance.Check(cmd.Context(), entry)
+			results := check(entry)
 			if err := context.Cause(cmd.Context()); err != nil {
 				return err
 			}

@@ -15,9 +15,9 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-func main() {
-	plugins.Serve(sdk.GameEntry("guess-number", "Give a number's bits, some of which only the sender sees", Guess{Batch: 256, Hidden: 4}))
-}
+var game = sdk.GameEntry("guess-number", "Give a number's bits, some of which only the sender sees", Guess{Batch: 256, Hidden: 4})
+
+func main() { plugins.Serve(game) }
 
 // Guess holds the game's settings.
 type Guess struct {

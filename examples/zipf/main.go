@@ -15,9 +15,9 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-func main() {
-	plugins.Serve(sdk.GameEntry("zipf", "Name an input whose frequency is one over its rank", Zipf{Batch: 256}))
-}
+var game = sdk.GameEntry("zipf", "Name an input whose frequency is one over its rank", Zipf{Batch: 256})
+
+func main() { plugins.Serve(game) }
 
 // Zipf holds the game's settings.
 type Zipf struct {
@@ -38,7 +38,9 @@ func (z Zipf) Rules(world sdk.World) (sdk.Rules, error) {
 	// The length leaves out the end mark. A row's number is its rank.
 	length := graph.Sum(graph.Sub(graph.Scalar(1), graph.Slice(message, 2, 0, 1)), 1, 2)
 	frequent := graph.Cast(graph.Less(world.Indices("inputs", z.Batch), graph.Indices([]int{world.Size / 10})), graph.Float)
-	meanLength := func(among graph.Value) graph.Value { return graph.Div(graph.Sum(graph.Mul(length, among)), graph.Sum(among)) }
+	meanLength := func(among graph.Value) graph.Value {
+		return graph.Div(graph.Sum(graph.Mul(length, among)), graph.Sum(among))
+	}
 	loss = graph.Measured(loss, "frequent_length", meanLength(frequent))
 	loss = graph.Measured(loss, "rare_length", meanLength(graph.Sub(graph.Scalar(1), frequent)))
 

@@ -4,32 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/sdk/graph"
 )
 
-// cellArena is a table of simulated cells, or of their patches.
-type cellArena struct {
-	cast
-	table  *cells.Table
-	length int
-	run    *escell.Run
+// cellWorld is a table of simulated cells, of their patches, or of combinations of attributes.
+type cellWorld struct {
+	parts
+	table      *cells.Table
+	length     int
+	attributes escell.World
+	run        *escell.Run
 }
 
 const vocabulary = 20
 
-func (a *cellArena) job() (sdk.Job, error) {
-	table, rows := a.table, numbers.Span[int32](0, a.table.Len())
+func (w *cellWorld) job() (sdk.Job, error) {
+	table, rows := w.table, numbers.Span[int32](0, w.table.Len())
 	job := sdk.Job{
 		World: sdk.World{
 			Size: len(rows), Item: sdk.Item{Shape: []int{len(table.Features)}},
-			Labels: table.Labels, Classes: len(table.Classes), Symbols: vocabulary, Length: a.length,
+			Labels: table.Labels, Classes: len(table.Classes), Symbols: vocabulary, Length: w.length,
 		},
 		Items: sdk.Matrix{Values: table.Values, Width: len(table.Features)}, Prepare: cells.FitScaling(table, rows).Function(),
+	}
+	if job.World.Attributes = w.attributes.Attributes; job.World.Attributes > 0 {
+		job.Prepare = graph.Function{}
 	}
 	if patches := table.Patches; patches != nil {
 		places, each := table.Neighbours(rows)
@@ -37,47 +43,66 @@ func (a *cellArena) job() (sdk.Job, error) {
 		job.Items, job.Prepare = patches.Source, cells.FitScaling(table, rows).OfPatches(patches.Patch)
 	}
 	var errs [3]error
-	job.Game, _, errs[0] = a.registry.Game(sdk.Part{"name": a.game})
-	job.Sender, _, errs[1] = a.registry.Sender(sdk.Part{"name": a.sender})
-	job.Receiver, _, errs[2] = a.registry.Receiver(sdk.Part{"name": a.receiver})
+	job.Game, _, errs[0] = w.registry.Game(sdk.Part{"name": w.game})
+	job.Sender, _, errs[1] = w.registry.Sender(sdk.Part{"name": w.sender})
+	job.Receiver, _, errs[2] = w.registry.Receiver(sdk.Part{"name": w.receiver})
 	return job, errors.Join(errs[:]...)
 }
 
-func (a *cellArena) learn(ctx context.Context, steps int) (figure string, learned bool, err error) {
+func (w *cellWorld) learn(ctx context.Context, steps int) (figure string, learned bool, err error) {
 	settings := escell.Settings{
-		Game: sdk.Part{"name": a.game}, Sender: sdk.Part{"name": a.sender}, Receiver: sdk.Part{"name": a.receiver},
-		Length: a.length, Symbols: vocabulary, Seed: 1, TestFraction: 0.3, Training: sdk.Training{Steps: steps, Rate: 0.01, Checks: 1},
+		Game: sdk.Part{"name": w.game}, Sender: sdk.Part{"name": w.sender}, Receiver: sdk.Part{"name": w.receiver},
+		Length: w.length, Symbols: vocabulary, Seed: 1, TestFraction: 0.3, Training: sdk.Training{Steps: steps, Rate: 0.01, Checks: 1},
 	}
-	if a.run, err = escell.Train(ctx, a.table, settings, escell.Options{Registry: a.registry, Threads: 1}); err != nil {
+	if w.attributes.Attributes > 0 {
+		settings.World, settings.TestFraction = w.attributes, 0
+	}
+	if w.run, err = escell.Train(ctx, w.table, settings, escell.Options{Registry: w.registry, Threads: 1}); err != nil {
 		return "", false, err
 	}
-	scores := a.run.Record.Metrics
+	scores := w.run.Record.Metrics
 	measure, value, interval, choices := "identification", scores.Identification, scores.IdentificationInterval, scores.Candidates
 	if value == nil { // The receiver picks among no candidates.
-		measure, value, interval, choices = "balanced accuracy", scores.BalancedAccuracy, scores.BalancedAccuracyInterval, len(a.table.Classes)
+		measure, value, interval, choices = "balanced accuracy", scores.BalancedAccuracy, scores.BalancedAccuracyInterval, len(w.table.Classes)
 	}
 	if value == nil || len(interval) == 0 {
-		return "", false, errors.New("the run has no figure to compare with chance")
+		return w.lowersLoss(ctx, settings.Training)
 	}
 	const margin = 0.05
 	chance := 1 / float64(choices)
 	return fmt.Sprintf("%s %.0f%% where chance is %.0f%%", measure, 100**value, 100*chance), interval[0] > chance+margin, nil
 }
 
+// lowersLoss judges a game whose chance level is not known, by the loss of untrained agents.
+func (w *cellWorld) lowersLoss(ctx context.Context, training sdk.Training) (figure string, learned bool, err error) {
+	job, err := w.job()
+	if err != nil {
+		return "", false, err
+	}
+	job.Training, job.Training.Checks, job.Threads = training, 100, 1
+	result, err := sdk.Train(ctx, job)
+	if err != nil {
+		return "", false, err
+	}
+	curve := result.State.Curve
+	first, last := curve[0].Loss, curve[len(curve)-1].Loss
+	return fmt.Sprintf("a loss of %.3g where it began at %.3g", last, first), last < first-0.25*math.Abs(first), nil
+}
+
 // reopen goes through the run's files. Training has already checked both models against onnx-go's reading of them.
-func (a *cellArena) reopen(_ context.Context, folder string) (string, error) {
-	if err := a.run.Save(folder, escell.SaveOptions{}); err != nil {
+func (w *cellWorld) reopen(_ context.Context, folder string) (string, error) {
+	if err := w.run.Save(folder, escell.SaveOptions{}); err != nil {
 		return "", err
 	}
 	saved, err := escell.Open(folder)
 	if err != nil {
 		return "", err
 	}
-	values := a.table.Values
-	if a.table.Patches != nil {
-		values = a.table.Patches.Source.(sdk.Matrix).Values
+	values := w.table.Values
+	if w.table.Patches != nil {
+		values = w.table.Patches.Source.(sdk.Matrix).Values
 	}
-	want, err := a.run.Encode(values)
+	want, err := w.run.Encode(values)
 	if err != nil {
 		return "", err
 	}
@@ -88,5 +113,5 @@ func (a *cellArena) reopen(_ context.Context, folder string) (string, error) {
 	if !slices.Equal(got, want) {
 		return "", errors.New("sender.onnx gives other symbols than the trained sender")
 	}
-	return fmt.Sprintf("sender.onnx gives the same symbols for %d cells", a.table.Len()), nil
+	return fmt.Sprintf("sender.onnx gives the same symbols for %d cells", w.table.Len()), nil
 }

@@ -13,92 +13,139 @@ import (
 	"strings"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/games"
 	"github.com/escell/escell/internal/simulate"
 	"github.com/escell/escell/sdk"
 )
 
-// trial is the checking of one part.
-type trial struct {
+// checker checks one part.
+type checker struct {
 	entry sdk.Entry
-	arena arena
+	games []sdk.Entry // if there are any, the only ones to play
+	world world
 }
 
-// arena is a simulated world with a cast.
-type arena interface {
+// world is simulated data with the parts that play on it.
+type world interface {
 	// job returns a training on the whole world.
 	job() (sdk.Job, error)
-	// learn trains a run, and says how it does on held-out items and whether that is clearly above chance.
+	// learn trains a run, and says how it does and whether that is clearly above chance.
 	learn(ctx context.Context, steps int) (figure string, learned bool, err error)
 	// reopen saves that run to a folder, and compares what it reads back with the original.
 	reopen(ctx context.Context, folder string) (string, error)
 }
 
-// cast names the parts that play.
-type cast struct {
+// parts names the parts that play.
+type parts struct {
 	registry               *sdk.Registry
 	game, sender, receiver string
 }
 
-// shapes finds the first arena in which the part can take a step, and prefers one in which all of it learns.
-func (t *trial) shapes(ctx context.Context) (string, error) {
-	registry, entry := escell.Builtins(), t.entry
-	entry.Name += " (on trial)" // It may be a built-in part itself.
-	if err := registry.Add(entry); err != nil {
-		return "", err
-	}
+// setup is one way to try a part, which takes the place of the built-in one of its kind.
+type setup struct {
+	game, sender, receiver string
+	world                  func(parts) world
+}
+
+// informed names the discrimination game in which the sender sees the distractors as its context.
+const informed = "informed discrimination"
+
+// setups lists them in the order in which they are tried. The first teaches the sender only through the receiver,
+// so it shows a gradient that the receiver blocks.
+func (c *checker) setups() []setup {
 	table := simulate.Cohort(1)
-	cells := func(length int) func(cast) arena {
-		return func(c cast) arena { return &cellArena{cast: c, table: table, length: length} }
+	cells := func(length int) func(parts) world {
+		return func(p parts) world { return &cellWorld{parts: p, table: table, length: length} }
 	}
-	var first error
-	var fitting arena
-	var fit string
-	// The first game teaches the sender only through the receiver, so it shows a gradient that the receiver blocks.
-	for i, setup := range []struct {
-		game, sender, receiver string
-		arena                  func(cast) arena
-	}{
+	attributes := func(w escell.World, length int) func(parts) world {
+		return func(p parts) world {
+			items, _ := w.Table() // The world is within the limits.
+			return &cellWorld{parts: p, table: items, length: length, attributes: w}
+		}
+	}
+	all := []setup{
 		{"discrimination", "dense", "dot", cells(0)},
 		{"discrimination", "gru", "gru", cells(3)},
+		{informed, "dense", "dot", cells(0)},
 		{"reconstruction", "dense", "dense", cells(0)},
 		{"families", "dense", "dot", cells(0)},
-		{"discrimination", "conv", "conv", func(c cast) arena { return &cellArena{cast: c, table: patchesOf(table)} }},
-		{"completion", "complex", "product", newTripletArena},
-	} {
-		// A part that is made for sequences may play single symbols with some of its weights idle, so the second
-		// arena is worth a try after the first has fitted. A later one could hide a fault.
-		if fitting != nil && i > 1 {
+		{"discrimination", "conv", "conv", func(p parts) world { return &cellWorld{parts: p, table: patchesOf(table)} }},
+		{"completion", "complex", "product", newTripletWorld},
+		{"reconstruction", "dense", "dense", attributes(escell.World{Attributes: 8, Values: 2}, 0)},
+		{"reconstruction", "gru", "gru", attributes(escell.World{Attributes: 1, Values: 20}, 3)},
+	}
+	if len(c.games) == 0 || c.entry.Kind == sdk.KindGame {
+		return all
+	}
+	var chosen []setup
+	for _, game := range c.games {
+		for _, s := range all {
+			s.game = game.Name
+			chosen = append(chosen, s)
+		}
+	}
+	return chosen
+}
+
+// registry returns the built-in parts, the games to play, and the part itself under the given name.
+func (c *checker) registry(name string) (*sdk.Registry, error) {
+	registry, entry := escell.Builtins(), c.entry
+	entry.Name = name
+	for _, game := range c.games {
+		if _, err := registry.Find(sdk.KindGame, game.Name); err != nil {
+			if err := registry.Add(game); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return registry, registry.Add(entry, sdk.GameEntry(informed, "", games.Discrimination{Batch: 32, Informed: true, Alone: 0.5}))
+}
+
+// shapes finds the first setup in which the part can take a step, and prefers one in which all of it learns.
+func (c *checker) shapes(ctx context.Context) (string, error) {
+	name := c.entry.Name + " (being checked)" // It may be a built-in part itself.
+	registry, err := c.registry(name)
+	if err != nil {
+		return "", err
+	}
+	var first error
+	var fitting world
+	var fit string
+	for i, s := range c.setups() {
+		// A part that is made for sequences, or for context, may play the first setup with some of its weights idle.
+		// So those two are worth a try after it has fitted. A later one could hide a fault.
+		if fitting != nil && i > 2 {
 			break
 		}
-		c := cast{registry, setup.game, setup.sender, setup.receiver}
-		role := map[sdk.Kind]*string{sdk.KindGame: &c.game, sdk.KindSender: &c.sender, sdk.KindReceiver: &c.receiver}[entry.Kind]
+		p := parts{registry, s.game, s.sender, s.receiver}
+		role := map[sdk.Kind]*string{sdk.KindGame: &p.game, sdk.KindSender: &p.sender, sdk.KindReceiver: &p.receiver}[c.entry.Kind]
 		if role == nil {
-			return "", fmt.Errorf("the kind %q is not sender, receiver or game", entry.Kind)
+			return "", fmt.Errorf("the kind %q is not sender, receiver or game", c.entry.Kind)
 		}
-		*role = entry.Name
-		t.arena = setup.arena(c)
-		if _, err := t.train(ctx, 1, nil); err != nil {
+		*role = name
+		c.world = s.world(p)
+		if _, err := c.train(ctx, 1, nil); err != nil {
 			first = cmp.Or(first, err)
 			continue
 		}
-		*role = t.entry.Name
-		detail := fmt.Sprintf("fit, in the game %s with the sender %s and the receiver %s", c.game, c.sender, c.receiver)
-		if _, err := t.gradients(ctx); err == nil {
+		*role = c.entry.Name
+		detail := fmt.Sprintf("fit, in the game %s with the sender %s and the receiver %s", p.game, p.sender, p.receiver)
+		if _, err := c.gradients(ctx); err == nil {
 			return detail, nil
 		}
 		if fitting == nil {
-			fitting, fit = t.arena, detail
+			fitting, fit = c.world, detail
 		}
 	}
-	if t.arena = fitting; fitting == nil {
+	if c.world = fitting; fitting == nil {
 		return "", first
 	}
 	return fit, nil
 }
 
 // train runs a few steps and returns the last state. Adjust, if set, changes the job first.
-func (t *trial) train(ctx context.Context, steps int, adjust func(*sdk.Job)) (*sdk.State, error) {
-	job, err := t.arena.job()
+func (c *checker) train(ctx context.Context, steps int, adjust func(*sdk.Job)) (*sdk.State, error) {
+	job, err := c.world.job()
 	if err != nil {
 		return nil, err
 	}
@@ -116,8 +163,8 @@ func (t *trial) train(ctx context.Context, steps int, adjust func(*sdk.Job)) (*s
 const fewSteps = 10
 
 // gradients reads Adam's memory, whose variance stays zero for a weight that has never had a gradient.
-func (t *trial) gradients(ctx context.Context) (string, error) {
-	state, err := t.train(ctx, fewSteps, nil)
+func (c *checker) gradients(ctx context.Context) (string, error) {
+	state, err := c.train(ctx, fewSteps, nil)
 	if err != nil {
 		return "", err
 	}
@@ -129,7 +176,7 @@ func (t *trial) gradients(ctx context.Context) (string, error) {
 		case len(w.Variance) == 0: // It is a state, which is not learned.
 		case slices.Max(w.Variance) > 0:
 			reached[owner] += len(w.Values)
-		case owner == string(t.entry.Kind):
+		case owner == string(c.entry.Kind):
 			stuck = append(stuck, name)
 		}
 	}
@@ -137,19 +184,19 @@ func (t *trial) gradients(ctx context.Context) (string, error) {
 	switch {
 	case stuck != nil:
 		return "", fmt.Errorf("no gradient reaches the weights %q; %s", stuck, advice)
-	case t.entry.Kind == sdk.KindGame && reached["receiver"]+reached["shared"] == 0:
+	case c.entry.Kind == sdk.KindGame && reached["receiver"]+reached["shared"] == 0:
 		return "", errors.New("no gradient reaches the receiver; the loss must use its scores")
 	case reached["sender"]+reached["shared"] == 0:
 		return "", fmt.Errorf("no gradient reaches the sender; %s", advice)
-	case t.entry.Kind == sdk.KindGame:
+	case c.entry.Kind == sdk.KindGame:
 		return "reach both agents", nil
 	}
-	return fmt.Sprintf("reach its %d weights", reached[string(t.entry.Kind)]+reached["shared"]), nil
+	return fmt.Sprintf("reach its %d weights", reached[string(c.entry.Kind)]+reached["shared"]), nil
 }
 
-func (t *trial) seeding(ctx context.Context) (string, error) {
+func (c *checker) seeding(ctx context.Context) (string, error) {
 	var halfway *sdk.State
-	first, err := t.train(ctx, fewSteps, func(job *sdk.Job) {
+	first, err := c.train(ctx, fewSteps, func(job *sdk.Job) {
 		job.SaveEvery, job.Save = 1, func(state *sdk.State) error {
 			if state.Step <= fewSteps/2 {
 				halfway = state
@@ -161,7 +208,7 @@ func (t *trial) seeding(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, from := range []*sdk.State{nil, halfway} {
-		again, err := t.train(ctx, fewSteps, func(job *sdk.Job) { job.Resume = from })
+		again, err := c.train(ctx, fewSteps, func(job *sdk.Job) { job.Resume = from })
 		if err != nil {
 			return "", err
 		}
@@ -169,8 +216,8 @@ func (t *trial) seeding(ctx context.Context) (string, error) {
 			return "", errors.New("one seed gave two results; take all randomness from the graph's weights and noise, or from the deal's seed, and do not range over a map")
 		}
 	}
-	if t.entry.Kind == sdk.KindGame {
-		if err := t.redraw(ctx); err != nil {
+	if c.entry.Kind == sdk.KindGame {
+		if err := c.redraw(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -179,8 +226,8 @@ func (t *trial) seeding(ctx context.Context) (string, error) {
 
 // redraw has the game draw each deal twice. A generator that is seeded once passes the other checks, but draws
 // other episodes after a resume.
-func (t *trial) redraw(ctx context.Context) error {
-	_, err := t.train(ctx, fewSteps, func(job *sdk.Job) { job.Game = drawnTwice{job.Game} })
+func (c *checker) redraw(ctx context.Context) error {
+	_, err := c.train(ctx, fewSteps, func(job *sdk.Job) { job.Game = drawnTwice{job.Game} })
 	return err
 }
 
@@ -204,10 +251,10 @@ func (g drawnTwice) Rules(world sdk.World) (sdk.Rules, error) {
 }
 
 // learning gives a part that is slow to learn a second, longer training.
-func (t *trial) learning(ctx context.Context) (figure string, err error) {
+func (c *checker) learning(ctx context.Context) (figure string, err error) {
 	for _, steps := range []int{300, 3000} {
 		var learned bool
-		if figure, learned, err = t.arena.learn(ctx, steps); err != nil {
+		if figure, learned, err = c.world.learn(ctx, steps); err != nil {
 			return "", err
 		}
 		if figure = fmt.Sprintf("%s, after %d steps", figure, steps); learned {
@@ -217,11 +264,11 @@ func (t *trial) learning(ctx context.Context) (figure string, err error) {
 	return "", errors.New("it did not learn: " + figure)
 }
 
-func (t *trial) exports(ctx context.Context) (string, error) {
+func (c *checker) exports(ctx context.Context) (string, error) {
 	scratch, err := os.MkdirTemp("", "escell-conformance")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(scratch) //nolint:errcheck // Nothing depends on it.
-	return t.arena.reopen(ctx, filepath.Join(scratch, "run"))
+	return c.world.reopen(ctx, filepath.Join(scratch, "run"))
 }

@@ -86,3 +86,23 @@ func TestPartsOfOtherGamesFindTheirPartners(t *testing.T) {
 			sdk.ReceiverEntry("transformer", "", agents.Transformer{Embedding: 8, Heads: 2, Hidden: 8, Layers: 1}))
 	}
 }
+
+// Without context cells, attention has one place to look, and its query and key get no gradient.
+func TestASenderThatAttendsToItsContextPasses(t *testing.T) {
+	conformance.Test(t, sdk.SenderEntry("attentive", "", sender(func(s sdk.Spec, seen graph.Value) graph.Value {
+		cells := graph.Dense("embed", graph.Reshape(seen, 0, 1+s.Context, -1), 16)
+		target := graph.Position(cells, 0)
+		shares := graph.Softmax(graph.Match(graph.Linear("query", target, 8), graph.Linear("key", cells, 8)))
+		return graph.Dense("scores", graph.Concat(1, target, graph.Sum(graph.Mul(graph.Column(shares), cells), 1)), s.Symbols)
+	})))
+}
+
+func TestAnAgentPlaysTheGameThatIsNamed(t *testing.T) {
+	game := sdk.GameEntry("rebuild", "", games.Reconstruction{Batch: 16})
+	if results := conformance.Check(t.Context(), sdk.SenderEntry("mine", "", agents.Dense{}), game); !strings.Contains(results[0].Detail, "game rebuild") || results[len(results)-1].Err != nil {
+		t.Errorf("got %+v; want it to pass in the game rebuild", results)
+	}
+	if results := conformance.Check(t.Context(), sdk.ReceiverEntry("mine", "", agents.Dot{Embedding: 4}), game); results[0].Err == nil {
+		t.Errorf("got %+v; want a receiver of candidates to fail where there are none", results)
+	}
+}

@@ -11,67 +11,67 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// tripletArena is a simulated graph of groups in a row. Each member comes before every member of the next group,
+// tripletWorld is a simulated graph of groups in a row. Each member comes before every member of the next group,
 // which even a model of translations or of symmetric relations can learn.
-type tripletArena struct {
-	cast
+type tripletWorld struct {
+	parts
 	data knowledge.Data
 	run  *knowledge.Run
 }
 
 const groups, members = 12, 5
 
-func newTripletArena(c cast) arena {
+func newTripletWorld(p parts) world {
 	var all []triplets.Triplet
 	for from := range (groups - 1) * members {
 		for member := range members {
 			all = append(all, triplets.New(fmt.Sprint("e", from), "before", fmt.Sprint("e", (from/members+1)*members+member)))
 		}
 	}
-	a := &tripletArena{cast: c}
-	a.data.Training, a.data.Test = triplets.NewSet(all...).Split(len(all)/8, 1)
-	return a
+	w := &tripletWorld{parts: p}
+	w.data.Training, w.data.Test = triplets.NewSet(all...).Split(len(all)/8, 1)
+	return w
 }
 
 // changes turns the votes of known triplets off, as they would beat chance whatever the agents did.
-func (a *tripletArena) changes(steps int) map[string]any {
+func (w *tripletWorld) changes(steps int) map[string]any {
 	part := func(name string) map[string]any { return map[string]any{"name": name} }
 	return map[string]any{
-		"game": part(a.game), "sender": part(a.sender), "receiver": part(a.receiver),
+		"game": part(w.game), "sender": part(w.sender), "receiver": part(w.receiver),
 		"dimension": 32, "votes": false, "training": map[string]any{"steps": steps, "checks": 1},
 	}
 }
 
-func (a *tripletArena) job() (sdk.Job, error) {
-	job, _, err := knowledge.NewJob(a.data, a.changes(1), escell.Options{Registry: a.registry})
+func (w *tripletWorld) job() (sdk.Job, error) {
+	job, _, err := knowledge.NewJob(w.data, w.changes(1), escell.Options{Registry: w.registry})
 	return job, err
 }
 
-func (a *tripletArena) learn(ctx context.Context, steps int) (figure string, learned bool, err error) {
-	if a.run, err = knowledge.Train(ctx, a.data, a.changes(steps), escell.Options{Registry: a.registry, Threads: 1}); err != nil {
+func (w *tripletWorld) learn(ctx context.Context, steps int) (figure string, learned bool, err error) {
+	if w.run, err = knowledge.Train(ctx, w.data, w.changes(steps), escell.Options{Registry: w.registry, Threads: 1}); err != nil {
 		return "", false, err
 	}
 	chance, rivals := 0.0, (groups-1)*members // The other true answers are filtered out.
 	for rank := 1; rank <= rivals; rank++ {
 		chance += 1 / float64(rank*rivals)
 	}
-	mrr := a.run.Record.Metrics.MRR
+	mrr := w.run.Record.Metrics.MRR
 	return fmt.Sprintf("mean reciprocal rank %.2f where chance is %.2f", mrr, chance), mrr > 2*chance, nil
 }
 
-func (a *tripletArena) reopen(ctx context.Context, folder string) (string, error) {
-	if err := a.run.Save(folder, escell.SaveOptions{}); err != nil {
+func (w *tripletWorld) reopen(ctx context.Context, folder string) (string, error) {
+	if err := w.run.Save(folder, escell.SaveOptions{}); err != nil {
 		return "", err
 	}
 	saved, err := knowledge.Open(folder)
 	if err != nil {
 		return "", err
 	}
-	scores, err := saved.Evaluate(ctx, a.data.Test)
+	scores, err := saved.Evaluate(ctx, w.data.Test)
 	if err != nil {
 		return "", err
 	}
-	if scores.MRR != a.run.Record.Metrics.MRR {
+	if scores.MRR != w.run.Record.Metrics.MRR {
 		return "", errors.New("the ONNX files rank otherwise than the trained agents")
 	}
 	return fmt.Sprintf("the ONNX files give the same ranks for %d triplets", scores.Triplets), nil
