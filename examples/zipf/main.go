@@ -15,9 +15,12 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-var game = sdk.GameEntry("zipf", "Name an input whose frequency is one over its rank", Zipf{Batch: 256})
+var parts = []sdk.Entry{
+	sdk.GameEntry("zipf", "Name an input whose frequency is one over its rank", Zipf{Batch: 256}),
+	sdk.ReceiverEntry("stopping", "An LSTM that answers from its state at the end mark, as in EGG", Stopping{Hidden: 64}),
+}
 
-func main() { plugins.Serve(game) }
+func main() { plugins.Serve(parts...) }
 
 // Zipf holds the game's settings.
 type Zipf struct {
@@ -57,4 +60,22 @@ func (z Zipf) Rules(world sdk.World) (sdk.Rules, error) {
 		}
 		return nil
 	}}, nil
+}
+
+// Stopping is the paper's receiver. The built-in lstm differs: it reads on through the padding.
+type Stopping struct {
+	Hidden int `json:"hidden" help:"the width of the state"`
+}
+
+// Receive implements sdk.Receiver.
+func (s Stopping) Receive(spec sdk.Spec, message, _ graph.Value) graph.Value {
+	symbols := graph.MatMul(message, graph.Weights("embedding", 1, spec.Symbols, 16))
+	state := graph.LSTM("cell", graph.Position(symbols, 0), graph.State{Width: s.Hidden})
+	last := state.Hidden
+	for i := 1; i < spec.Length; i++ {
+		state = graph.LSTM("cell", graph.Position(symbols, i), state)
+		ended := graph.Slice(graph.Position(message, i-1), 1, 0, 1)
+		last = graph.Add(state.Hidden, graph.Mul(ended, graph.Sub(last, state.Hidden)))
+	}
+	return graph.Dense("answer", last, spec.Outputs)
 }

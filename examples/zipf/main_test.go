@@ -6,4 +6,4 @@ import (
 	"github.com/escell/escell/plugins/conformance"
 )
 
-func TestConformance(t *testing.T) { conformance.Test(t, game) }
+func TestConformance(t *testing.T) { conformance.Test(t, parts...) }

@@ -26,7 +26,7 @@ var gorgoniaUnary = map[string]func(Value) Value{
 }
 
 var gorgoniaBinary = map[string]func(a, b Value) Value{
-	"+": Add, "-": Sub, "⊙": Mul, "÷": Div, "^": func(a, b Value) Value { return apply("Pow", nil, a, b) }, "MaxBetween": Max, "MinBetween": Min, "<": isLess,
+	"+": Add, "-": Sub, "⊙": Mul, "÷": Div, "^": Pow, "MaxBetween": Max, "MinBetween": Min, "<": isLess,
 	">":  func(a, b Value) Value { return isLess(b, a) },
 	"<=": func(a, b Value) Value { return Sub(Scalar(1), isLess(b, a)) },
 	">=": func(a, b Value) Value { return Sub(Scalar(1), isLess(a, b)) },
