@@ -239,6 +239,115 @@ def test_ids_that_overflowed_are_refused():
     assert "overflowed" in escell("measure", "image.tif", "--mask", "mask.tif", "--out", "cells.csv", code=1)
 
 
+def refusal(image, *flags, mask="mask.tif"):
+    tifffile.imwrite("mask.tif", squares(HEIGHT, WIDTH))
+    return escell("measure", image, "--mask", mask, "--out", "refused.csv", *flags, code=1)
+
+
+@pytest.mark.parametrize(("ome", "axes"), [(True, "CTYX"), (True, "TCYX"), (True, "CZYX"), (False, "CTYX")])
+def test_cycles_come_one_by_one_in_any_dimension_order(ome, axes):
+    cycles, mask = noise(shape=(2, 3, HEIGHT, WIDTH)), squares(HEIGHT, WIDTH)
+    stored = cycles.swapaxes(0, 1) if axes[0] == "C" else cycles
+    tifffile.imwrite("a.tif", stored, ome=ome, photometric="minisblack", metadata={"axes": axes})
+    assert_statistics(measure("a.tif", mask, "--channels", "A,B,C,D,E,F"), cycles.reshape(6, HEIGHT, WIDTH), mask)
+
+
+def ome_image(planes, times=1):
+    """An Image element. Each plane is its position, file and page."""
+    xml = f'<Image><Pixels DimensionOrder="XYZTC" SizeX="{WIDTH}" SizeY="{HEIGHT}" SizeC="3" SizeZ="1" SizeT="{times}">'
+    xml += "".join(f'<Channel Name="{name}"/>' for name in NAMES)
+    for position, file, page in planes:
+        xml += f'<TiffData {position} IFD="{page}"><UUID FileName="{file}">urn:{file}</UUID></TiffData>'
+    return xml + "</Pixels></Image>"
+
+
+def write_ome(name, planes, body):
+    xml = f'<OME UUID="urn:{name}">{body}</OME>'.encode()
+    tifffile.imwrite(name, planes, description=xml, metadata=None, photometric="minisblack")
+
+
+def test_each_position_in_a_file_of_its_own():
+    data, mask, files = noise(shape=(2, 3, HEIGHT, WIDTH)), squares(HEIGHT, WIDTH), ["p0.tif", "p1.tif"]
+    body = "".join(ome_image((f'FirstC="{c}"', file, c) for c in range(3)) for file in files)
+    for name, planes in zip(files, data, strict=True):
+        write_ome(name, planes, body)
+    shutil.copy("p1.tif", "renamed.tif")
+    for call, position in [("p0.tif", 0), ("p1.tif", 1), ("p0.tif --series 2", 1), ("renamed.tif", 1)]:
+        image, *flags = call.split()
+        assert_statistics(measure(image, mask, *flags), data[position], mask, NAMES)
+    write_ome("other.tif", data[0], body)
+    os.replace("other.tif", "p1.tif")
+    assert "another UUID" in refusal("p0.tif", "--series", 2)
+    os.remove("p1.tif")
+    assert "p1.tif, which must lie beside it" in refusal("p0.tif", "--series", 2)
+
+
+def test_a_companion_file_describes_the_planes():
+    data, mask = noise(shape=(2, 3, HEIGHT, WIDTH)), squares(HEIGHT, WIDTH)
+    for c in range(3):
+        write_ome(f"c{c}.tif", data[:, c], '<BinaryOnly MetadataFile="s.companion.ome" UUID="urn:s"/>')
+    assert "s.companion.ome, which must lie beside it" in refusal("c0.tif")
+    for times, flags in [(1, []), (2, ["--stack"])]:
+        planes = [(f'FirstC="{c}" FirstT="{t}"', f"c{c}.tif", t) for c in (2, 0, 1) for t in range(times)]
+        Path("s.companion.ome").write_text(f'<OME UUID="urn:s">{ome_image(planes, times)}</OME>', encoding="utf-8")
+        for image in ["c1.tif", "s.companion.ome"]:
+            table = measure(image, mask, *flags)
+            assert_statistics(table, data[:times].reshape(-1, HEIGHT, WIDTH), mask, None if flags else NAMES)
+
+
+def test_alpha_is_no_channel_but_a_fourth_marker_is():
+    data, mask = noise("uint8", (4, HEIGHT, WIDTH)), squares(HEIGHT, WIDTH)
+    tifffile.imwrite("a.tif", np.moveaxis(data, 0, -1), photometric="rgb")
+    assert_statistics(measure("a.tif", mask), data, mask)
+    data[3], data[3, :5] = 255, 0
+    tifffile.imwrite("a.tif", np.moveaxis(data, 0, -1), photometric="rgb")
+    assert channels(measure("a.tif", mask)) == ["red", "green", "blue"]
+
+
+def test_a_mask_must_have_the_images_orientation():
+    data, mask, upside_down = noise(), squares(HEIGHT, WIDTH), [(274, "H", 1, 3, False)]
+    tifffile.imwrite("a.tif", data, photometric="minisblack", extratags=upside_down)
+    assert "orientations differ" in refusal("a.tif")
+    tifffile.imwrite("mask.tif", mask, extratags=upside_down)
+    assert_statistics(measure("a.tif", "mask.tif"), data, mask)
+
+
+def test_oblong_pixels_have_no_one_size():
+    tifffile.imwrite("a.tif", noise(), ome=True, metadata={"axes": "CYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 1})
+    assert "--pixel-size" in refusal("a.tif", "--grow", "2um")
+
+
+def test_names_in_windows_1252():
+    xml = f'<OME><Image><Pixels SizeX="{WIDTH}" SizeY="{HEIGHT}" SizeC="1"><Channel Name="IgG µ"/></Pixels></Image></OME>'
+    tifffile.imwrite("a.tif", noise()[0], description=xml.encode("cp1252"), metadata=None)
+    assert channels(measure("a.tif", squares(HEIGHT, WIDTH))) == ["IgG µ"]
+
+
+def test_arrays_get_advice_that_fits():
+    tifffile.imwrite("a.tif", noise(), photometric="minisblack")
+    np.save("mask.npy", squares(HEIGHT, WIDTH))
+    Path("labels").mkdir()
+    Path("labels/.zarray").write_text("{}")
+    assert "numpy.load" in refusal("a.tif", mask="mask.npy")
+    assert "zarr.open_array" in refusal("a.tif", mask="labels")
+
+
+@pytest.mark.parametrize("tile", [None, (64, 64)])
+def test_no_flipped_bit_in_a_deflate_stream_gives_wrong_values(tile):
+    data, mask = noise("uint8")[:1] // 16, squares(HEIGHT, WIDTH)
+    tifffile.imwrite("a.tif", data[0], compression="zlib", tile=tile)
+    with tifffile.TiffFile("a.tif") as file:
+        start, size = file.pages[0].dataoffsets[-1], file.pages[0].databytecounts[-1]
+    want, whole = measure("a.tif", mask), Path("a.tif").read_bytes()
+    for bit in np.random.default_rng(0).integers(8 * size, size=40):
+        damaged = bytearray(whole)
+        damaged[start + bit // 8] ^= 1 << bit % 8
+        Path("a.tif").write_bytes(damaged)
+        call = [os.environ["ESCELL"], "measure", "a.tif", "--mask", "mask.tif", "--out", "cells.csv"]
+        done = subprocess.run(call, capture_output=True, text=True, check=False)
+        assert "damaged" in done.stderr or pd.read_csv("cells.csv", index_col="cell").equals(want)
+
+
 def test_series():
     data, mask = noise(shape=(2, 2, HEIGHT, WIDTH)), squares(HEIGHT, WIDTH, 40)
     with tifffile.TiffWriter("a.tif", ome=True) as file:

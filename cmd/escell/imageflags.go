@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,7 @@ func imageFlags(cmd *cobra.Command) *imageInput {
 	flags.StringVar(&in.mask, "mask", "", "label `image` in which each cell's pixels hold its id (TIFF or PNG)")
 	flags.StringVar(&in.maskPage, "mask-page", "", "`page` of the mask's file, by name or by number from 1")
 	flags.StringSliceVar(&in.options.Channels, "channels", nil, "`names` of all channels in order, or a file that lists them (default: the image's own)")
+	flags.BoolVar(&in.options.TrustChannels, "trust-channels", false, "use --channels even though the image gives those names to other channels")
 	flags.BoolVar(&in.options.Stack, "stack", false, "take every plane as a channel, though the file calls them depth or time")
 	flags.IntVar(&in.options.Series, "series", 0, "`number` of the image in an OME-TIFF that has several, from 1")
 	flags.Float64Var(&in.pixelSize, "pixel-size", 0, "width of a pixel in `micrometres` (default: the image's own)")
@@ -71,13 +73,15 @@ func (in *imageInput) open(cmd *cobra.Command, path string) (s slide, err error)
 	}
 	options := in.options
 	options.Exclude = []string{in.mask, in.nuclei}
-	if options.Channels, err = channelNames(cmd, options.Channels); err != nil {
+	if options.Panel, err = readPanel(cmd, options.Channels); err != nil {
 		return s, err
 	}
 	s.image, err = images.Open(path, options)
 	switch {
 	case errors.Is(err, images.ErrAxes):
 		return s, fmt.Errorf("%w, or pass --stack if the planes are really markers", err)
+	case errors.Is(err, images.ErrOrder):
+		return s, fmt.Errorf("%w; if the image's own names are wrong, pass --trust-channels", err)
 	case errors.Is(err, images.ErrSeries):
 		return s, fmt.Errorf("%w with --series, or pass --stack if they are the channels of one image", err)
 	case err != nil:
@@ -140,13 +144,13 @@ func pixels(distance string, img *tissue.Image) (float64, error) {
 	return value / img.PixelSize, nil
 }
 
-// channelNames returns the names as given, or those in the file that is given in their place.
-func channelNames(cmd *cobra.Command, given []string) ([]string, error) {
+// readPanel returns the rows of the file that is given in place of names, if one is.
+func readPanel(cmd *cobra.Command, given []string) ([][]string, error) {
 	if len(given) != 1 {
-		return given, nil
+		return nil, nil
 	}
-	if _, err := os.Stat(given[0]); err != nil && !strings.HasSuffix(given[0], ".txt") && !strings.HasSuffix(given[0], ".csv") {
-		return given, nil //nolint:nilerr // It is the name of the only channel.
+	if _, err := os.Stat(given[0]); err != nil && !slices.Contains([]string{".txt", ".csv", ".tsv", ".xlsx"}, strings.ToLower(filepath.Ext(given[0]))) {
+		return nil, nil //nolint:nilerr // It is the name of the only channel.
 	}
 	records, err := tables.ReadRecords(cmd.Context(), given[0], tables.Options{})
 	if err != nil {
@@ -156,9 +160,5 @@ func channelNames(cmd *cobra.Command, given []string) ([]string, error) {
 	for i, record := range records {
 		rows[i] = record.Cells
 	}
-	names, err := images.PanelNames(rows)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", given[0], err)
-	}
-	return names, nil
+	return rows, nil
 }

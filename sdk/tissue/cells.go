@@ -3,9 +3,7 @@ package tissue
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"image"
-	"math"
 	"slices"
 	"sync"
 
@@ -28,35 +26,42 @@ type Cell struct {
 // tell cells apart. Zero threads means all cores.
 func (m *Mask) Cells(ctx context.Context, threads int) ([]Cell, error) {
 	var (
-		mu    sync.Mutex
-		cells []Cell
-		index = map[uint64]int{}
+		mu     sync.Mutex
+		cells  []Cell
+		shapes []pieces
+		index  = map[uint64]int{}
 	)
 	type worker struct {
 		sweep.Scanner
-		found []Cell
+		sweep.Pieces
+		found  []Cell
+		shapes []pieces
 	}
 	err := sweep.Each(ctx, m.Windows(), threads, func(w *worker, window image.Rectangle) error {
 		parts, err := w.Scan(m.Read, window)
-		w.found = w.found[:0]
+		w.found, w.shapes = w.found[:0], w.shapes[:0]
 		for _, part := range parts {
-			w.found = append(w.found, sums(part))
+			w.found, w.shapes = append(w.found, sums(part)), append(w.shapes, piecesIn(window, w.Of(part)))
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		for _, part := range w.found {
+		for j, part := range w.found {
 			if i, found := index[part.ID]; found {
 				c := &cells[i]
 				c.X, c.Y, c.Area, c.Bounds = c.X+part.X, c.Y+part.Y, c.Area+part.Area, c.Bounds.Union(part.Bounds)
+				shapes[i] = pieces{shapes[i].count + w.shapes[j].count, max(shapes[i].longest, w.shapes[j].longest)}
 			} else {
 				if len(cells) == cap(cells) { // Append would copy far more often, while the other workers wait.
 					cells = slices.Grow(cells, len(cells)*2/3)
 				}
-				index[part.ID], cells = len(cells), append(cells, part)
+				index[part.ID], cells, shapes = len(cells), append(cells, part), append(shapes, w.shapes[j])
 			}
 		}
 		return err
 	})
+	if err == nil {
+		err = m.check(cells, shapes)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -65,34 +70,7 @@ func (m *Mask) Cells(ctx context.Context, threads int) ([]Cell, error) {
 		cell := &cells[i]
 		cell.X, cell.Y = cell.X/float64(cell.Area), cell.Y/float64(cell.Area)
 	}
-	if err := m.checkCells(cells); err != nil {
-		return nil, err
-	}
 	return cells, nil
-}
-
-func (m *Mask) checkCells(cells []Cell) error {
-	if len(cells) == 1 && slices.Contains([]uint64{1, math.MaxUint8, math.MaxUint16}, cells[0].ID) {
-		return fmt.Errorf("%s holds only 0 and %d, so it is binary and does not tell cells apart; give a label mask with an id "+
-			"for each cell (from Cellpose, Mesmer or StarDist, or by labelling its connected components)", m.Name, cells[0].ID)
-	}
-	// A cell may be in a few pieces, but hundreds of cells do not each lie in pieces that are far apart.
-	const sparsest, mostScattered = 1000, 500
-	scattered := 0
-	for _, cell := range cells {
-		if cell.Area > MaxCellArea {
-			return fmt.Errorf("%s: the id %d covers %d pixels, and the limit for a cell is %d; if it is the background, set it to 0",
-				m.Name, cell.ID, cell.Area, MaxCellArea)
-		}
-		if sweep.Area(cell.Bounds) > sparsest*cell.Area {
-			scattered++
-		}
-	}
-	if scattered > mostScattered && 20*scattered > len(cells) {
-		return fmt.Errorf("%s: %d of its %d ids are each in places far apart, so it is an image of intensities, or its ids overflowed "+
-			"their type or start again in each tile; give a label mask with an id for each cell, saved with 32 bits", m.Name, scattered, len(cells))
-	}
-	return nil
 }
 
 // sums returns a part of a cell with the sums of its positions in X and Y. These are whole numbers, so the order

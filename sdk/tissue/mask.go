@@ -48,8 +48,13 @@ func (m *Mask) Read(region image.Rectangle, dst []uint64) error {
 	return readPadded(&m.Grid, m.Plane, region, dst)
 }
 
-// Fits returns an error unless the mask has the size of the image.
+// Fits returns an error unless the mask has the size and the orientation of the image.
 func (m *Mask) Fits(img *Image) error {
+	if m.Orientation != img.Orientation {
+		return fmt.Errorf("the orientations differ: the TIFF tag 274 is %d in %s and %d in %s, and programs disagree on whether to apply it; "+
+			"flip or turn the pixels so that the two match as stored, and clear the tag (tiffset -s 274 1 FILE)",
+			max(m.Orientation, 1), m.Name, max(img.Orientation, 1), img.Name)
+	}
 	if m.Width == img.Width && m.Height == img.Height {
 		return nil
 	}

@@ -22,6 +22,8 @@ type Grid struct {
 	// Block is the size of the pieces in which pixels are stored. Reads that follow it decode nothing twice.
 	// It is zero when any region is as cheap as another.
 	Block image.Point
+	// Orientation is the TIFF tag of that name, or 0 for the usual one. Pixels are always given as they are stored.
+	Orientation int
 	// Files lists the files that hold the pixels, if any do.
 	Files []string
 	// Release frees what the planes hold, such as open files. It may be nil.

@@ -16,12 +16,17 @@ import (
 
 // readFile finds the channels of one file, by whichever convention its first description follows.
 func (s *stack) readFile(path string, options Options) error {
-	pages, err := s.pages(path)
+	ome, pages, err := s.readXML(path)
 	if err != nil {
 		return err
 	}
-	if ome := parseOME(pages[0].Description); ome != nil {
-		return s.readOME(ome, path, pages, options)
+	if ome != nil {
+		set, err := s.openSet(ome, path, pages)
+		if err == nil {
+			return s.readOME(set, options)
+		} else if !options.Stack || pages == nil {
+			return err
+		}
 	}
 	if options.Series > 1 {
 		return fmt.Errorf("it holds one image, so there is no series %d", options.Series)
@@ -141,11 +146,14 @@ func describe(page *tiff.Page) description {
 }
 
 func parseXML(text string, into any) bool {
-	if !strings.HasPrefix(strings.TrimLeft(text, "\ufeff \r\n\t"), "<") {
+	if !strings.Contains(text, "<") {
 		return false
 	}
-	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(text, "\ufffd")))
-	// inForm declares UTF-16 but writes UTF-8, as a TIFF description must be.
+	if text = decode(text); !strings.HasPrefix(strings.TrimSpace(text), "<") {
+		return false
+	}
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	// The text is decoded already, whatever it declares. inForm declares UTF-16 and writes UTF-8.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	decoder.Strict = false
 	return decoder.Decode(into) == nil

@@ -101,6 +101,12 @@ func readPNG(path string) (*tissue.Mask, error) {
 	}
 	switch m := decoded.(type) {
 	case *image.Gray:
+		const depthAt = 24
+		if stretch := 255 / (1<<data[depthAt] - 1); stretch > 1 { // The decoder stretches fewer bits to eight.
+			for i := range m.Pix {
+				m.Pix[i] /= uint8(stretch)
+			}
+		}
 		return tissue.NewMask(config.Width, config.Height, m.Pix)
 	case *image.Paletted:
 		return tissue.NewMask(config.Width, config.Height, m.Pix)

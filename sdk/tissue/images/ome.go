@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/escell/escell/internal/lazy"
 	"github.com/escell/escell/sdk/tissue/internal/tiff"
 )
 
@@ -17,12 +17,18 @@ type omeXML struct {
 	XMLName xml.Name   `xml:"OME"`
 	UUID    string     `xml:",attr"`
 	Images  []omeImage `xml:"Image"`
+	// BinaryOnly stands in for the images in a file that holds only pixels.
+	BinaryOnly struct {
+		MetadataFile string `xml:",attr"`
+	}
 }
 
 type omeImage struct {
 	Name   string `xml:",attr"`
 	Pixels struct {
 		SizeX, SizeY, SizeZ, SizeC, SizeT int          `xml:",attr"`
+		DimensionOrder                    string       `xml:",attr"`
+		PhysicalSizeY, PhysicalSizeYUnit  string       `xml:",attr"`
 		PhysicalSizeX, PhysicalSizeXUnit  string       `xml:",attr"`
 		Channels                          []omeChannel `xml:"Channel"`
 		Data                              []omeData    `xml:"TiffData"`
@@ -34,9 +40,9 @@ type omeChannel struct {
 }
 
 type omeData struct {
-	IFD, PlaneCount *int `xml:",attr"`
-	FirstC          int  `xml:",attr"`
-	File            struct {
+	IFD, PlaneCount        *int `xml:",attr"`
+	FirstC, FirstZ, FirstT int  `xml:",attr"`
+	File                   struct {
 		UUID string `xml:",chardata"`
 		Name string `xml:"FileName,attr"`
 	} `xml:"UUID"`
@@ -44,10 +50,20 @@ type omeData struct {
 
 func parseOME(text string) *omeXML {
 	var ome omeXML
-	if !parseXML(text, &ome) || len(ome.Images) == 0 {
+	if !parseXML(text, &ome) || len(ome.Images) == 0 && ome.BinaryOnly.MetadataFile == "" {
 		return nil
 	}
 	return &ome
+}
+
+var uuidAttribute = lazy.Regexp(`<(?:\w+:)?OME\s[^>]*?\bUUID="([^"]*)"`)
+
+// rootUUID returns the id of a file. Each file of a large set may hold the whole XML, so it is not parsed.
+func rootUUID(description string) string {
+	if match := uuidAttribute().FindStringSubmatch(description[:min(len(description), 4096)]); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // area is 0 for a photograph of the slide, which may be larger than a crop of its tissue.
@@ -58,9 +74,17 @@ func (m omeImage) area() int {
 	return m.Pixels.SizeX * m.Pixels.SizeY
 }
 
+// pixelSize is 0 if it is not given, or if the pixels are oblong.
 func (m omeImage) pixelSize() float64 {
-	size, _ := strconv.ParseFloat(m.Pixels.PhysicalSizeX, 64) // It is optional.
-	return micrometres(size, cmp.Or(m.Pixels.PhysicalSizeXUnit, "µm"))
+	length := func(size, unit string) float64 {
+		value, _ := strconv.ParseFloat(size, 64) // It is optional.
+		return micrometres(value, cmp.Or(unit, "µm"))
+	}
+	width := length(m.Pixels.PhysicalSizeX, m.Pixels.PhysicalSizeXUnit)
+	if !tiff.Square(width, length(m.Pixels.PhysicalSizeY, cmp.Or(m.Pixels.PhysicalSizeYUnit, m.Pixels.PhysicalSizeXUnit))) {
+		return 0
+	}
+	return width
 }
 
 func (m omeImage) names() (names []string) {
@@ -70,28 +94,35 @@ func (m omeImage) names() (names []string) {
 	return names
 }
 
-// choose returns the wanted image, and the page at which it starts if it does not say.
-func (o *omeXML) choose(options Options) (chosen omeImage, start int, err error) {
-	index := options.Series - 1
-	if index >= len(o.Images) {
-		return chosen, 0, fmt.Errorf("it holds %d images, so there is no series %d", len(o.Images), options.Series)
+// choose returns the indices of the wanted images. There are several only if they are stacked.
+func (f *fileSet) choose(options Options) ([]int, error) {
+	if options.Series > len(f.Images) {
+		return nil, fmt.Errorf("it holds %d images, so there is no series %d", len(f.Images), options.Series)
+	} else if options.Series > 0 {
+		return []int{options.Series - 1}, nil
 	}
-	if index < 0 {
-		area := slices.MaxFunc(o.Images, func(a, b omeImage) int { return cmp.Compare(a.area(), b.area()) }).area()
-		var largest []string
-		for i, m := range slices.Backward(o.Images) {
-			if m.area() == area {
-				index, largest = i, append(largest, fmt.Sprintf("%d %q", i+1, m.Name))
+	// Where each position has a file of its own, naming the file chooses the position.
+	var candidates []int
+	for _, inOwnFile := range []bool{true, false} {
+		for i, m := range f.Images {
+			if !inOwnFile || len(m.Pixels.Data) == 0 || slices.ContainsFunc(m.Pixels.Data, f.isOwn) {
+				candidates = append(candidates, i)
 			}
 		}
-		if slices.Reverse(largest); len(largest) > 1 && !options.Stack {
-			return chosen, 0, fmt.Errorf("it holds %d images of one size (%s); %w", len(largest), some(largest), ErrSeries)
+		if candidates != nil {
+			break
 		}
 	}
-	for _, m := range o.Images[:index] {
-		start += max(len(m.Pixels.Channels), 1) * m.Pixels.SizeZ * m.Pixels.SizeT
+	area := f.Images[slices.MaxFunc(candidates, func(a, b int) int { return cmp.Compare(f.Images[a].area(), f.Images[b].area()) })].area()
+	largest := slices.DeleteFunc(candidates, func(i int) bool { return f.Images[i].area() != area })
+	if len(largest) > 1 && !options.Stack {
+		var names []string
+		for _, i := range largest {
+			names = append(names, fmt.Sprintf("%d %q", i+1, f.Images[i].Name))
+		}
+		return nil, fmt.Errorf("it holds %d images of one size (%s); %w", len(largest), some(names), ErrSeries)
 	}
-	return o.Images[index], start, nil
+	return largest, nil
 }
 
 // some joins the first items of a list for a message.
@@ -103,15 +134,18 @@ func some(items []string) string {
 	return strings.Join(items, ", ")
 }
 
-func (s *stack) readOME(ome *omeXML, path string, pages []*tiff.Page, options Options) error {
-	chosen, start, err := ome.choose(options)
+func (s *stack) readOME(set *fileSet, options Options) error {
+	indices, err := set.choose(options)
 	if err != nil {
 		return err
 	}
+	chosen, pages := set.Images[indices[0]], set.own
+	// The XML of a single file may be out of date. That of a set has to be right.
+	single := pages != nil && len(set.listed) <= 1
 	pixels := chosen.Pixels
 	options.Stack = options.Stack || options.namesCycles(pixels.SizeC, pixels.SizeC*pixels.SizeZ*pixels.SizeT)
 	fits := func(p *tiff.Page) bool { return p.Width == pixels.SizeX && p.Height == pixels.SizeY }
-	if !slices.ContainsFunc(pages, fits) && options.Series <= 1 {
+	if single && !slices.ContainsFunc(pages, fits) && options.Series <= 1 {
 		// A tool cropped or shrank the image and copied the old XML, so its scale cannot be trusted, nor its names
 		// unless every channel is still there.
 		if err := s.readPlain(pages, options); err != nil {
@@ -128,76 +162,28 @@ func (s *stack) readOME(ome *omeXML, path string, pages []*tiff.Page, options Op
 		return err
 	}
 	var placed []*tiff.Page
-	if options.Stack && options.Series == 0 && (len(ome.Images) > 1 || pixels.SizeZ*pixels.SizeT > 1) {
-		placed = fullSize(pages)
-	} else if placed, err = s.place(ome, chosen, start, path, pages); err != nil {
-		return err
-	}
-	if len(placed) == 0 || slices.ContainsFunc(placed, func(p *tiff.Page) bool { return p == nil || !fits(p) }) {
-		if len(ome.Images) > 1 {
-			return fmt.Errorf("it lacks pages that its OME-XML lists for the image %q; export it again", chosen.Name)
+	var names []string
+	complete := true
+	for _, index := range indices {
+		own, err := set.place(index)
+		if err != nil {
+			return err
 		}
-		placed = fullSize(pages) // Channels were dropped after the XML was written.
-	} else if own := fullSize(pages); len(ome.Images) == 1 && len(own) > len(placed) {
-		placed = own // Or added.
+		placed, names, complete = append(placed, own...), append(names, set.Images[index].names()...), complete && own != nil
+		if len(placed) > tiff.MaxPages {
+			break // Adding them fails.
+		}
+	}
+	switch complete = complete && !slices.ContainsFunc(placed, func(p *tiff.Page) bool { return !fits(p) }); {
+	case !complete && (!single || len(set.Images) > len(indices)):
+		return fmt.Errorf("it lacks pages that its OME-XML lists for the image %q; export it again", chosen.Name)
+	case !complete, single && len(set.Images) == 1 && len(fullSize(pages)) > len(placed):
+		placed = fullSize(pages) // Channels were dropped or added after the XML was written.
 	}
 	if err := s.add(placed...); err != nil {
 		return err
 	}
-	if len(s.layers) == pixels.SizeC {
-		s.name(chosen.names())
-	}
+	s.name(names)
 	s.pixelSize = cmp.Or(chosen.pixelSize(), pixelSize(placed[0]))
 	return nil
-}
-
-// place returns the page of each plane of an image, or nil for one that is missing. Pages may be in files beside this one.
-func (s *stack) place(ome *omeXML, m omeImage, start int, path string, own []*tiff.Page) ([]*tiff.Page, error) {
-	data := m.Pixels.Data
-	if len(data) == 0 {
-		data = []omeData{{}}
-	}
-	if data[0].IFD != nil || data[0].File.Name != "" {
-		start = 0
-	}
-	// A file that was renamed still lists its old name, so only a set of several names points to other files.
-	several := slices.ContainsFunc(data, func(d omeData) bool { return d.File.Name != data[0].File.Name })
-	files := map[string][]*tiff.Page{filepath.Base(path): own}
-	stacked := m.Pixels.SizeZ*m.Pixels.SizeT > 1
-	var placed []*tiff.Page
-	for _, d := range data {
-		pages := own
-		if name := filepath.Base(strings.ReplaceAll(d.File.Name, `\`, "/")); several && d.File.Name != "" &&
-			(ome.UUID == "" || strings.TrimSpace(d.File.UUID) != ome.UUID) {
-			if pages = files[name]; pages == nil {
-				var err error
-				if pages, err = s.pages(filepath.Join(filepath.Dir(path), name)); err != nil {
-					return nil, fmt.Errorf("some of its channels are in %s, which must lie beside it: %w", name, err)
-				}
-				files[name] = pages
-			}
-		}
-		first, count := start, 1
-		if d.IFD != nil {
-			first = *d.IFD
-		}
-		if first < 0 || first >= len(pages) {
-			return nil, nil
-		}
-		if d.PlaneCount != nil {
-			count = *d.PlaneCount
-		} else if d.IFD == nil && len(data) == 1 {
-			count = max(m.Pixels.SizeC/max(pages[first].Samples, 1), 1) * max(m.Pixels.SizeZ*m.Pixels.SizeT, 1)
-		}
-		at := d.FirstC
-		if stacked || at < len(placed) && at >= 0 && placed[at] != nil {
-			at = len(placed)
-		}
-		if count < 0 || count > len(pages)-first || at < 0 || at > tiff.MaxPages-count {
-			return nil, nil
-		}
-		placed = append(placed, make([]*tiff.Page, max(at+count-len(placed), 0))...)
-		copy(placed[at:], pages[first:first+count])
-	}
-	return placed, nil
 }

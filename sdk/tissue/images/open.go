@@ -15,6 +15,11 @@ import (
 type Options struct {
 	// Channels names every channel, in order, in place of the file's own names.
 	Channels []string
+	// Panel, in place of Channels, holds the rows of a list of names or of a table, such as MCMICRO's markers.csv or
+	// steinbock's panel.csv. Rows marked "remove", or with a "keep" of 0, count only if the image still has their channels.
+	Panel [][]string
+	// TrustChannels accepts names that the file gives to other channels. Without it they are refused; see [ErrOrder].
+	TrustChannels bool
 	// Stack takes every full-size plane as a channel, even where the file calls its planes depth, time or separate images.
 	Stack bool
 	// Series picks one of several images in an OME-TIFF, counting from 1. With 0 the largest is read.
@@ -23,12 +28,8 @@ type Options struct {
 	Exclude []string
 	// CacheBytes bounds the decoded tiles that are kept. With 0 it is 128 MiB, or a band across the image if that is more.
 	CacheBytes int
-}
 
-// namesCycles reports whether Channels names every plane of a stack that repeats a few channels, as CODEX's cycles do.
-// Nobody gives each slice of a volume its own names.
-func (o Options) namesCycles(channels, planes int) bool {
-	return channels > 1 && planes > channels && len(o.Channels) == planes
+	panel panel
 }
 
 // Errors that an option mends.
@@ -37,12 +38,20 @@ var (
 	ErrAxes = errors.New("save a single plane or a projection of each channel")
 	// ErrSeries is wrapped by the error for a file with several images of one size. See [Options.Series].
 	ErrSeries = errors.New("choose one")
+	// ErrOrder is wrapped by the error for names that are the image's own in another order. See [Options.TrustChannels].
+	ErrOrder = errors.New("names must be given in that order")
 	// ErrPage is wrapped by the error for a mask whose page is not clear. See [OpenMask].
 	ErrPage = errors.New("choose the page that holds the cells")
 )
 
-// Open opens a TIFF file, or a folder with one for each channel.
+// Open opens a TIFF file, the companion file of an OME-TIFF, or a folder with a TIFF for each channel.
 func Open(path string, options Options) (*tissue.Image, error) {
+	if options.Panel != nil {
+		var err error
+		if options.panel, err = parsePanel(options.Panel); err != nil {
+			return nil, err
+		}
+	}
 	s, err := openStack(path, options)
 	if err != nil {
 		return nil, err
@@ -53,9 +62,9 @@ func Open(path string, options Options) (*tissue.Image, error) {
 		plane, _ := planes(cache, l)
 		img.Planes = append(img.Planes, plane)
 	}
-	names := options.Channels
-	if names == nil {
-		names = s.names()
+	names, err := options.channelNames(s.names())
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), img.Close())
 	}
 	if err := img.Rename(names); err != nil {
 		return nil, errors.Join(err, img.Close())
@@ -90,6 +99,9 @@ func openStack(path string, options Options) (*stack, error) {
 	if err == nil {
 		err = s.prepare()
 	}
+	if err == nil && !options.namesAll(len(s.layers)) {
+		err = s.dropAlpha()
+	}
 	if err != nil {
 		_ = s.close() // Nothing was written.
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -110,7 +122,7 @@ func (s *stack) pages(path string) ([]*tiff.Page, error) {
 	}
 	pages, err := tiff.Read(file, info.Size())
 	if errors.Is(err, tiff.ErrNotTIFF) {
-		err = fmt.Errorf("%w; export it as an OME-TIFF, for example from QuPath or with bfconvert", err)
+		err = notTIFF(file)
 	}
 	return pages, err
 }
@@ -121,6 +133,9 @@ func (s *stack) prepare() error {
 		if !sameSize(l.page, first) {
 			return fmt.Errorf("channel %d (%q) is %d by %d pixels, but the first is %d by %d; all must have one size",
 				i+1, l.name, l.page.Width, l.page.Height, first.Width, first.Height)
+		}
+		if l.page.Orientation != first.Orientation {
+			return fmt.Errorf("channel %d (%q) has another orientation (TIFF tag 274) than the first; save all the same way up", i+1, l.name)
 		}
 		if l.sample == 0 {
 			if err := l.page.Prepare(); err != nil {
@@ -148,7 +163,7 @@ func (s *stack) names() []string {
 
 func (s *stack) grid(path string) tissue.Grid {
 	first := s.layers[0].page
-	grid := tissue.Grid{Name: path, Width: first.Width, Height: first.Height, PixelSize: s.pixelSize, Block: first.Block, Release: s.close}
+	grid := tissue.Grid{Name: path, Width: first.Width, Height: first.Height, PixelSize: s.pixelSize, Block: first.Block, Orientation: first.Orientation, Release: s.close}
 	for _, file := range s.files {
 		grid.Files = append(grid.Files, file.Name())
 	}

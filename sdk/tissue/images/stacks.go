@@ -35,7 +35,7 @@ func (s *stack) readImageJ(pages []*tiff.Page, options Options) (err error) {
 		labels = nil
 	}
 	// ImageJ calls the planes of every plain stack slices. With a name each and no spacing, they are markers.
-	named := len(labels) == count("slices") && !slices.Contains(labels, "") || len(options.Channels) == count("slices") && settings["hyperstack"] == ""
+	named := len(labels) == count("slices") && !slices.Contains(labels, "") || options.namesAll(count("slices")) && settings["hyperstack"] == ""
 	markers := named && count("channels") == 1 && count("frames") == 1 && settings["spacing"] == "" ||
 		options.namesCycles(count("channels"), count("images"))
 	if err := axesError(count("slices"), count("frames")); err != nil && !markers && !options.Stack {
@@ -97,6 +97,9 @@ func (s *stack) readShaped(array shaped, pages []*tiff.Page, options Options) (e
 		if len(array.Axes) == len(array.Shape) {
 			along[strings.ToUpper(array.Axes[i : i+1])[0]] = size
 		}
+	}
+	if axes := strings.ToUpper(array.Axes); len(sizes) == 4 && len(axes) == 4 && axes[0] == 'C' && len(pages) == sizes[0]*sizes[1] {
+		pages, sizes[0], sizes[1] = newAxes("XYTCZ", sizes[0], 1, sizes[1]).byCycle(pages), sizes[1], sizes[0]
 	}
 	if !options.Stack && (len(sizes) != 4 || !options.namesCycles(sizes[1], sizes[0]*sizes[1])) {
 		if err := axesError(along['Z'], along['T']); err != nil {

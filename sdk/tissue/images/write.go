@@ -14,6 +14,9 @@ import (
 	"github.com/escell/escell/sdk/tissue/internal/tiff"
 )
 
+// symbolsMark is the description by which escell knows a label image of its symbols.
+const symbolsMark = "escell symbols"
+
 // WriteMask writes a label TIFF for napari and Fiji, in the smallest unsigned type that holds its ids.
 // If the ids are below 256, colours[id] is how Fiji shows each. Colours may be nil.
 func WriteMask(w io.Writer, mask *tissue.Mask, colours []color.RGBA) error {
@@ -34,7 +37,7 @@ func WriteMask(w io.Writer, mask *tissue.Mask, colours []color.RGBA) error {
 	var data []byte
 	var description string
 	if colours != nil {
-		description = "escell symbols" // By this escell knows an overlay that it may replace.
+		description = symbolsMark
 	}
 	return write(w, &mask.Grid, tiff.Stack{
 		Description: description, Pages: 1, Bits: bits, Format: tiff.Unsigned, Palette: colours,

@@ -50,13 +50,13 @@ func TestStatisticsMatchAFullSort(t *testing.T) {
 	}
 }
 
-// slide has square cells whose ids are scattered and repeat, so that many cells are in distant pieces.
+// slide has square cells whose ids are in no order. The squares past the distinct ones are distant pieces of others.
 func slide(side, channels, distinct int) (*tissue.Image, *tissue.Mask, *tissue.Mask) {
 	random := rand.New(rand.NewPCG(2, 2))
 	planes, ids, nuclei := make([][]float32, channels), make([]int, side*side), make([]uint8, side*side)
 	for i := range ids {
 		x, y := i%side, i/side
-		ids[i] = (y/15*(side/15+1)+x/15)*7919%distinct*1_000_003 + 2
+		ids[i] = (y/15*(side/15)+x/15)*7919%distinct*1_000_003 + 2
 		nuclei[i] = uint8(min(x%15/8, y%15/8))
 		for c := range planes {
 			planes[c] = append(planes[c], float32(random.ExpFloat64()))
@@ -66,10 +66,10 @@ func slide(side, channels, distinct int) (*tissue.Image, *tissue.Mask, *tissue.M
 }
 
 func TestResultDependsOnNeitherThreadsNorBudgetNorTiles(t *testing.T) {
-	img, mask, nuclei := slide(600, 2, 401)
+	img, mask, nuclei := slide(600, 2, 1499)
 	want, located, err := Table(t.Context(), img, mask, nil, Options{Nuclei: nuclei, Threads: 1})
-	if err != nil || len(located) != 401 {
-		t.Fatalf("found %d cells, %v; want 401", len(located), err)
+	if err != nil || len(located) != 1499 {
+		t.Fatalf("found %d cells, %v; want 1499", len(located), err)
 	}
 	got, _, err := Table(t.Context(), img, mask, nil, Options{Nuclei: nuclei, Threads: 4, budget: 40_000})
 	if err != nil || !slices.Equal(got.Values, want.Values) {
@@ -87,8 +87,8 @@ func TestResultDependsOnNeitherThreadsNorBudgetNorTiles(t *testing.T) {
 }
 
 func TestPlanKeepsScatteredCellsWithinTheBudget(t *testing.T) {
-	img, mask, _ := slide(600, 1, 401)
-	all := must(mask.Cells(t.Context(), 1))
+	img, _, _ := slide(600, 1, 1499)
+	all := slices.Repeat([]tissue.Cell{{Area: 900, Bounds: img.Bounds()}}, 400)
 	if count, _ := plan(all, img.Windows(), 1, 1, 40_000); count > 50 {
 		t.Errorf("one sweep takes %d cells of 7 kB each", count)
 	}

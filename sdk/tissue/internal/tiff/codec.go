@@ -59,12 +59,19 @@ type decoder struct {
 	zstandard          *zstd.Decoder
 }
 
-func (*decoder) lzw(_ *Page, dst, src []byte) error {
-	_, err := io.ReadFull(lzw.NewReader(bytes.NewReader(src), lzw.MSB, 8), dst)
-	return err
+// lzw has no checksum, but a damaged stream seldom unpacks to whole rows. Some writers leave out its end mark.
+func (*decoder) lzw(p *Page, dst, src []byte) error {
+	r := lzw.NewReader(bytes.NewReader(src), lzw.MSB, 8)
+	if _, err := io.ReadFull(r, dst); err != nil {
+		return err
+	}
+	if rest, err := drain(r, p); err == nil && rest%int64(p.rowBytes()) != 0 {
+		return errors.New("it unpacks to the wrong length")
+	}
+	return nil
 }
 
-func (d *decoder) deflate(_ *Page, dst, src []byte) (err error) {
+func (d *decoder) deflate(p *Page, dst, src []byte) (err error) {
 	if resetter, ok := d.zlib.(zlib.Resetter); ok {
 		err = resetter.Reset(bytes.NewReader(src), nil)
 	} else {
@@ -73,10 +80,10 @@ func (d *decoder) deflate(_ *Page, dst, src []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	return readChecked(d.zlib, dst)
+	return readChecked(d.zlib, p, dst)
 }
 
-func (d *decoder) zstd(_ *Page, dst, src []byte) (err error) {
+func (d *decoder) zstd(p *Page, dst, src []byte) (err error) {
 	if d.zstandard == nil {
 		if d.zstandard, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<27)); err != nil {
 			return err
@@ -85,18 +92,27 @@ func (d *decoder) zstd(_ *Page, dst, src []byte) (err error) {
 	if err := d.zstandard.Reset(bytes.NewReader(src)); err != nil {
 		return err
 	}
-	return readChecked(d.zstandard, dst)
+	return readChecked(d.zstandard, p, dst)
 }
 
-// readChecked fills dst and then reads on, which makes a stream that ends there compare its checksum.
-func readChecked(r io.Reader, dst []byte) error {
+// readChecked fills dst and then reads to the stream's end, where its checksum is compared.
+func readChecked(r io.Reader, p *Page, dst []byte) error {
 	if _, err := io.ReadFull(r, dst); err != nil {
 		return err
 	}
-	if _, err := r.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
-		return err
+	_, err := drain(r, p)
+	return err
+}
+
+// drain reads and counts what follows the rows inside the page, such as the padding of the lowest tiles.
+func drain(r io.Reader, p *Page) (int64, error) {
+	const slack = 1 << 24 // A page that is lower than its strip may be padded to the strip's height.
+	limit := int64(p.rowBytes())*int64(p.Block.Y) + slack
+	rest, err := io.Copy(io.Discard, io.LimitReader(r, limit))
+	if rest == limit {
+		err = errors.New("it unpacks to far more than a block")
 	}
-	return nil
+	return rest, err
 }
 
 func (*decoder) packBits(_ *Page, dst, src []byte) error {

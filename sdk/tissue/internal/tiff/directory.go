@@ -23,6 +23,7 @@ const (
 	tagFillOrder      = 266
 	tagDescription    = 270
 	tagStripOffsets   = 273
+	tagOrientation    = 274
 	tagSamples        = 277
 	tagRowsPerStrip   = 278
 	tagStripCounts    = 279
@@ -37,6 +38,7 @@ const (
 	tagTileHeight     = 323
 	tagTileOffsets    = 324
 	tagTileCounts     = 325
+	tagExtraSamples   = 338
 	tagSampleFormat   = 339
 	tagJPEGTables     = 347
 	tagDepth          = 32997

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 )
 
@@ -37,8 +38,11 @@ type Page struct {
 	// Reduced reports that the page is marked as a thumbnail, a smaller level or a transparency mask.
 	Reduced           bool
 	Description, Name string
-	// Resolution is in pixels per unit, and Unit in micrometres. Each is 0 when the page does not give it.
+	// Resolution is in pixels per unit, and Unit in micrometres. Each is 0 when the page does not give it,
+	// and so is the resolution of oblong pixels.
 	Resolution, Unit float64
+	// Orientation is from 2 to 8 if the page is to be flipped or turned for display, and otherwise 0.
+	Orientation int
 	// ImageJ holds the parts of ImageJ's private tag.
 	ImageJ [][]byte
 	// Block is the size of a tile or strip.
@@ -47,7 +51,7 @@ type Page struct {
 	file                                *file
 	compression, predictor, photometric int
 	tiled, planar, mixed, reversed      bool
-	offsets, counts                     []uint64
+	offsets, counts, extras             []uint64
 	jpegTables                          []byte
 }
 
@@ -62,7 +66,10 @@ func newPage(d *directory) *Page {
 		photometric: d.integer(tagPhotometric, photometricGrey), jpegTables: d.bytes(tagJPEGTables),
 		tiled: d.entries[tagTileWidth] != nil, planar: d.integer(tagPlanar, 1) == 2, reversed: d.integer(tagFillOrder, 1) == 2,
 		mixed:   len(slices.Compact(d.numbers(tagBits))) > 1 || len(slices.Compact(d.numbers(tagSampleFormat))) > 1,
-		offsets: d.numbers(tagTileOffsets), counts: d.numbers(tagTileCounts),
+		offsets: d.numbers(tagTileOffsets), counts: d.numbers(tagTileCounts), extras: d.numbers(tagExtraSamples),
+	}
+	if orientation := d.integer(tagOrientation, 1); orientation >= 2 && orientation <= 8 {
+		p.Orientation = orientation
 	}
 	p.Colour = p.Samples >= 3 && (p.photometric == photometricRGB || p.photometric == photometricYCbCr)
 	if p.Format == 4 { // "Undefined", which readers take as unsigned.
@@ -70,6 +77,9 @@ func newPage(d *directory) *Page {
 	}
 	if ratio := d.numbers(tagXResolution); len(ratio) == 2 && ratio[1] != 0 {
 		p.Resolution = float64(ratio[0]) / float64(ratio[1])
+	}
+	if ratio := d.numbers(tagYResolution); len(ratio) == 2 && ratio[1] != 0 && !Square(p.Resolution, float64(ratio[0])/float64(ratio[1])) {
+		p.Resolution = 0
 	}
 	p.Block = image.Pt(p.Width, min(d.integer(tagRowsPerStrip, p.Height), p.Height))
 	if p.tiled {
@@ -86,6 +96,16 @@ func newPage(d *directory) *Page {
 		p.ImageJ, rest = append(p.ImageJ, rest[:count]), rest[count:]
 	}
 	return p
+}
+
+// Square reports whether one size serves for both sides of a pixel. A height of 0 is taken as not given.
+func Square(width, height float64) bool { return height == 0 || math.Abs(width-height) <= 0.02*width }
+
+// IsAlpha reports whether the page's tags call a sample transparency.
+func (p *Page) IsAlpha(sample int) bool {
+	const associated, unassociated = 1, 2
+	extra := sample - (p.Samples - len(p.extras))
+	return sample > 0 && extra >= 0 && (p.extras[extra] == associated || p.extras[extra] == unassociated)
 }
 
 // interleaved returns the number of samples that share a block.
