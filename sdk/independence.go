@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/escell/escell/internal/engine"
 	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -19,16 +18,18 @@ var errBatchDependent = errors.New("sender: its answer for one item depends on t
 // Weights that start at one value, such as zero, would hide that, so they are jittered.
 func (t *trainer) checkIndependence() error {
 	const batch, jitter, tolerance = 6, 0.1, 1e-3
-	random, l := rand.New(rand.NewPCG(1, 2)), t.linker()
+	random, l, weights := rand.New(rand.NewPCG(1, 2)), t.linker(), t.values()
 	l.prepare = graph.Function{} // The trial items are drawn as scaled ones.
 	l.frozen = func(param *ops.Node) []float32 {
-		w := engine.Weight{Param: param, Values: make([]float32, param.Shape.Size())}
-		if w.Draw(t.job.Seed); slices.Min(w.Values) == slices.Max(w.Values) {
-			for i := range w.Values {
-				w.Values[i] += jitter * (2*random.Float32() - 1)
-			}
+		if known := weights[param.Name]; slices.ContainsFunc(known, func(x float32) bool { return x != known[0] }) {
+			return known
 		}
-		return w.Values
+		values := make([]float32, param.Shape.Size())
+		copy(values, weights[param.Name])
+		for i := range values {
+			values[i] += jitter * (2*random.Float32() - 1)
+		}
+		return values
 	}
 	seen, sender := t.rules.Spec.Seen, l.frozenSender(t.rules.Spec, nil)
 	names, width := sender.Names(), ops.Shape(seen.Shape).Size()

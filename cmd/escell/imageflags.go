@@ -80,6 +80,8 @@ func (in *imageInput) open(cmd *cobra.Command, path string) (s slide, err error)
 	switch {
 	case errors.Is(err, images.ErrAxes):
 		return s, fmt.Errorf("%w, or pass --stack if the planes are really markers", err)
+	case errors.Is(err, images.ErrPanel):
+		return s, fmt.Errorf("%s: %w", options.Channels[0], err)
 	case errors.Is(err, images.ErrOrder):
 		return s, fmt.Errorf("%w; if the image's own names are wrong, pass --trust-channels", err)
 	case errors.Is(err, images.ErrSeries):

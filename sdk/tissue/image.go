@@ -6,6 +6,7 @@ import (
 	"image"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/escell/escell/internal/suggest"
 )
@@ -60,7 +61,7 @@ func (m *Image) Rename(names []string) error {
 	m.Channels, m.Unnamed = make([]string, len(names)), true
 	uses := map[string]int{}
 	for i, name := range names {
-		if name = strings.Join(strings.Fields(name), " "); name == "" {
+		if name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "); name == "" {
 			name = fmt.Sprintf("channel %d", i+1)
 		} else {
 			m.Unnamed = false

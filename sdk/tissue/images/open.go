@@ -40,6 +40,8 @@ var (
 	ErrSeries = errors.New("choose one")
 	// ErrOrder is wrapped by the error for names that are the image's own in another order. See [Options.TrustChannels].
 	ErrOrder = errors.New("names must be given in that order")
+	// ErrPanel is wrapped by the error for an [Options.Panel] that cannot be read.
+	ErrPanel = errors.New("list one name a line")
 	// ErrPage is wrapped by the error for a mask whose page is not clear. See [OpenMask].
 	ErrPage = errors.New("choose the page that holds the cells")
 )

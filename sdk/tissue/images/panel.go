@@ -2,7 +2,7 @@ package images
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,14 +32,14 @@ func parsePanel(rows [][]string) (p panel, err error) {
 	for _, row := range rows {
 		filled := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" })
 		if len(rows) > 1 && len(filled) > 1 {
-			return nil, errors.New(`the panel has several columns, but none is called "marker" or "name"; add that header, or list one name a line`)
+			return nil, fmt.Errorf(`the panel has several columns, but none is called "marker" or "name"; add that header, or %w`, ErrPanel)
 		}
 		for _, name := range filled {
 			p = append(p, panelRow{name: name})
 		}
 	}
 	if len(p) == 0 {
-		return nil, errors.New("the panel names no channels; list one name a line")
+		return nil, fmt.Errorf("the panel names no channels; %w", ErrPanel)
 	}
 	return p, nil
 }
