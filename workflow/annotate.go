@@ -57,10 +57,23 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding, parts []cell
 		if first+len(codes) > len(parts) {
 			return nil, errors.New("a table changed during training; train again")
 		}
-		names := []string{cells.Training.String(), cells.Validation.String(), cells.Test.String()}
+		names := []string{cells.Training.String(), cells.Validation.String(), cells.Test.String(), noPart: ""}
 		return append(columns, tables.Values{Codes: numbers.As[int32](parts[first:][:len(codes)]), Names: names}), nil
 	}
 	return tables.Annotate(ctx, e.Paths, e.Out, a, e.Table)
+}
+
+// noPart is the part of a row that is no cell.
+const noPart = cells.Test + 1
+
+// partsByRow returns the part of each row of the files, given those of the cells and the rows that were omitted.
+func partsByRow(parts []cells.Part, omitted []int) []cells.Part {
+	all := make([]cells.Part, 0, len(parts)+len(omitted))
+	for _, row := range omitted {
+		between := row - len(all)
+		all, parts = append(append(all, parts[:between]...), noPart), parts[between:]
+	}
+	return append(all, parts...)
 }
 
 // marks returns 1 for each novel cell, and 0 for the others.

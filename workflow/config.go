@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/settings"
+	"github.com/escell/escell/internal/text"
 	"github.com/escell/escell/sdk/cells/tables"
 )
 
@@ -26,10 +25,7 @@ func ReadTOML(path string) (map[string]any, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > largest {
 		return nil, fmt.Errorf("%s is larger than 1 MiB, so it is not a settings file", path)
 	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	data, err := text.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -39,6 +40,7 @@ func Encode(ctx context.Context, modelPath string, e Encoding) (int, error) {
 	if err := guardRun(e.Out, modelPath); err != nil {
 		return 0, err
 	}
+	e.Table.Compensate = cmp.Or(e.Table.Compensate, trainedCompensation(modelPath))
 	switch {
 	case e.Slide != nil:
 		if err := atomicfile.Distinct(e.Out, e.Slide.files()...); err != nil {

@@ -31,6 +31,7 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 		return scores, err
 	}
 	e.Table.Label, run.Model = cmp.Or(e.Table.Label, trained.Options.Label), run.WithThreads(e.Table.Threads)
+	e.Table.Compensate = cmp.Or(e.Table.Compensate, trained.Options.Compensate)
 	var table *cells.Table
 	if e.Slide == nil {
 		table, err = readFor(ctx, run.Model, e.Paths, e.Table, e.AnyScale)

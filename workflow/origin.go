@@ -1,8 +1,10 @@
 package workflow
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/escell/escell"
@@ -46,6 +48,16 @@ func originOf(run *escell.Run) (origin, error) {
 		return o, fmt.Errorf("the entry \"table\" of %s is damaged", runfolder.Record)
 	}
 	return o, nil
+}
+
+// trainedCompensation returns the choice that a run's FCS files were read with, or "" if there was none.
+func trainedCompensation(dir string) string {
+	var record struct{ Table origin }
+	// Most runs are spared the parsing, and a bare ONNX file has no record.
+	if data, _ := os.ReadFile(filepath.Join(dir, runfolder.Record)); bytes.Contains(data, []byte(`"compensate"`)) && json.Unmarshal(data, &record) == nil {
+		return record.Table.Options.Compensate
+	}
+	return ""
 }
 
 func openWithOrigin(dir string) (*escell.Run, origin, error) {

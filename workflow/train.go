@@ -143,7 +143,7 @@ func (t Training) addFiles(ctx context.Context, dir string, run *escell.Run, in 
 	reported := make(chan error, 1)
 	go func() { reported <- writeReport(filepath.Join(dir, runfolder.Report), run) }()
 	symbols := Encoding{Paths: t.Paths, Table: in.options, Out: filepath.Join(dir, runfolder.Symbols), AnyScale: true, pixels: t.pixels}
-	_, err := annotate(ctx, run.Model, symbols, run.Parts)
+	_, err := annotate(ctx, run.Model, symbols, partsByRow(run.Parts, in.layout.Omitted))
 	if err == nil {
 		err = writeToLabel(dir, run.Record.Findings)
 	}

@@ -7,13 +7,14 @@ import (
 )
 
 // tableFlags adds the flags that say how to read a table, and returns the function that gives their values
-// once the command runs. Every such command gets --decimal and --sheet; roles names those that it
+// once the command runs. Every such command gets --decimal, --sheet and --compensate; roles names those that it
 // also takes among "label" (which brings --labels), "group", "features", "ignore" and "rename".
 // The function lays the flags that the user gave over base, which may come from a settings file or a run.
 func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) tables.Options {
 	flags := cmd.Flags()
 	flags.String("decimal", "", "decimal `mark` of the numbers, point or comma, if the file does not show it")
 	flags.String("sheet", "", "`name` of the sheet to read from a workbook")
+	flags.String("compensate", "", "`yes` or no, to apply an FCS file's spillover matrix (default: unless a program has processed the values)")
 	for _, role := range roles {
 		switch role {
 		case "label":
@@ -31,7 +32,7 @@ func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) t
 	}
 	return func(o tables.Options) tables.Options {
 		for name, field := range map[string]*string{
-			"decimal": &o.Decimal, "sheet": &o.Sheet,
+			"decimal": &o.Decimal, "sheet": &o.Sheet, "compensate": &o.Compensate,
 			"label": &o.Label, "labels": &o.Labels, "group": &o.Group,
 		} {
 			if flags.Changed(name) {

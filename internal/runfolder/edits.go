@@ -94,5 +94,5 @@ func symbolsUnchanged(dir string) bool {
 	}
 	defer func() { _ = file.Close() }()
 	header, err := readRows(bufio.NewReader(file), []int32{headerRow})
-	return err == nil && bytes.HasSuffix(header[headerRow], []byte(",split\n"))
+	return err == nil && bytes.HasSuffix(header[headerRow].text, []byte(",split\n"))
 }

@@ -51,7 +51,7 @@ func asText(text string) string {
 	return text
 }
 
-// ToLabelText returns the content of to-label.csv: the given rows of the folder's symbols.csv, which holds whatever
+// ToLabelText returns the content of to-label.csv: the rows of the given cells in the folder's symbols.csv, which holds whatever
 // ids and positions the table had.
 func ToLabelText(dir string, rows []int32) ([]byte, error) {
 	file, err := os.Open(filepath.Join(dir, Symbols))
@@ -63,33 +63,42 @@ func ToLabelText(dir string, rows []int32) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s back: %w", Symbols, err)
 	}
-	text := append([]byte("rank,table_row,"), records[headerRow]...)
+	text := append([]byte("rank,table_row,"), records[headerRow].text...)
 	for rank, row := range rows {
-		text = fmt.Appendf(text, "%d,%d,%s", rank+1, row+1, records[row])
+		text = fmt.Appendf(text, "%d,%d,%s", rank+1, records[row].number, records[row].text)
 	}
 	return text, nil
 }
 
 const headerRow = -1
 
-// readRows returns the text of some rows of a CSV file. Parsing millions of rows to copy fifty would take seconds,
-// so it only finds their ends: the line ends outside quotes.
-func readRows(reader *bufio.Reader, rows []int32) (map[int32][]byte, error) {
-	wanted, records := slices.Sorted(slices.Values(rows)), map[int32][]byte{}
-	for row, quotes := int32(headerRow), 0; len(wanted) > 0; {
+// tableRow is a row's text and its number, from 1.
+type tableRow struct {
+	text   []byte
+	number int
+}
+
+// readRows returns the rows of some cells in symbols.csv. Parsing millions of rows to copy fifty would take seconds,
+// so it only finds their ends: the line ends outside quotes. A row with no split, which is the last column, is no cell.
+func readRows(reader *bufio.Reader, cells []int32) (map[int32]tableRow, error) {
+	wanted, records := slices.Sorted(slices.Values(cells)), map[int32]tableRow{}
+	var text []byte
+	for cell, number, quotes := int32(headerRow), 0, 0; len(wanted) > 0; {
 		line, err := reader.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return nil, err
 		}
-		if row == wanted[0] {
-			records[row] = append(records[row], line...)
+		text, quotes = append(text, line...), quotes+bytes.Count(line, []byte{'"'})
+		if err != nil || quotes%2 == 1 {
+			continue
 		}
-		if quotes += bytes.Count(line, []byte{'"'}); err == nil && quotes%2 == 0 {
-			if row == wanted[0] {
-				wanted = wanted[1:]
+		if !bytes.HasSuffix(text, []byte(",\n")) {
+			if cell == wanted[0] {
+				records[cell], wanted = tableRow{bytes.Clone(text), number}, wanted[1:]
 			}
-			row++
+			cell++
 		}
+		text, number = text[:0], number+1
 	}
 	return records, nil
 }

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/escell/escell/export"
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/runfolder"
 	"github.com/escell/escell/sdk/metrics"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -81,19 +81,16 @@ func (s *Speaker) Words() []metrics.Word {
 // ClassesAmong returns the place among some classes of the one that each entry of the lexicon names, or -1.
 // Letter case matters only where it tells two classes apart.
 func (s *Speaker) ClassesAmong(names []string) []int32 {
-	classes := make([]int32, len(s.Lexicon))
-	for entry, w := range s.Lexicon {
+	var wanted []string
+	for _, w := range s.Lexicon {
+		wanted = append(wanted, w.Phenotype, w.Family())
+	}
+	found, classes := label.Match(wanted, names), make([]int32, len(s.Lexicon))
+	for entry := range classes {
 		// A phenotype that the user has renamed still names its class, unless the new name is there too.
-		class := -1
-		for _, phenotype := range []string{w.Phenotype, w.Family()} {
-			if class < 0 {
-				class = slices.Index(names, phenotype)
-			}
-			if class < 0 {
-				class = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, phenotype) })
-			}
+		if classes[entry] = int32(found[2*entry]); classes[entry] < 0 {
+			classes[entry] = int32(found[2*entry+1])
 		}
-		classes[entry] = int32(class)
 	}
 	return classes
 }

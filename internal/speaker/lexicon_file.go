@@ -14,11 +14,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/text"
 	"github.com/escell/escell/sdk/phenotypes"
 )
 
@@ -40,16 +39,16 @@ func (s *Speaker) WithLexiconFile(path string) (*Speaker, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), largest))
+	data, err := io.ReadAll(io.LimitReader(file, largest))
 	var lexicon []phenotypes.Word
 	switch {
 	case err != nil:
-	case len(text) == largest:
+	case len(data) == largest:
 		err = errors.New("it is larger than 64 MiB")
-	case !utf8.Valid(text):
-		err = errors.New("it is not UTF-8 text; save it as \"CSV UTF-8\"")
 	default:
-		lexicon, err = editLexicon(s.Lexicon, text)
+		if data, err = decodeLexicon(data, s.Lexicon); err == nil {
+			lexicon, err = editLexicon(s.Lexicon, data)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w (or delete the file to go back to the trained names)", path, err)
@@ -60,6 +59,14 @@ func (s *Speaker) WithLexiconFile(path string) (*Speaker, error) {
 	return s.WithLexicon(lexicon)
 }
 
+// decodeLexicon accepts U+FFFD only if the model has it too, as one from version 1 may in its features' names.
+func decodeLexicon(data []byte, trained []phenotypes.Word) ([]byte, error) {
+	if bytes.ContainsRune(runfolder.LexiconText(trained), utf8.RuneError) && utf8.Valid(data) {
+		data = bytes.ReplaceAll(data, []byte(string(utf8.RuneError)), []byte("?"))
+	}
+	return text.Decode(data)
+}
+
 // editLexicon returns a copy of a lexicon with the edits of a file. A blank cell or a missing row changes nothing.
 func editLexicon(trained []phenotypes.Word, text []byte) ([]phenotypes.Word, error) {
 	reader, columns, err := findHeader(text)
@@ -67,6 +74,10 @@ func editLexicon(trained []phenotypes.Word, text []byte) ([]phenotypes.Word, err
 		return nil, err
 	}
 	lexicon, lines := slices.Clone(trained), make([]int, len(trained))
+	spellings := map[string]string{}
+	for _, w := range trained {
+		spellings[label.Key(w.Phenotype)] = w.Phenotype
+	}
 	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -99,9 +110,13 @@ func editLexicon(trained []phenotypes.Word, text []byte) ([]phenotypes.Word, err
 		}
 		w := &lexicon[symbol]
 		for name, field := range map[string]*string{"word": &w.Word, "phenotype": &w.Phenotype, "gloss": &w.Gloss} {
-			if value := cell(name); value != strings.TrimSpace(*field) {
+			if value := label.Canonical(cell(name)); value != label.Canonical(strings.TrimSpace(*field)) {
 				*field = cmp.Or(value, *field)
 			}
+		}
+		if key := label.Key(w.Phenotype); key != label.Key(trained[symbol].Phenotype) { // Another spelling of a class is that class.
+			spellings[key] = cmp.Or(spellings[key], w.Phenotype)
+			w.Phenotype = spellings[key]
 		}
 		lines[symbol] = line
 	}

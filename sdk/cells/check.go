@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/natural"
 )
 
@@ -49,12 +50,17 @@ func (t *Table) SetLabels(names []string) {
 	t.Classes = nil
 	for _, name := range names {
 		if _, seen := codes[name]; !seen && name != "" {
-			codes[name], t.Classes = 0, append(t.Classes, name)
+			codes[name], t.Classes = 0, append(t.Classes, label.Canonical(name))
 		}
 	}
 	natural.Sort(t.Classes)
-	for code, name := range t.Classes {
-		codes[name] = int32(code)
+	t.Classes = slices.Compact(t.Classes)
+	places := make(map[string]int32, len(t.Classes))
+	for code, class := range t.Classes {
+		places[class] = int32(code)
+	}
+	for name := range codes {
+		codes[name] = places[label.Canonical(name)]
 	}
 	codes[""], t.Labels = Unlabelled, make([]int32, len(names))
 	for i, name := range names {

@@ -25,7 +25,12 @@ type dictionary struct {
 	counts []int
 	codes  map[string]int32
 	last   int32
+	// none is one more text that means no label.
+	none string
 }
+
+// labelsIn returns an empty dictionary for the labels of a column.
+func labelsIn(column string) dictionary { return dictionary{none: noLabelIn[words(column)]} }
 
 func (d *dictionary) code(text []byte) int32 {
 	if len(d.texts) > 0 && d.texts[d.last] == string(text) { // Samples come in long runs.
@@ -75,7 +80,7 @@ type merged struct {
 func (d *dictionary) merge() merged {
 	byKey := map[string][]int{}
 	for code, text := range d.texts {
-		if key := label.Key(tidy(text)); d.counts[code] > 0 && !slices.Contains(noLabel, key) {
+		if key := label.Key(tidy(text)); d.counts[code] > 0 && key != d.none && !slices.Contains(noLabel, key) {
 			byKey[key] = append(byKey[key], code)
 		}
 	}

@@ -25,6 +25,10 @@ type cohort struct {
 	fileNames  []string
 	notes      []string
 	threads    int
+	// rowTests holds each file's tests for rows that are not cells. A scan delivers those rows with no numbers.
+	rowTests [][]rowTest
+	// omitted holds the rows that a scan leaves out, in order.
+	omitted []int
 }
 
 func openCohort(ctx context.Context, paths []string, o Options) (_ *cohort, err error) {
@@ -48,7 +52,10 @@ func openCohort(ctx context.Context, paths []string, o Options) (_ *cohort, err 
 		c.close()
 		return nil, failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
 	}
-	if err := rename(c.files, o.Rename); err != nil {
+	if err = c.findRowTests(ctx); err == nil {
+		err = rename(c.files, o.Rename)
+	}
+	if err != nil {
 		c.close()
 		return nil, err
 	}
@@ -83,7 +90,7 @@ func (c *cohort) add(file *source.File) {
 		}
 	}
 	for i, name := range names {
-		if !known[i] {
+		if !known[i] && !file.Columns[i].Copy {
 			c.names, at = append(c.names, name), append(at, i)
 		}
 	}
@@ -152,7 +159,23 @@ func (c *cohort) findFeatures(features []string) ([]int, error) {
 			return nil, missingFeatures(file, missing, features)
 		}
 	}
-	return columns, nil
+	return columns, c.checkNamesakes(columns, func(int) bool { return false }, "--rename")
+}
+
+// checkNamesakes refuses to use a column if another of its name has other values, unless that one is set aside.
+func (c *cohort) checkNamesakes(used []int, aside func(column int) bool, flag string) error {
+	for i := range c.names {
+		for _, v := range c.versions(i) {
+			if v.Namesake == "" || aside(i) {
+				continue
+			}
+			if first := slices.Index(c.names, v.Namesake); slices.Contains(used, first) {
+				return fmt.Errorf("%s: two columns are both named %q and differ; remove one, or pick the later one out as %q with %s",
+					c.title(), v.Namesake, v.Name, flag)
+			}
+		}
+	}
+	return nil
 }
 
 func missingFeatures(file *source.File, missing, all []string) error {
@@ -167,9 +190,9 @@ func missingFeatures(file *source.File, missing, all []string) error {
 	return fmt.Errorf("%s\nadd the columns, or give their other names with --rename %s", text, suggestRenaming(missing[0], file.Names(), all))
 }
 
-// scan is source.Scan with a request for the cohort's columns.
-func (c *cohort) scan(ctx context.Context, r source.Request, newWorker func() source.Worker) (rows int, err error) {
-	parts := make([]source.Part, len(c.files))
+// parts turns a request for the cohort's columns into one for each file. Further kept columns may follow those asked for.
+func (c *cohort) parts(r source.Request) ([]source.Part, []rowFilter) {
+	parts, filters := make([]source.Part, len(c.files)), make([]rowFilter, len(c.files))
 	for i, file := range c.files {
 		parts[i] = source.Part{File: file, Request: source.Request{Lenient: r.Lenient}}
 		for _, column := range r.Numbers {
@@ -178,17 +201,29 @@ func (c *cohort) scan(ctx context.Context, r source.Request, newWorker func() so
 		for _, column := range r.Keep {
 			parts[i].Request.Keep = append(parts[i].Request.Keep, c.place(i, column))
 		}
+		filters[i] = newRowFilter(c.rowTests[i], &parts[i].Request)
 	}
+	return parts, filters
+}
+
+// scan is source.Scan with a request for the cohort's columns.
+func (c *cohort) scan(ctx context.Context, r source.Request, newWorker func() source.Worker) (rows int, err error) {
+	parts, filters := c.parts(r)
 	fileSlot := slices.Index(r.Keep, c.fileColumn)
-	return source.Scan(ctx, parts, c.threads, func() source.Worker {
+	rows, err = source.Scan(ctx, parts, c.threads, func() source.Worker {
 		worker := newWorker()
 		return source.Worker{Commit: worker.Commit, Work: func(b *source.Block) error {
 			if fileSlot != absent {
 				b.Kept[fileSlot].Repeat([]byte(c.fileNames[b.Part]), b.Rows)
 			}
+			filters[b.Part].blank(b)
+			if b.Omit(c.omitted); b.Rows == 0 {
+				return nil
+			}
 			return worker.Work(b)
 		}}
 	})
+	return rows - len(c.omitted), err
 }
 
 // slot returns the place of a column in a list, to which it is added if it is new.

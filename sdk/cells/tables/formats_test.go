@@ -84,7 +84,6 @@ func TestFCS(t *testing.T) {
 	}
 	for part, file := range map[string]string{
 		"declares 2 events and holds 1": fcsFile(twoFloats+"$X/y", binary.BigEndian, floats[:3]),
-		`no detector "APC-A"`:           fcsFile(twoFloats+"SPILL/1,APC-A,1", binary.BigEndian, floats),
 		"disagree":                      fcsFile(twoFloats+"$BEGINDATA/60", binary.BigEndian, floats),
 		"singular":                      fcsFile(twoFloats+"SPILL/2,PE-A,FITC-A,1,1,1,1", binary.BigEndian, floats),
 		"keywords are not where":        fcsFile(twoFloats, binary.BigEndian, floats)[:80],
@@ -96,17 +95,19 @@ func TestFCS(t *testing.T) {
 const geoJSON = `{"type": "FeatureCollection", "bbox": [0, 0, 9, 9], "features": [
 {"id": "a", "geometry": {"coordinates": [[[0,0],[9,0],[9,9],[0,0]]]}, "properties": {"objectType": "annotation", "childObjects": [
   {"id": "b", "geometry": {"coordinates": [[[0,0],[0,2],[4,2],[4,0],[0,0]]]},
-   "properties": {"objectType": "cell", "classification": {"names": ["CD3", "NaN"]}, "measurements": {"CD8": 1.5, "CD3": NaN}}}]}},
+   "properties": {"objectType": "cell", "classification": {"names": ["CD3", "NaN"]}, "measurements": {"CD8": 1.5, "CD3": NaN},
+    "childObjects": [{"properties": {"objectType": "detection", "measurements": {"CD8": 9}}}]}}]}},
+{"id": "TMACoreObject"}, {"properties": {"objectType": "detection", "classification": {"names": ["Subcellular spot", "Channel 2 object"]}}},
 {"id": "PathCellObject", "geometry": {"coordinates": [[[[0,0],[6,0],[0,3],[0,0]]]]},
  "properties": {"classification": {"name": "T"}, "measurements": [{"name": "CD3", "value": 2}, {"name": "CK", "value": -Infinity}]}},
-{"id": 7, "geometry": {"coordinates": [5, 6]}, "properties": {"object_type": "detection", "measurements": {"CK": 3, "CD8": "NaN"}}}
+{"id": 7, "geometry": {"coordinates": [5, 6]}, "properties": {"object_type": "detection", "measurements": {"CK": 3, "CD8": 4, "CD3": "NaN"}}}
 ]}`
 
 func TestGeoJSON(t *testing.T) {
 	list := strings.TrimSuffix(geoJSON[strings.Index(geoJSON, "[\n"):], "}")
 	for _, text := range []string{geoJSON, gzipped("\ufeff" + list)} {
 		table, layout := mustRead(t, Options{Label: "Classification"}, save(t, "a.geojson", text))
-		same(t, "values", []any{table.Features, table.Values}, "[[CD8 CD3 CK] [1.5 NaN NaN NaN 2 NaN NaN NaN 3]]")
+		same(t, "values", []any{table.Features, table.Values}, "[[CD8 CD3 CK] [1.5 NaN NaN NaN 2 NaN 4 NaN 3]]")
 		same(t, "cells", []any{labelsOf(table), table.X, table.Y}, "[[CD3: NaN T ?] [2 2 5] [1 1 6]]")
 		wantNote(t, layout, `1 objects of type "annotation"`)
 	}

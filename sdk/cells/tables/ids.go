@@ -30,6 +30,9 @@ func ReadIDs(ctx context.Context, path, name string, o Options) (ids []uint64, c
 		return nil, "", err
 	}
 	defer c.close()
+	if err := c.omitNonCells(ctx); err != nil {
+		return nil, "", err
+	}
 	candidates, err := idColumns(byName(c), name)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", c.title(), err)

@@ -29,7 +29,7 @@ var errRepeated = errors.New("the id is not unique")
 
 func readLabels(ctx context.Context, table *plan, o Options) (*join, error) {
 	path := o.Labels
-	o.Labels, o.Sheet, o.Group, o.Rename = "", "", "", nil
+	o.Labels, o.Sheet, o.Group, o.Compensate, o.Rename = "", "", "", "", nil
 	o, remove, err := Spool([]string{path}, o)
 	if err != nil {
 		return nil, err
@@ -53,6 +53,14 @@ func readLabels(ctx context.Context, table *plan, o Options) (*join, error) {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	theirs, ours := sharedKeys(second, table)
+	if err := c.checkNamesakes(append(theirs, second.label), func(int) bool { return false }, "--label"); err != nil {
+		return nil, err
+	}
+	if theirs != nil { // In a join by row, every row counts.
+		if err := c.omitNonCells(ctx); err != nil {
+			return nil, err
+		}
+	}
 	j, err := readJoin(ctx, second, table, theirs, ours)
 	// Ids start again in each image, and the two files may call the image's column differently.
 	if a, b := second.sampleColumns(), table.sampleColumns(); errors.Is(err, errRepeated) && len(theirs) == 1 && len(a) > 0 && len(b) > 0 {
@@ -76,9 +84,13 @@ func labelColumn(second *plan, name string) (int, error) {
 // sharedKeys pairs the columns that identify a cell in the two files: its id, then the samples that both name.
 func sharedKeys(second, table *plan) (theirs, ours []int) {
 	same := func(a, b []int) (as, bs []int) {
-		for _, i := range a {
-			if at := slices.IndexFunc(b, func(j int) bool { return loosen(table.names[j]) == loosen(second.names[i]) }); at >= 0 && i != second.label {
-				as, bs = append(as, i), append(bs, b[at])
+		// An exact name comes first: CosMx has both cell_ID and cell_id.
+		for _, key := range []func(string) string{strings.TrimSpace, loosen} {
+			for _, i := range a {
+				at := slices.IndexFunc(b, func(j int) bool { return key(table.names[j]) == key(second.names[i]) && !slices.Contains(bs, j) })
+				if at >= 0 && i != second.label && !slices.Contains(as, i) {
+					as, bs = append(as, i), append(bs, b[at])
+				}
 			}
 		}
 		return as, bs
@@ -109,7 +121,7 @@ func onlyOther(second *plan) []int {
 }
 
 func readJoin(ctx context.Context, second, table *plan, theirs, ours []int) (*join, error) {
-	j := &join{name: second.title(), keys: ours, rows: map[uint64]int32{}, seed: maphash.MakeSeed(), how: "by row"}
+	j := &join{name: second.title(), keys: ours, rows: map[uint64]int32{}, seed: maphash.MakeSeed(), how: "by row", names: labelsIn(second.names[second.label])}
 	var keep, slots []int
 	var names []string
 	for i, column := range theirs {
@@ -198,10 +210,12 @@ type joiner struct {
 	texts   [][]byte
 	used    []bool
 	matched int
+	// inputRow undoes the table's omissions, for a join by row.
+	inputRow func(int) int
 }
 
-func (j *join) begin(keep *[]int) *joiner {
-	scan := &joiner{join: j, used: make([]bool, len(j.labels))}
+func (j *join) begin(keep *[]int, inputRow func(int) int) *joiner {
+	scan := &joiner{join: j, used: make([]bool, len(j.labels)), inputRow: inputRow}
 	for _, column := range j.keys {
 		scan.slots = append(scan.slots, slot(keep, column))
 	}
@@ -212,7 +226,8 @@ func (j *join) begin(keep *[]int) *joiner {
 }
 
 func (j *joiner) label(b *source.Block, row int) ([]byte, error) {
-	at, ok := int32(b.First+row), b.First+row < len(j.labels)
+	at := int32(j.inputRow(b.First + row))
+	ok := int(at) < len(j.labels)
 	if j.slots != nil {
 		at, ok = j.rows[j.hash(b, j.slots, row)]
 	}

@@ -57,7 +57,8 @@ func (j *join) headerAmong(lines []int, rows int, name string) int {
 }
 
 func (c *cohort) countRows(ctx context.Context) (int, error) {
-	return c.scan(ctx, source.Request{}, func() source.Worker { return source.Worker{Work: spell} })
+	rows, err := c.scan(ctx, source.Request{}, func() source.Worker { return source.Worker{Work: spell} })
+	return rows + len(c.omitted), err
 }
 
 func (j *join) checkRows(table *plan, rows int) error {

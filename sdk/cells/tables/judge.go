@@ -45,18 +45,27 @@ func judge(p *plan, s *survey, labels merged) error {
 	for _, j := range open {
 		if !profiles[j].whole {
 			means++
+			e.continuous = append(e.continuous, j)
 		} else if profiles[j].high > 1 {
 			counts++
 		}
 	}
 	e.amongMeans = 10*means > counts // A table of counts has a few shapes with fractions.
 	verdicts := e.probabilities(p, s, open, profiles)
+	plane := s.plane(p)
 	for _, j := range open {
-		if i := s.numbers[j]; p.columns[i].rule == unknown {
+		i := s.numbers[j]
+		var verdict Column
+		if plane.explains(j) {
+			verdict.Role, verdict.Reason = Position, "follows the coordinates"
+		} else if p.columns[i].rule == unknown {
 			padded := slices.ContainsFunc(p.versions(i), func(c source.Column) bool { return c.Padded })
-			if role, reason := e.suspect(j, profiles[j], i == 0, padded); role != Feature {
-				verdicts[i] = Column{Role: role, Reason: reason}
-			}
+			verdict.Role, verdict.Reason = e.suspect(j, profiles[j], i == 0, padded, sizeName().MatchString(words(p.names[i])))
+		} else {
+			verdict.Role, verdict.Reason = e.suspectMeasurement(j, profiles[j])
+		}
+		if verdict.Role != Feature {
+			verdicts[i] = verdict
 		}
 	}
 	if len(verdicts) == len(open) {
@@ -94,7 +103,8 @@ func (e excerpt) profiles(width int) []profile {
 type evidence struct {
 	excerpt
 	labels     merged
-	amongMeans bool // the measurements have fractions, and so are not counts
+	amongMeans bool  // the measurements have fractions, and so are not counts
+	continuous []int // the columns that have fractions
 }
 
 func (e *evidence) class(row excerptRow) int32 {
@@ -105,7 +115,7 @@ func (e *evidence) class(row excerptRow) int32 {
 }
 
 // suspect returns Feature, or the role that the values of column j give away.
-func (e *evidence) suspect(j int, p profile, first, padded bool) (Role, string) {
+func (e *evidence) suspect(j int, p profile, first, padded, size bool) (Role, string) {
 	switch {
 	case p.whole && padded:
 		return ID, "codes with leading zeros"
@@ -113,7 +123,7 @@ func (e *evidence) suspect(j int, p profile, first, padded bool) (Role, string) 
 		return ID, "numbers too long for a measurement"
 	case p.count < enoughRows || p.low == p.high:
 		return Feature, ""
-	case first && p.whole && e.countsRows(j):
+	case (first || e.amongMeans && p.high-p.low >= enoughRows) && p.whole && e.countsRows(j):
 		return ID, "counts the rows"
 	case p.whole && e.neverRepeats(j):
 		return ID, "numbers the cells: no whole number comes twice"
@@ -128,8 +138,98 @@ func (e *evidence) suspect(j int, p profile, first, padded bool) (Role, string) 
 		return Derived, "a flag: only 0 and 1"
 	case e.numbersClusters(j):
 		return Derived, "the label again: a cluster number that tells the class"
+	case e.amongMeans && e.binsAnother(j):
+		return Derived, callReason
+	case e.amongMeans && !size && e.numbersBlocks(j):
+		return Other, "numbers the images: one value for each run of rows"
 	}
 	return Feature, ""
+}
+
+const callReason = "a call: a threshold on another column"
+
+// suspectMeasurement is suspect for a column that is named as a measurement. It takes more to overrule that, since
+// the minimum of a dim marker may well be 0 or 1.
+func (e *evidence) suspectMeasurement(j int, p profile) (Role, string) {
+	switch {
+	case p.count < enoughRows || p.low == p.high:
+	case e.fixedWithin(j, func(row excerptRow) int32 { return row.sample }):
+		return Other, "the same for every cell of a sample"
+	case !p.whole:
+	case e.fixedWithin(j, e.class):
+		return Derived, "the label again: one value for each class"
+	case p.low == 0 && p.high == 1 && e.flagsAClass(j):
+		return Derived, "a flag: only 0 and 1"
+	case e.amongMeans && e.binsAnother(j):
+		return Derived, callReason
+	}
+	return Feature, ""
+}
+
+// binsAnother reports whether a column's few values cut some continuous column into ranges that do not overlap.
+func (e *evidence) binsAnother(j int) bool {
+	const maxBins, minRows = 5, 5
+	var levels []float32
+	var bins [maxBins][]excerptRow
+	for _, row := range e.rows {
+		if value := row.values[j]; !isNaN(value) {
+			if !slices.Contains(levels, value) {
+				if levels = append(levels, value); len(levels) > maxBins {
+					return false
+				}
+			}
+			bin := slices.Index(levels, value)
+			bins[bin] = append(bins[bin], row)
+		}
+	}
+	used := bins[:len(levels)]
+	if len(e.rows)-len(slices.MaxFunc(used, func(a, b []excerptRow) int { return len(a) - len(b) })) < minRows {
+		return false
+	}
+	return slices.ContainsFunc(e.continuous, func(other int) bool {
+		// The ranges grow row by row, so most columns overlap within the first few.
+		var low, high [maxBins]float32
+		for i := range e.rows {
+			for bin, rows := range used {
+				if i >= len(rows) {
+					continue
+				}
+				value := rows[i].values[other]
+				if i == 0 {
+					low[bin], high[bin] = value, value
+				}
+				low[bin], high[bin] = min(low[bin], value), max(high[bin], value)
+			}
+			for a := range used {
+				for b := range a {
+					if !(high[a] < low[b] || high[b] < low[a]) {
+						return false
+					}
+				}
+			}
+		}
+		// A sum that is 0 just where the mean is 0 is no call.
+		for bin := range used {
+			if low[bin] == high[bin] && len(used[bin]) >= minRows {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// numbersBlocks reports whether a column keeps each of its values for one long run of rows.
+func (e *evidence) numbersBlocks(j int) bool {
+	seen := map[float32]bool{}
+	for i, row := range e.rows {
+		if value := row.values[j]; i == 0 || value != e.rows[i-1].values[j] {
+			if seen[value] || isNaN(value) {
+				return false
+			}
+			seen[value] = true
+		}
+	}
+	return len(e.rows) >= enoughRows*len(seen)
 }
 
 // countsRows reports whether a column nearly always rises by one from row to row. It may start again in each image.

@@ -16,14 +16,16 @@ type rule struct {
 type use uint8
 
 const (
-	none      use = iota
-	cellKey       // identifies the cell, so labels can be joined on it
-	rowKey        // numbers the rows, which is a weaker identity
-	className     // is likely to be the label
-	classLike     // could be the label
-	centre        // gives the cell's position
-	edge          // gives one side of the cell's bounding box
-	guess         // gives some position, which serves if there is no better
+	none         use = iota
+	cellKey          // identifies the cell, so labels can be joined on it
+	rowKey           // numbers the rows, which is a weaker identity
+	className        // is likely to be the label
+	classLike        // could be the label
+	centre           // gives the cell's position
+	edge             // gives one side of the cell's bounding box
+	guess            // gives some position, which serves if there is no better
+	call             // says that the cell is positive or negative
+	pixelCounter     // is found only in tables of pixels
 )
 
 const (
@@ -44,13 +46,17 @@ var rules = []rule{
 	{`^(|unnamed( \d+)+|(orig(inal)? |old )?(index|idx)|index_[\dxy]|level \d|index level \d|row( ` + numbering + `s?)?|rownames?|rn|number|nr|serial (number|no))$`,
 		ID, rowKey, "a row number"},
 
+	// escell: encode, and Python's annotate under any key
+	{`(^|\w_)(symbol|word|message|novel|novelty)(_input|_\d+|_[xy])*$|^escell_`, Derived, classLike, "escell's own output"},
+
 	// Markers and shapes whose names hold a word of a later rule
 	{`^(mhc|hla|collagen)_(class|type)$|\b(neg|negative|pos|positive) (control|ctrl|probe)\b|^pca3$|^centroid dif( nuclear)?$|^subcellular_.*_num_`,
 		Feature, none, "a measurement"},
 
 	// CellProfiler and CytoTable
-	{`^((image )?metadata )?image (number|nb|nr|id|name)( \d+)?$`, Sample, none, "names the image"},
-	{`^(metadata )?(number )?object number$|^\w+ number object number$`, ID, cellKey, "the cell's id"},
+	{`^(image_)?(metadata )?image (number|nb|nr|id|name)( \d+)?$`, Sample, none, "names the image"},
+	{`^(metadata )?(number )?object number$|^\w+ number object number$|^[a-z\d]+_object number$`, ID, cellKey, "the cell's id"},
+	{`^[a-z\d]+_image number$`, Sample, none, "names the image"},
 	{`^(image )?metadata (well|plate|site|sample|slide|roi|acid|acname)$`, Sample, none, "names the sample"},
 	{`^(\w+_)?(parent|children)_|\b(closest|number) object number\b|\btrack objects\b|^table number$`, ID, none, "points to other objects"},
 	{`^(\w+ )?location (center|max intensity)`, Position, centre, "a coordinate"},
@@ -80,6 +86,26 @@ var rules = []rule{
 	{`^(image|array|pxl) (row|col)\b|^bbox_(left|right|top|bottom|[xy]\d)$`, Position, none, "a coordinate"},
 	{`^neighbou?r(_\w+)?_\d+$`, ID, none, "points to another object"},
 
+	// ilastik
+	{`^center of the object \d$`, Position, centre, "a coordinate"},
+	{`^(center of the|bounding box (minimum|maximum)|(weighted )?region center|coord (minimum|maximum)|(convex hull|skeleton|defect|object|input) center)(_[a-z]+)* \d$`,
+		Position, none, "a coordinate"},
+	{`^(time step|lineage id|parent track id)$`, Other, none, "describes the acquisition"},
+	{`^label image oid$`, ID, cellKey, "the cell's number in the mask"},
+
+	// MACSima, Lunaphore Horizon, Harmony and TrackMate
+	{`\b(bbox|box|bounds|bounding (box|rect(angle)?))_(left|right|top|bottom)\b|^(left|right|top|bottom)(_(px|um|pixels?|edge))?$|` +
+		`^(` + place + `_)*[xyz]_(` + place + `_)*(inv|inverted|flip|flipped)$`, Position, none, "a coordinate"},
+	{`^quality\b|\b(qc|in focus|out of focus|focus (score|quality)|blur(riness)?|(seg|segmentation|detection|image|cell) quality)\b`,
+		Derived, none, "a quality score"},
+	{`^annotation index$`, ID, rowKey, "a row number"},
+
+	// Hyperion
+	{`^(start push|end push|pushes duration)$`, Other, pixelCounter, "counts the instrument's pushes"},
+
+	// Xenium, MERSCOPE and CosMx
+	{`^(nucleus count|z level|z index|segmentation method|split ratio to local|assay type|version)$`, Other, none, "describes the segmentation"},
+
 	// CODEX pipelines and cytometers
 	{`^(profile homogeneity )?fil?ter \d$|^(time stamp|acquisition time|event length|center|offset|residual|bead dist|bc separation dist|pixel size( um)?)$|\bdate$|` +
 		`^time(_\d+)*(_(s|ms|us|secs?|seconds|min))?$|^hdr_(t|ce|se|v)$`, Other, none, "describes the acquisition"},
@@ -105,18 +131,18 @@ var rules = []rule{
 		Other, none, "describes the sample, not the cell"},
 	{`^(split|fold)$`, Other, none, "describes the analysis"},
 	{`\b(confidence|conf|certainty|uncertainty|probability|probabilities|proba|prob|posterior|likelihood|logits?|softmax|membership)\b|` +
-		`^score$|^novel(ty)?( input)?$|\b(class|classifier|classification|prediction|predicted|phenotype|label|type|cluster) score\b`,
+		`^score$|\b(class|classifier|classification|prediction|predicted|phenotype|label|type|cluster) score\b`,
 		Derived, none, "a classifier's confidence"},
 	// The last word says what a column is: "CD8 mean positive" is a call, and "HLA class 1 mean" a measurement.
 	{`\b(positive|negative|positivity|flag|gated)$|\w_(pos|neg|status|call|binary|gate)$|\b` + statistic + `_(class|classification)$`,
-		Derived, none, "a positive or negative call"},
+		Derived, call, "a positive or negative call"},
 	{`\b(` + statistic + `|z scored?)\b`, Feature, none, "a measurement"},
-	{`\b(positive|negative|positivity|is pos|flag|gated|yn)\b|^(is|pos)_`, Derived, none, "a positive or negative call"},
+	{`\b(positive|negative|positivity|is pos|flag|gated|yn)\b|^(is|pos)_`, Derived, call, "a positive or negative call"},
 	{`\bscores?\b|^(pseudo time|silhouette)\b`, Derived, none, "a score that a program gave"},
 	{`\b(phenotypes?|cell (sub)?types?|cell class|classification|labels?|population|ground truth)\b|^(class|(sub)?type|pheno|pop|subset|gate|category|target|truth|y true)( ` + numbering + `| code| int)?$`,
 		Derived, className, "a class"},
 	{`\b((meta |sub )?cluster(s|ing)?|clust|leiden|louvain|pheno graph|flow som|k means|gmm|h?dbscan|hclust|snn res|predicted|prediction|pred|neighbou?rhoods?|niche|community|annotations?)\d*\b|` +
-		`^(symbol|word|som node)(_input|_\d+)*$|^meta\d+$|^classifier\b|\w_(class|type|group|code)$|^class_[^\di]`,
+		`^som node(_input|_\d+)*$|^meta\d+$|^classifier\b|\w_(class|type|group|code)$|^class_[^\di]`,
 		Derived, classLike, "a cluster or a prediction"},
 	{`\b(ids?|uid|uuid|guid|identifier)$|\b(cell|object|image|slide|sample) id\b`, ID, none, "an id"},
 }
@@ -130,11 +156,42 @@ var inCompany = []struct {
 	{[]string{"object type", "centroid x um", "centroid x px"}, rule{`^roi$`, Other, none, "the kind of outline"}}, // QuPath
 	{[]string{"centroid 0", "cell meta cluster"}, rule{`^label$`, ID, cellKey, "the cell's number in the mask"}},   // scikit-image and ark
 	{[]string{"event length"}, rule{`^width$`, Other, none, "describes the acquisition"}},                          // mass cytometers
+	{[]string{"table row"}, rule{`^(rank|table row)$`, Other, none, "escell's own output"}},                        // to-label.csv; RANK alone is a marker
 	{[]string{"pc2", "pc 2"}, rule{`^pc \d+$`, Derived, none, "an embedding of the measurements"}},                 // PC5 alone is a dye
 }
 
 // unknown is the rule for every other name. Such a column is judged by its values.
 var unknown = &rule{role: Feature, reason: "numbers"}
+
+// measured is the rule for a column whose values have overruled its name.
+var measured = &rule{role: Feature}
+
+// noLabelIn holds what a tool writes in its column of labels for a cell that has none.
+var noLabelIn = map[string]string{"user label": "0"} // ilastik
+
+// noCellIDs holds the ids, in lower case, of rows that gather what lies outside the cells or that sum the cells up.
+// The id 0 is not among them, since many tools count from it.
+var noCellIDs = []string{"-1", "unassigned", "background", "all", "total"}
+
+// objectKind says how much like a cell a row's object is.
+type objectKind uint8
+
+const (
+	unknownKind objectKind = iota
+	region                 // larger or smaller than a cell
+	nucleus
+	detection
+	wholeCell
+)
+
+// objectKinds holds the values, in lower case, of the columns that say what a row is.
+var objectKinds = map[string]objectKind{
+	"cell": wholeCell, "cells": wholeCell, "whole cell": wholeCell, "whole-cell": wholeCell, "whole_cell": wholeCell, "entire cell": wholeCell,
+	"detection": detection,
+	"nucleus":   nucleus, "nuclei": nucleus, "nuclear": nucleus,
+	"annotation": region, "tile": region, "tma core": region, "tmacore": region, "root": region, "root object": region, "image": region,
+	"cytoplasm": region, "membrane": region, "spot": region, "spots": region, "background": region,
+}
 
 // paired is the rule for two unknown names that differ as x does from y, such as x_orig and y_orig, or cx and cy.
 // An axis after a longer word does not count, since pandas merges two columns CD3 into CD3_x and CD3_y.

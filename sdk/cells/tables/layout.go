@@ -26,7 +26,10 @@ type Column struct {
 
 // Layout tells how a table was read.
 type Layout struct {
-	Rows    int      `json:"rows"`
+	// Rows counts the cells.
+	Rows int `json:"rows"`
+	// Omitted holds the places, among all the files' rows, of those that are not cells or that repeat one.
+	Omitted []int    `json:"-"`
 	Columns []Column `json:"columns"`
 	// Classes counts the cells of each class, when there are labels.
 	Classes []Class `json:"classes,omitempty"`

@@ -13,14 +13,15 @@ import (
 
 // Options says how to read a table. The zero value works everything out from the file.
 type Options struct {
-	Label    string   `json:"label,omitempty" help:"the column of classes; without it the cells are unlabelled"`
-	Group    string   `json:"group,omitempty" help:"the column whose values a split keeps whole; file is the file that a row came from"`
-	Features []string `json:"features,omitempty" help:"the measurements to use: a pattern with * and ? picks among the measurements, and a name takes any column; an entry may be a list with commas"`
-	Ignore   []string `json:"ignore,omitempty" help:"the columns to leave out, by name or by pattern"`
-	Labels   string   `json:"labels,omitempty" help:"a second table that holds the labels"`
-	Decimal  string   `json:"decimal,omitempty" help:"point or comma; when it is empty, the file must show which it uses"`
-	Sheet    string   `json:"sheet,omitempty" help:"the sheet of a workbook that has several"`
-	Rename   []string `json:"rename,omitempty" help:"entries such as PanCK=CK, each of which replaces a marker's name in all its columns, or a whole column's name; an entry may be a list with commas"`
+	Label      string   `json:"label,omitempty" help:"the column of classes; without it the cells are unlabelled"`
+	Group      string   `json:"group,omitempty" help:"the column whose values a split keeps whole; file is the file that a row came from"`
+	Features   []string `json:"features,omitempty" help:"the measurements to use: a pattern with * and ? picks among the measurements, and a name takes any column; an entry may be a list with commas"`
+	Ignore     []string `json:"ignore,omitempty" help:"the columns to leave out, by name or by pattern"`
+	Labels     string   `json:"labels,omitempty" help:"a second table that holds the labels"`
+	Decimal    string   `json:"decimal,omitempty" help:"point or comma; when it is empty, the file must show which it uses"`
+	Sheet      string   `json:"sheet,omitempty" help:"the sheet of a workbook that has several"`
+	Compensate string   `json:"compensate,omitempty" help:"yes or no, to apply the spillover matrix of an FCS file; when it is empty, it is applied to values that no program has compensated or transformed"`
+	Rename     []string `json:"rename,omitempty" help:"entries such as PanCK=CK, each of which replaces a marker's name in all its columns, or a whole column's name; an entry may be a list with commas"`
 
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader `json:"-"`
@@ -73,6 +74,10 @@ func (o Options) open(ctx context.Context, path string, headless bool) (*source.
 	if !ok {
 		return nil, fmt.Errorf("the decimal mark is %q; it must be point or comma", o.Decimal)
 	}
+	compensate, ok := map[string]string{"": "", "auto": "", "yes": "yes", "no": "no"}[strings.ToLower(o.Compensate)]
+	if !ok {
+		return nil, fmt.Errorf("--compensate is %q; it must be yes, no or auto", o.Compensate)
+	}
 	if frame, held := o.Frames[path]; held {
 		return frame.open(path, mark)
 	}
@@ -83,5 +88,5 @@ func (o Options) open(ctx context.Context, path string, headless bool) (*source.
 	if path == "-" {
 		path = "standard input"
 	}
-	return source.Open(ctx, path, in, source.Options{Mark: mark, Sheet: o.Sheet, Headless: headless, Threads: o.Threads})
+	return source.Open(ctx, path, in, source.Options{Mark: mark, Sheet: o.Sheet, Headless: headless, Threads: o.Threads, Compensate: compensate})
 }

@@ -52,13 +52,20 @@ func (e *evidence) namedAfterClasses(p *plan, s *survey, open []int) map[string]
 
 func (e *evidence) addUp(set []int) bool {
 	addTo := func(total float64) bool {
-		return !slices.ContainsFunc(e.rows, func(row excerptRow) bool {
+		complete := 0
+		for _, row := range e.rows {
 			sum := 0.0
 			for _, j := range set {
 				sum += float64(row.values[j])
 			}
-			return math.Abs(sum/total-1) > 0.02
-		})
+			if math.Abs(sum/total-1) > 0.02 {
+				return false
+			}
+			if !math.IsNaN(sum) {
+				complete++
+			}
+		}
+		return complete >= min(enoughRows, len(e.rows))
 	}
 	return len(set) > 1 && (addTo(1) || addTo(100))
 }

@@ -18,7 +18,14 @@ const MaxRows = math.MaxInt32
 // manyClasses is more than a small table has if its label is a class, with about one cell in each.
 const manyClasses = 50
 
-// Inspect tells how Read would read the files, without holding them in memory. A table with no measurements or
+const pixelRows = "the rows are the pixels of an image, not cells; segment the image, and make a table of its cells with 'escell measure'"
+
+// pixels reports whether the rows are an image's pixels.
+func (p *plan) pixels(s *survey) bool {
+	return p.using(pixelCounter) != nil || p.using(cellKey) == nil && s.plane(p) != nil && s.excerpt.onGrid(s.coordinates(p))
+}
+
+// Inspect tells how Read would read the files, without holding their values in memory. A table with no measurements or
 // no labelled cell is no error here.
 func Inspect(ctx context.Context, paths []string, o Options) (*Layout, error) {
 	c, err := openCohort(ctx, paths, o)
@@ -53,6 +60,9 @@ func read(ctx context.Context, paths, features []string, o Options) (*cells.Tabl
 		return nil, nil, err
 	}
 	if features == nil {
+		if p.using(pixelCounter) != nil && o.Features == nil {
+			return nil, nil, fmt.Errorf("%s: %s, or name the channels with --features to learn from the pixels", c.title(), pixelRows)
+		}
 		if n := len(layout.Classes); n > manyClasses && 2*n > layout.Rows {
 			return nil, nil, fmt.Errorf("%s: there are %d different labels among %d cells; --label should name a column of classes, not of ids or measurements",
 				cmp.Or(o.Labels, c.title()), n, layout.Rows)
@@ -76,11 +86,14 @@ func read(ctx context.Context, paths, features []string, o Options) (*cells.Tabl
 }
 
 func examine(ctx context.Context, c *cohort, features []string, o Options) (*plan, *Layout, error) {
+	if err := c.omitNonCells(ctx); err != nil {
+		return nil, nil, err
+	}
 	p, err := newPlan(ctx, c, features, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := takeSurvey(ctx, p)
+	s, err := surveyCells(ctx, p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -88,7 +101,14 @@ func examine(ctx context.Context, c *cohort, features []string, o Options) (*pla
 	if err := judge(p, s, labels); err != nil {
 		return nil, nil, err
 	}
-	layout := &Layout{Rows: s.rows, Classes: labels.classes, Candidates: s.labelCandidates(p)}
+	used := slices.Concat(p.having(Feature), p.x, p.y, []int{p.label, p.group})
+	if err := c.checkNamesakes(used, func(i int) bool { return p.columns[i].ignored || p.columns[i].Role == Other }, "--ignore"); err != nil {
+		return nil, nil, err
+	}
+	if p.pixels(s) {
+		c.notes = append(c.notes, pixelRows)
+	}
+	layout := &Layout{Rows: s.rows, Omitted: c.omitted, Classes: labels.classes, Candidates: s.labelCandidates(p)}
 	for _, column := range p.columns {
 		layout.Columns = append(layout.Columns, column.Column)
 	}

@@ -58,6 +58,9 @@ func rename(files []*source.File, entries []string) error {
 			if other, ok := was[renamed]; ok && other != name {
 				return fmt.Errorf("%s: --rename would call both %q and %q %q; give one of them another name too", file.Name, other, name, renamed)
 			}
+			if renamed != name {
+				file.Columns[i].Namesake = ""
+			}
 			file.Columns[i].Name, was[renamed] = renamed, name
 		}
 	}

@@ -19,18 +19,18 @@ func TestRolesByName(t *testing.T) {
 			`Nucleus Area (pixels)|Entire Cell CK (Opal 690) Total|CD3 Nucleus Intensity|CD3 % Nucleus Completeness|Cell Area (µm²)|` +
 			`AreaShape_BoundingBoxArea|Intensity_MassDisplacement_DNA|Cells_Intensity_MeanIntensity_CD3|AreaShape_SpatialMoment_0_1|` +
 			`MHC_class|Collagen_type|IgG negative control|PCA3|PC5|Subcellular: Channel 2: Num clusters|centroid_dif|CD3_x|Lifetime|` +
-			`CD44 - stroma:Cyc_2_ch_2|cyc001_ch001:DAPI1|size:size|cell_size|DNA_6|Orientation|Ir191Di|CD3_cellMask`,
+			`CD44 - stroma:Cyc_2_ch_2|cyc001_ch001:DAPI1|size:size|cell_size|DNA_6|Orientation|Ir191Di|CD3_cellMask|RANK|Cell Size|CD3 Cell Exp|Mean Intensity_0|Size in pixels`,
 		ID: `|Unnamed: 0|...1|index|__index_level_0__|Object Id|Object ID|CellID|cell_id|cell|Object|ObjectNumber|Number_Object_Number|` +
 			`Unnamed: 0.1|CellID_x|Cell ID (original)|Object GUID|Parent_Nuclei|Cytoplasm_Parent_Cells|cell_id:cell_id|EventID|cellLabelInImage|Category Region ID|Annotation ID|TrackID|neighbour_1`,
 		Position: `x|Y|z|XMin|YMax|x_max|Centroid X µm|Centroid.Y.um|Centroid X px|X_centroid|Cell X Position|Cell Y Position (microns)|` +
 			`centroid-0|column_centroid|Pos_X|X.X|y:y|x_tile:x_tile|X_withinTile:X_withinTile|Atlas_Z|CenterX_global_px|CenterY_local_px|XM|Xcorr|Yt|Centroid.X..m|` +
 			`AreaShape_Center_X|AreaShape_BoundingBoxMinimum_Y|Location_CenterMassIntensity_X_DNA|bbox-2|` +
-			`Distance from Tissue Category Edge (pixels)|Distance to annotation with Tumor µm|tile_nr:tile_nr`,
+			`Distance from Tissue Category Edge (pixels)|Distance to annotation with Tumor µm|tile_nr:tile_nr|Cell Bbox Bottom|Nucleus Box Left|Nuc Y Inv|Bounding Box Minimum_0`,
 		Sample: `Image|ImageNumber|imageid|Image Location|Sample Name|sample_id|Slide ID|Lab ID|TMA Row|fov|ROI|File Name|patient|unique_region|Metadata_Well`,
 		Derived: `Phenotype|Phenotype-CD8|Class|Classification|label|cell_type|CellType|Classifier Label|Tissue Category|Confidence|` +
 			`Detection probability|prob_Tcell|Dye 1 Positive|CD8 Positive Classification|CD3_pos|is_tumor|tumorYN|cluster|ClusterID|leiden_0.4|` +
 			`CD8 Mean Positive|CD8 Intensity Classification|CD8Pos|Tcell_score|RNA_snn_res.0.5|PhenoGraph|y_true|` +
-			`FlowSOM_metacluster|neighborhood10|UMAP1|UMAP_2|tsne_x|symbol|word|symbol_input|phenotype_input`,
+			`FlowSOM_metacluster|neighborhood10|UMAP1|UMAP_2|tsne_x|symbol|word|symbol_input|phenotype_input|escell_symbol|escell_novelty|run2_symbol|run2_confidence|run2_novelty|message|Quality Cell In-Focus|qc_pass`,
 		Other: `Nucleus Area (percent)|Time|Event_length|Total Cells|Tissue Category Area (pixels)|Region Area (μm²)|Image_Count_Nuclei|Metadata_Frame|Path|Object type|Age|group|` +
 			`Time (102.40 sec.)|HDR-T|Delaunay: Num neighbors|Number_Neighbors|Neighbors_PercentTouching_5`,
 	} {

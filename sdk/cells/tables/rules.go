@@ -20,13 +20,15 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	return compiled
 })
 
+// longestName bounds the time that a header can take.
+const longestName = 256
+
 // rulesFor returns the rule for each name of a header.
 func rulesFor(header ...string) []*rule {
-	const longest = 256 // Bounds the time that a header can take.
 	texts, found := make([]string, len(header)), slices.Repeat([]*rule{unknown}, len(header))
 	places := make(map[string]int, len(header))
 	for i, name := range header {
-		texts[i] = words(name[:min(len(name), longest)])
+		texts[i] = words(name[:min(len(name), longestName)])
 		places[texts[i]] = i
 	}
 	apply := func(r *rule, pattern *regexp.Regexp) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
@@ -17,7 +18,7 @@ const (
 	candidateClasses = 200
 )
 
-// survey is what one pass over all the rows finds, in memory that does not grow with their number.
+// survey is what one pass over all the rows finds. Only the search for repeated cells takes memory for each row.
 type survey struct {
 	*tagger
 	rows    int
@@ -28,6 +29,7 @@ type survey struct {
 
 	candidates []candidate
 	block      tags
+	repeats    *repeats
 }
 
 type candidate struct {
@@ -48,7 +50,29 @@ type excerptRow struct {
 	label, sample int32
 }
 
-func takeSurvey(ctx context.Context, p *plan) (*survey, error) {
+// surveyCells surveys the rows, and again if some repeat a cell: those would land on both sides of a split.
+func surveyCells(ctx context.Context, p *plan) (*survey, error) {
+	s, err := takeSurvey(ctx, p, p.features == nil)
+	if err != nil || s.repeats == nil {
+		return s, err
+	}
+	if id := s.repeats.id; id != absent {
+		if err := s.repeats.checkLong(p.names[s.keep[id]]); err != nil {
+			return nil, err
+		}
+	}
+	switch copies := s.repeats.copies(); {
+	case 2*len(copies) > s.rows: // No slip in an export does that.
+		p.notes = append(p.notes, fmt.Sprintf("%d of %d rows repeat an earlier one; so many are taken for deliberate resampling, and are kept", len(copies), s.rows))
+	case copies != nil:
+		p.notes = append(p.notes, fmt.Sprintf("left out %d rows that repeat an earlier row's cell and values", len(copies)))
+		p.omit(copies)
+		return takeSurvey(ctx, p, false)
+	}
+	return s, nil
+}
+
+func takeSurvey(ctx context.Context, p *plan, findRepeats bool) (*survey, error) {
 	s := &survey{tagger: newTagger(p), numbers: p.having(Feature), excerpt: excerpt{stride: 1}}
 	for _, column := range slices.Concat(p.x, p.y) {
 		slot(&s.numbers, column)
@@ -58,18 +82,31 @@ func takeSurvey(ctx context.Context, p *plan) (*survey, error) {
 	const most = 100
 	if columns := slices.Concat(p.using(className), p.using(classLike), texts); p.features == nil {
 		for _, column := range columns[:min(len(columns), most)] {
-			s.candidates = append(s.candidates, candidate{column: column, slot: slot(&s.keep, column)})
+			s.candidates = append(s.candidates, candidate{column: column, slot: slot(&s.keep, column), names: labelsIn(p.names[column])})
 		}
+	}
+	if findRepeats {
+		s.repeats = newRepeats(p, s)
 	}
 	var err error
 	s.rows, err = p.scan(ctx, source.Request{Numbers: s.numbers, Keep: s.keep, Lenient: true}, func() source.Worker {
 		blanks := make([]int, len(s.numbers))
+		var hashes []uint64
 		return source.Worker{
 			Work: func(b *source.Block) error {
 				countBlanks(blanks, b.Numbers)
-				return spell(b)
+				err := spell(b)
+				if s.repeats != nil {
+					hashes = s.repeats.hash(hashes[:0], b)
+				}
+				return err
 			},
-			Commit: func(b *source.Block) error { return s.add(b, blanks) },
+			Commit: func(b *source.Block) error {
+				if s.repeats != nil {
+					s.repeats.add(b, hashes)
+				}
+				return s.add(b, blanks)
+			},
 		}
 	})
 	if err == nil && s.rows == 0 {
@@ -86,6 +123,22 @@ func countBlanks(blanks []int, values []float32) {
 		}
 	}
 }
+
+// coordinates returns the places of x and y among the numbers.
+func (s *survey) coordinates(p *plan) (x, y int) {
+	return slices.Index(s.numbers, p.x[0]), slices.Index(s.numbers, p.y[0])
+}
+
+// plane returns nil if the cells have no positions.
+func (s *survey) plane(p *plan) *plane {
+	if p.x == nil {
+		return nil
+	}
+	x, y := s.coordinates(p)
+	return newPlane(s.excerpt, x, y)
+}
+
+var nan = float32(math.NaN())
 
 func isNaN(value float32) bool { return value != value }
 

@@ -32,7 +32,9 @@ func newTagger(p *plan) *tagger {
 		t.samples = append(t.samples, slot(&t.keep, column))
 	}
 	if p.join != nil {
-		t.joiner = p.join.begin(&t.keep)
+		t.joiner, t.labelNames.none = p.join.begin(&t.keep, p.inputRow), p.join.names.none
+	} else if p.label != absent {
+		t.labelNames = labelsIn(p.names[p.label])
 	}
 	return t
 }

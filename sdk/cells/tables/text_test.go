@@ -136,7 +136,7 @@ func TestFaultsAreNamedWithTheirPlace(t *testing.T) {
 		"word far down":         {strings.Replace(big, ",29000.5,", ",oops,", 1), []string{"line 58002", `column "CD3"`}},
 		"stray decimal comma":   {strings.Replace(clean, "4.75", `"4,75"`, 1), []string{"line 5", "decimal mark"}},
 		"words in most rows":    {"a,CD3\n1,<LOD\n2,<LOD\n3,<LOD\n4,0.5\n", []string{"line 2", "<LOD"}},
-		"same name twice":       {"CD3,CD8,CD3 \n1,2,3\n", []string{"columns 1 and 3", `"CD3"`}},
+		"same name twice":       {"CD3,CD8,CD3 \n1,2,3\n", []string{`both named "CD3"`, "column 3"}},
 		"short row":             {strings.Replace(clean, ",7\n", "\n", 1), []string{"line 3", "5 cells", "header has 6"}},
 		"long row":              {strings.Replace(clean, "B cell,-", "B,cell,-", 1), []string{"line 3", "7 cells"}},
 		"long last row":         {"a,b,c\n1,2,3\n4,5,6,7\n", []string{"line 3", "4 cells"}},

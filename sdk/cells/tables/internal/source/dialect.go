@@ -195,7 +195,9 @@ func numbersAsNames(header record, rows []record) bool {
 
 func joinHeaders(upper, lower []string) []string {
 	for c := range min(len(upper), len(lower)) {
-		lower[c] = strings.Trim(upper[c]+"_"+lower[c], "_")
+		if upper[c] != lower[c] { // A merged cell spans both rows.
+			lower[c] = strings.Trim(upper[c]+"_"+lower[c], "_")
+		}
 	}
 	return lower
 }

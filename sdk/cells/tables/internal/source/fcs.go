@@ -31,10 +31,12 @@ type parameter struct {
 	float bool
 	mask  uint64
 	// A channel of a logarithmic amplifier is zero * 10^(decades * channel). Any other is divided by gain.
+	log                 bool
 	decades, zero, gain float64
+	span                float64 // $PnR
 }
 
-func (f *File) openFCS(context.Context, Options) error {
+func (f *File) openFCS(_ context.Context, o Options) error {
 	f.unit = "event"
 	content, done, err := f.input.open(true)
 	if err != nil {
@@ -55,14 +57,21 @@ func (f *File) openFCS(context.Context, Options) error {
 	if err != nil {
 		return damaged(f.Name, err)
 	}
-	if layout.compensation, err = readCompensation(words, layout.parameters); err != nil {
-		return fmt.Errorf("%s: cannot use its spillover matrix: %w; export compensated values", f.Name, err)
+	head, err := layout.readHead(content)
+	if err != nil {
+		return damaged(f.Name, err)
 	}
-	if len(layout.channels) > 0 {
-		f.note("compensated %d channels with the file's spillover matrix", len(layout.channels))
+	if words["TRANSFORMATION"] == "" { // flowCore's mark on what it has made linear
+		layout.findLogFloats(f, head)
+	}
+	for _, event := range head {
+		layout.scale(event)
+	}
+	if layout.compensation, err = f.chooseCompensation(words, layout.parameters, head, o.Compensate); err != nil {
+		return err
 	}
 	if words.integer("$NEXTDATA") > 0 {
-		f.note("holds several data sets; read the first")
+		f.Note("holds several data sets; read the first")
 	}
 	f.Columns = layout.columns(words)
 	f.start = func(Request) (cursor, error) {
@@ -109,17 +118,63 @@ func newParameter(words keywords, prefix string) (parameter, error) {
 	if !whole && (kind != "F" || width != 32) && (kind != "D" || width != 64) {
 		return p, fmt.Errorf("%sB is %q for data of type %q", prefix, words[prefix+"B"], kind)
 	}
-	if gain := decimal(words[prefix+"G"]); gain > 0 && !strings.EqualFold(p.short, "time") {
+	// flowCore leaves $PnG as it was when it transforms the values or divides by it.
+	scaled := words.upper("TRANSFORMATION") == "CUSTOM" || words["FLOWCORE_FCSPNGTRANSFORM"] != ""
+	if gain := decimal(words[prefix+"G"]); gain > 0 && !scaled && !strings.EqualFold(p.short, "time") {
 		p.gain = gain
 	}
-	if span := decimal(words[prefix+"R"]); whole && span >= 2 && span < 1<<63 {
+	if span := decimal(words[prefix+"R"]); span >= 2 && span < 1<<63 {
 		p.mask = 1<<bits.Len64(uint64(span)-1) - 1 // Instruments keep flags in the bits above the range.
 		decades, zero, _ := strings.Cut(words[prefix+"E"], ",")
 		if p.decades, p.zero = decimal(decades)/span, decimal(zero); p.zero == 0 {
 			p.zero = 1 // The standard reads the common "4,0" as "4,1".
 		}
+		p.span, p.log = span, whole && p.decades > 0
 	}
 	return p, nil
+}
+
+// readHead returns the stored values of the first events.
+func (x *fcs) readHead(content *io.SectionReader) (head [][]float64, err error) {
+	raw := make([]byte, min(x.events, 2000, blockBytes/x.eventBytes+1)*x.eventBytes)
+	if n, err := content.ReadAt(raw, x.offset); n < len(raw) {
+		return nil, err
+	}
+	for stored := range slices.Chunk(raw, x.eventBytes) {
+		head = append(head, make([]float64, len(x.parameters)))
+		x.unpack(head[len(head)-1], stored)
+	}
+	return head, nil
+}
+
+// findLogFloats settles what $PnE means on floats. FCS 3.1 forbids it there. Some writers store channel numbers as
+// floats all the same, and those spread over the range $PnR. Others leave the keyword on values that they have made
+// linear, and those pass the range or crowd its low end.
+func (x *fcs) findLogFloats(f *File, head [][]float64) {
+	var marked []int
+	var shares []float64 // of the range
+	for i, p := range x.parameters {
+		if p.float && p.decades > 0 {
+			marked = append(marked, i)
+			for _, event := range head {
+				if !math.IsNaN(event[i]) {
+					shares = append(shares, event[i]/p.span)
+				}
+			}
+		}
+	}
+	if len(shares) == 0 {
+		return
+	}
+	slices.Sort(shares)
+	if shares[0] < 0 || shares[len(shares)-1] > 1 || shares[len(shares)/2] < 0.05 {
+		f.Note("read %d channels of floats as stored, since their values are linear though $PnE says otherwise", len(marked))
+		return
+	}
+	for _, i := range marked {
+		x.parameters[i].log = true
+	}
+	f.Note("made %d logarithmic channels of floats linear, as $PnE says", len(marked))
 }
 
 // columns names each parameter after its stain, and after its detector where that is needed to tell it apart.
@@ -170,10 +225,9 @@ func (c *fcsCursor) decode(b *Block) error {
 	event, scratch := make([]float64, len(c.parameters)), make([]float64, len(c.channels))
 	raw, numbers := b.raw, b.Numbers
 	for range b.Rows {
-		for i := range c.parameters {
-			p := &c.parameters[i]
-			event[i], raw = p.value(raw[:p.bytes], c.littleEndian), raw[p.bytes:]
-		}
+		c.unpack(event, raw)
+		raw = raw[c.eventBytes:]
+		c.scale(event)
 		c.apply(event, scratch)
 		for j, column := range b.request.Numbers {
 			if column != Absent {
@@ -190,20 +244,33 @@ func (c *fcsCursor) decode(b *Block) error {
 	return nil
 }
 
-// value returns the linear value of a stored one.
-func (p *parameter) value(stored []byte, littleEndian bool) float64 {
-	var word [8]byte
-	if copy(word[:], stored); !littleEndian {
-		slices.Reverse(word[:len(stored)])
+// unpack reads the stored values of one event.
+func (x *fcs) unpack(event []float64, raw []byte) {
+	for i := range x.parameters {
+		p := &x.parameters[i]
+		var word [8]byte
+		if copy(word[:], raw[:p.bytes]); !x.littleEndian {
+			slices.Reverse(word[:p.bytes])
+		}
+		switch n := binary.LittleEndian.Uint64(word[:]); {
+		case p.float && p.bytes == 4:
+			event[i] = float64(math.Float32frombits(uint32(n)))
+		case p.float:
+			event[i] = math.Float64frombits(n)
+		default:
+			event[i] = float64(n & p.mask)
+		}
+		raw = raw[p.bytes:]
 	}
-	n := binary.LittleEndian.Uint64(word[:])
-	switch {
-	case p.float && p.bytes == 4:
-		return float64(math.Float32frombits(uint32(n))) / p.gain
-	case p.float:
-		return math.Float64frombits(n) / p.gain
-	case p.decades > 0:
-		return p.zero * math.Pow(10, p.decades*float64(n&p.mask))
+}
+
+// scale makes an event's stored values linear.
+func (x *fcs) scale(event []float64) {
+	for i := range x.parameters {
+		if p := &x.parameters[i]; p.log {
+			event[i] = p.zero * math.Pow(10, p.decades*event[i])
+		} else {
+			event[i] /= p.gain
+		}
 	}
-	return float64(n&p.mask) / p.gain
 }

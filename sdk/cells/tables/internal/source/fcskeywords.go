@@ -4,21 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"gonum.org/v1/gonum/mat"
 )
 
-const (
-	fcsHeader = 58 // bytes
-	// maxCompensated bounds the side of a spillover matrix, which must be inverted.
-	maxCompensated = 1024
-)
+const fcsHeader = 58 // bytes
 
 // keywords holds the TEXT segments of an FCS file, by name in upper case.
 type keywords map[string]string
@@ -87,61 +80,4 @@ func (k keywords) read(content *io.SectionReader, first, last int64) error {
 		}
 	}
 	return nil
-}
-
-// compensation undoes the spill of each dye into the other dyes' detectors.
-type compensation struct {
-	channels []int      // the parameters that it covers
-	inverse  *mat.Dense // of the spillover matrix
-}
-
-// readCompensation reads "n, n detectors, n*n coefficients by rows", under the standard's name or a maker's.
-func readCompensation(words keywords, parameters []parameter) (c compensation, err error) {
-	fields := strings.Split(cmp.Or(words["$SPILLOVER"], words["SPILL"], words["$SPILL"], words["SPILLOVER"]), ",")
-	n := int(min(integer(fields[0]), maxCompensated+1))
-	if len(fields) == 1 && n <= 0 || len(fields) == 1+n { // MACSQuant lists the detectors alone when there is no matrix.
-		return c, nil
-	}
-	if n < 1 || n > maxCompensated || len(fields) != 1+n+n*n {
-		return c, fmt.Errorf("it has %d entries for %.20q channels", len(fields)-1, fields[0])
-	}
-	for _, name := range fields[1 : 1+n] {
-		name = strings.TrimSpace(name)
-		channel := slices.IndexFunc(parameters, func(p parameter) bool { return strings.EqualFold(p.short, name) })
-		if place := integer(name); channel < 0 && 1 <= place && place <= int64(len(parameters)) {
-			channel = int(place - 1)
-		}
-		if channel < 0 && slices.ContainsFunc(parameters, compensated) {
-			return compensation{}, nil
-		} else if channel < 0 {
-			return c, fmt.Errorf("the file has no detector %q", name)
-		}
-		c.channels = append(c.channels, channel)
-	}
-	spill := mat.NewDense(n, n, nil)
-	for i, field := range fields[1+n:] {
-		if spill.Set(i/n, i%n, decimal(field)); math.IsNaN(decimal(field)) {
-			return c, fmt.Errorf("%.20q is not a number", field)
-		}
-	}
-	c.inverse = new(mat.Dense)
-	return c, c.inverse.Inverse(spill)
-}
-
-// compensated reports whether a detector has a name that analysis programs give it once they have applied the matrix.
-func compensated(p parameter) bool {
-	return strings.Contains(strings.ToLower(p.short), "comp") || strings.HasPrefix(p.short, "<")
-}
-
-// apply multiplies the event's channels, as a row, by the inverse.
-func (c *compensation) apply(event, scratch []float64) {
-	clear(scratch)
-	for i, channel := range c.channels {
-		for j, weight := range c.inverse.RawRowView(i) {
-			scratch[j] += event[channel] * weight
-		}
-	}
-	for j, channel := range c.channels {
-		event[channel] = scratch[j]
-	}
 }

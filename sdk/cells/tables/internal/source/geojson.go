@@ -31,10 +31,12 @@ type feature struct {
 	Properties struct {
 		ObjectType     string          `json:"objectType"`
 		OldObjectType  string          `json:"object_type"`
+		Type           any             `json:"type"`
 		Name           string          `json:"name"`
 		Classification json.RawMessage `json:"classification"`
 		Measurements   json.RawMessage `json:"measurements"`
 		Children       []feature       `json:"childObjects"`
+		OldChildren    []feature       `json:"children"`
 	} `json:"properties"`
 }
 
@@ -61,7 +63,7 @@ func (f *File) openGeoJSON(ctx context.Context) error {
 	}
 	err = f.convert(func(w *bufio.Writer) error {
 		t.rows = csv.NewWriter(w)
-		if err := eachFeature(ctx, text, t.add); err != nil {
+		if err := eachFeature(ctx, text, func(object *feature) error { return t.add(object, false) }); err != nil {
 			return cmp.Or(ctx.Err(), t.rows.Error(), f.unreadableText(f.Place(t.cells+1), err))
 		}
 		t.rows.Flush()
@@ -74,7 +76,7 @@ func (f *File) openGeoJSON(ctx context.Context) error {
 		return fmt.Errorf("%s holds no cells or detections; export those from QuPath, with their measurements", f.Name)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(t.others)) {
-		f.note("left out %d objects of type %q, which are not cells", t.others[kind], kind)
+		f.Note("left out %d objects of type %q, which are not cells", t.others[kind], kind)
 	}
 	for c, name := range t.names {
 		f.Columns = append(f.Columns, Column{Name: name, Mark: number.Point, Wordy: c < 4})
@@ -151,20 +153,37 @@ func (t *cellTable) column(name string) int {
 	return t.columns[name]
 }
 
-func (t *cellTable) add(object *feature) error {
+// objectTypes maps what version 0.2 wrote as an object's id to the later name of its type.
+var objectTypes = map[string]string{
+	"PathCellObject": "cell", "PathDetectionObject": "detection", "PathAnnotationObject": "annotation",
+	"PathTileObject": "tile", "TMACoreObject": "tmaCore", "PathRootObject": "root",
+}
+
+// IsSubcellular reports whether a class is one that QuPath gives the spots inside cells.
+func IsSubcellular(class string) bool {
+	return strings.HasPrefix(class, "Subcellular spot") || strings.HasPrefix(class, "Subcellular cluster")
+}
+
+func (t *cellTable) add(object *feature, inCell bool) error {
 	p := &object.Properties
-	id := scalar(object.ID)
-	kind := cmp.Or(p.ObjectType, p.OldObjectType)
-	if old, ok := strings.CutPrefix(id, "Path"); ok && strings.HasSuffix(old, "Object") {
-		kind, id = strings.ToLower(strings.TrimSuffix(old, "Object")), "" // Version 0.2 wrote the type as the id.
+	id, kind := scalar(object.ID), cmp.Or(p.ObjectType, p.OldObjectType)
+	if alias, _ := p.Type.(string); kind == "" && slices.Contains(slices.Collect(maps.Values(objectTypes)), alias) {
+		kind = alias
 	}
-	if kind = cmp.Or(kind, "detection"); kind != "cell" && kind != "detection" {
+	if old, ok := objectTypes[id]; ok {
+		kind, id = cmp.Or(kind, old), ""
+	}
+	kind = cmp.Or(objectTypes[kind], kind, "detection")
+	if kind == "detection" && (inCell || IsSubcellular(className(unwrap(p.Classification)))) {
+		kind = "subcellular detection"
+	}
+	if kind != "cell" && kind != "detection" {
 		t.others[kind]++
 	} else if err := t.addCell(object, id, kind); err != nil {
 		return err
 	}
-	for i := range p.Children {
-		if err := t.add(&p.Children[i]); err != nil {
+	for _, child := range append(p.Children, p.OldChildren...) {
+		if err := t.add(&child, kind == "cell"); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -11,7 +12,7 @@ import (
 func Hold(name string, columns []Column, rows int, read func(to *vector.Vector, column, first, rows int) error) (*File, error) {
 	f := &File{Name: name, Columns: columns, unit: "row", input: new(Input)}
 	f.start = func(Request) (cursor, error) { return &memoryCursor{rows: rows, read: read}, nil }
-	return f, f.checkNames()
+	return f, f.settleNames(context.Background())
 }
 
 type memoryCursor struct {

@@ -5,11 +5,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/escell/escell/internal/text"
 	"github.com/escell/escell/sdk/cells/tables/internal/number"
@@ -24,6 +21,10 @@ type Options struct {
 	Headless bool
 	// Threads bounds the goroutines that unpack the pages of a Parquet file.
 	Threads int
+	// Compensate is "yes" or "no" if the user said whether to apply an FCS file's spillover matrix.
+	Compensate string
+
+	unzipped bool // The bytes came out of a zip archive.
 }
 
 // Open works out the format of a table from its first bytes, and reads its header. It takes over the input.
@@ -31,7 +32,7 @@ func Open(ctx context.Context, name string, in *Input, o Options) (*File, error)
 	f := &File{Name: name, input: in, unit: "line"}
 	err := f.open(ctx, o)
 	if err == nil {
-		err = f.checkNames()
+		err = f.settleNames(ctx)
 	}
 	if err != nil {
 		f.Close()
@@ -56,7 +57,7 @@ func (f *File) open(ctx context.Context, o Options) (err error) {
 	case bytes.HasPrefix(head, []byte("PAR1")) && bytes.ContainsFunc(head, isControl):
 		binary = f.openParquet
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		binary = f.openWorkbook
+		binary = f.openArchive
 	case len(head) > 10 && string(head[:3]) == "FCS" && string(head[6:10]) == "    ":
 		binary = f.openFCS
 	case isJSON(head):
@@ -117,24 +118,4 @@ func (f *File) convert(write func(*bufio.Writer) error) error {
 		f.input = in
 	}
 	return err
-}
-
-func (f *File) checkNames() error {
-	if len(f.Columns) > MaxColumns {
-		return tooManyColumns(f.Name)
-	}
-	seen := make(map[string]int, len(f.Columns))
-	for i := range f.Columns {
-		decoded, err := text.Decode([]byte(f.Columns[i].Name)) // Binary formats hand over their names as bytes.
-		if err != nil {
-			return fmt.Errorf("%s: the name of column %d has a character that cannot be decoded; rename the column", f.Name, i+1)
-		}
-		name := norm.NFC.String(strings.TrimSpace(string(decoded)))
-		if first, ok := seen[name]; ok && name != "" {
-			return fmt.Errorf("%s: columns %d and %d of the header are both named %q; rename or remove one",
-				f.Name, first+1, i+1, name)
-		}
-		f.Columns[i].Name, seen[name] = name, i
-	}
-	return nil
 }

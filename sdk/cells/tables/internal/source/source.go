@@ -54,6 +54,10 @@ type Column struct {
 	Mark number.Mark
 	// Wordy is set when the first rows hold more words than numbers, and Padded when they hold such as 007.
 	Wordy, Padded bool
+	// A column with an earlier one's name gets its number added. If their cells are the same it is a Copy, and
+	// otherwise Namesake holds the name that they share.
+	Copy     bool
+	Namesake string
 }
 
 // Names returns the names of the columns.
@@ -65,8 +69,8 @@ func (f *File) Names() []string {
 	return names
 }
 
-// note adds a line to Notes. Notes are stored with a run, which users send on, so they name no folders.
-func (f *File) note(format string, args ...any) {
+// Note adds a line to Notes. Notes are stored with a run, which users send on, so they name no folders.
+func (f *File) Note(format string, args ...any) {
 	f.Notes = append(f.Notes, filepath.Base(f.Name)+": "+fmt.Sprintf(format, args...))
 }
 
@@ -148,6 +152,38 @@ func (b *Block) resetCounted() {
 	b.Rows, b.Lines = rows, resize(b.Lines, rows)
 	for i := range b.Lines {
 		b.Lines[i] = b.line + i
+	}
+}
+
+// Omit removes some rows, given by their rising places in the whole scan, and counts First without them.
+// It turns the kept columns of a block that loses a row into text.
+func (b *Block) Omit(rows []int) {
+	from, _ := slices.BinarySearch(rows, b.First)
+	to, _ := slices.BinarySearch(rows, b.First+b.Rows)
+	first := b.First
+	if b.First -= from; from == to {
+		return
+	}
+	for j := range b.Kept {
+		b.Kept[j].Spell()
+	}
+	rows = rows[from:to]
+	kept, width := 0, len(b.request.Numbers)
+	for row := range b.Rows {
+		if len(rows) > 0 && rows[0] == first+row {
+			rows = rows[1:]
+			continue
+		}
+		copy(b.Numbers[kept*width:], b.Numbers[row*width:][:width])
+		for _, v := range b.Kept {
+			v.Texts[kept] = v.Texts[row]
+		}
+		b.Lines[kept] = b.Lines[row]
+		kept++
+	}
+	b.Rows, b.Numbers, b.Lines = kept, b.Numbers[:kept*width], b.Lines[:kept]
+	for j := range b.Kept {
+		b.Kept[j].Texts = b.Kept[j].Texts[:kept]
 	}
 }
 

@@ -39,7 +39,7 @@ func (f *File) openText(ctx context.Context, o Options, d dialect) error {
 		d.skip, d.skipLines = header.end, bytes.Count(head[:header.end], []byte{'\n'})
 	}
 	if title > 0 {
-		f.note("the table starts at %s %d; what is above it is left out", f.unit, records[title].line)
+		f.Note("the table starts at %s %d; what is above it is left out", f.unit, records[title].line)
 	}
 	for _, name := range names {
 		f.Columns = append(f.Columns, Column{Name: name})

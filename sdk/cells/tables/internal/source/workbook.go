@@ -3,34 +3,29 @@ package source
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/escell/escell/internal/suggest"
 )
 
-// MaxWorkbook bounds what an xlsx file may unpack to.
-const MaxWorkbook = 16 << 30
-
 // openWorkbook copies a sheet to text, so that titles, empty rows and numbers typed as text are handled once.
-func (f *File) openWorkbook(ctx context.Context, o Options) error {
+func (f *File) openWorkbook(ctx context.Context, archive *zip.Reader, content io.Reader, o Options) error {
 	f.unit = "row"
-	content, done, err := f.input.open(true)
-	if err != nil {
-		return err
-	}
-	defer done()
-	if err := checkArchive(f.Name, content); err != nil {
-		return err
+	var merges mergeFinder
+	for _, member := range archive.File { // excelize does not look at the checksums.
+		if err := cmp.Or(ctx.Err(), f.unzip(member, &merges)); err != nil {
+			return err
+		}
 	}
 	// Raw values have all their digits, whatever the sheet shows.
-	book, err := excelize.OpenReader(content, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxWorkbook})
+	book, err := excelize.OpenReader(content, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxArchive})
 	if err != nil {
 		return damaged(f.Name, err)
 	}
@@ -39,10 +34,21 @@ func (f *File) openWorkbook(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	var merged mergedCells
+	if merges.found > maxMerged {
+		return fmt.Errorf("%s has more than the limit of %d merged cells; unmerge them, and fill in their values", f.Name, maxMerged)
+	}
+	if merges.found > 0 {
+		if merged, err = readMergedCells(book, sheet); err != nil {
+			return damaged(f.Name, err)
+		}
+	}
 	err = f.convert(func(w *bufio.Writer) error {
-		text, width := csv.NewWriter(w), 0
+		text, width, row := csv.NewWriter(w), 0, 0
 		text.Comma = '\t'
 		err := f.eachRow(book, sheet, func(cells []string) error {
+			row++
+			cells = merged.fill(row, cells)
 			if width = max(width, len(cells)); len(cells) > 0 { // A sheet stores no empty cells at the end of a row.
 				cells = append(cells, make([]string, width-len(cells))...)
 			}
@@ -55,25 +61,6 @@ func (f *File) openWorkbook(ctx context.Context, o Options) error {
 		return err
 	}
 	return f.openText(ctx, o, dialect{separator: '\t', ragged: true})
-}
-
-func checkArchive(name string, content *io.SectionReader) error {
-	archive, err := zip.NewReader(content, content.Size())
-	if err != nil {
-		return damaged(name, err)
-	}
-	size := uint64(0)
-	for _, member := range archive.File {
-		size += min(member.UncompressedSize64, MaxWorkbook+1)
-	}
-	if size > MaxWorkbook || tooLargeUnpacked(int64(size), content.Size()) {
-		return fmt.Errorf("%s unpacks to more than the limit of %d GiB, or of %d times its size; save the sheet as CSV",
-			name, MaxWorkbook>>30, MaxRatio)
-	}
-	if !slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "xl/workbook.xml" }) {
-		return fmt.Errorf("%s is a zip archive but no xlsx workbook; unpack it, or save it as .xlsx or CSV", name)
-	}
-	return nil
 }
 
 func (f *File) eachRow(book *excelize.File, sheet string, each func([]string) error) error {
@@ -124,7 +111,7 @@ func (f *File) chooseSheet(book *excelize.File, named string) (string, error) {
 	case 0:
 		return "", fmt.Errorf("%s is empty", f.Name)
 	case 1:
-		f.note("read the sheet %q; --sheet chooses another", best[0])
+		f.Note("read the sheet %q; --sheet chooses another", best[0])
 		return best[0], nil
 	}
 	return "", fmt.Errorf("%s has tables on several sheets, %q; choose one with --sheet", f.Name, best)
