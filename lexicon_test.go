@@ -68,6 +68,17 @@ func TestLexiconFile(t *testing.T) {
 		t.Errorf("the summary has %q with %d cells, want AB with %d, and the classes %q", last.Word.Word, last.Count, counted, summary.Classes)
 	}
 
+	// Other spellings of a class are that class, in the file and in a table to score.
+	respelt, err := open("symbol,phenotype\n2,1.0\n8,De\u0301\n9,d\xc3\xa9\n")
+	if err != nil || respelt.Lexicon[2].Phenotype != "1" || respelt.Lexicon[8].Phenotype != "Dé" || respelt.Lexicon[9].Phenotype != "Dé" {
+		t.Errorf("other spellings gave %v (%v)", respelt, err)
+	}
+	asTrained, _ := run.Evaluate(table)
+	table.Classes = []string{"=a", "1.0", "C,  D", "De\u0301", "E"}
+	if scores, err := run.Evaluate(table); err != nil || *scores.Accuracy != *asTrained.Accuracy || scores.UnknownClasses != nil {
+		t.Errorf("with other spellings the unknown classes are %q (%v)", scores.UnknownClasses, err)
+	}
+
 	for text, want := range map[string]string{
 		"symbol,word\n10,x\n":                   "line 2",
 		"symbol,word\n1,x\n1,y\n":               "lines 2 and 3",
