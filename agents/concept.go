@@ -6,7 +6,7 @@ import (
 )
 
 // Concept is the sender of the concepts game. An entity's scores are the mean of those of its roles, plus some of
-// its own. Its own count for more as it has more triplets, since one or two would just be learned by heart.
+// its own. Its own count for more as it has more triplets, since one or two would just be overfitted.
 type Concept struct {
 	Own float64 `json:"own" help:"the weight of an entity's own scores beside those of its roles, where it has many triplets"`
 }

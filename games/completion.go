@@ -93,14 +93,14 @@ func (p pool) loss(world sdk.World, spec sdk.Spec, messages graph.Value) graph.V
 	if !p.sampled() {
 		return graph.CrossEntropy(spec.Receive(messages, all), answers)
 	}
-	// A candidate's score is raised by as much as it is seldom offered, which makes up for the sampling.
+	// This is the log-Q correction of a sampled softmax: each score loses the log of its chance of being sampled.
 	shares := make([]float32, p.candidates.Len())
 	for i := range p.questions.Len() {
 		shares[p.questions.Row(i)[p.questions.Width-1]] += 1 / float32(p.questions.Len())
 	}
-	byLot := float64(p.offered-p.batch) / float64(len(shares))
+	atRandom := float64(p.offered-p.batch) / float64(len(shares))
 	for i, share := range shares {
-		shares[i] = float32(-math.Log(1 - math.Pow(max(1-float64(share), 0), float64(p.batch))*(1-byLot)))
+		shares[i] = float32(-math.Log(1 - math.Pow(max(1-float64(share), 0), float64(p.batch))*(1-atRandom)))
 	}
 	offered := world.Indices("offered"+p.name, p.offered)
 	scores := graph.Add(spec.Receive(messages, graph.Gather(all, 1, offered)), graph.Gather(graph.Const(shares), 0, offered))
@@ -153,7 +153,7 @@ func strideOf(epoch, count int) int {
 	}
 }
 
-// offer fills offered with the answers and with other candidates by lot, each once, and turns the answers into
+// offer fills offered with the answers and with other candidates at random, each once, and turns the answers into
 // places among them. Places is scratch space of zeros, one for each candidate.
 func offer(offered, answers, places []int32, random *rand.Rand) {
 	filled := int32(0)

@@ -12,7 +12,7 @@ import (
 )
 
 // Concepts is the game in which symbols become kinds of entities. Both ends of a triplet pass through the channel,
-// so the receiver never learns which entity it hears of. From one end's symbol it picks, among all of a step, the
+// so the receiver never learns which entity it is sent. From one end's symbol it picks, among all of a step, the
 // right role and symbol of the other end. A candidate is those two, each one-hot.
 type Concepts struct {
 	Batch int `json:"batch" help:"the number of triplets in a step"`
@@ -20,11 +20,11 @@ type Concepts struct {
 
 // Rules implements sdk.Game.
 func (g Concepts) Rules(world sdk.World) (sdk.Rules, error) {
-	const epochs, fewestSteps, mostBatch = 15, 1500, 8192
+	const epochs, minSteps, maxBatch = 15, 1500, 8192
 	entities, links := world.Tables[triplets.EntitiesTable], world.Tables[triplets.LinksTable]
 	switch {
-	case g.Batch < 2 || g.Batch > mostBatch:
-		return sdk.Rules{}, fmt.Errorf("its batch is %d and must be from 2 to %d", g.Batch, mostBatch)
+	case g.Batch < 2 || g.Batch > maxBatch:
+		return sdk.Rules{}, fmt.Errorf("its batch is %d and must be from 2 to %d", g.Batch, maxBatch)
 	case links.Len() == 0 || links.Width != 3:
 		return sdk.Rules{}, errors.New("it is played over triplets; use it with escell triplets concepts")
 	}
@@ -49,5 +49,5 @@ func (g Concepts) Rules(world sdk.World) (sdk.Rules, error) {
 		}
 		return nil
 	}
-	return sdk.Rules{Spec: spec, Loss: graph.CrossEntropy(scores, graph.Range(g.Batch)), Draw: draw, Steps: max(epochs*links.Len()/g.Batch, fewestSteps)}, nil
+	return sdk.Rules{Spec: spec, Loss: graph.CrossEntropy(scores, graph.Range(g.Batch)), Draw: draw, Steps: max(epochs*links.Len()/g.Batch, minSteps)}, nil
 }

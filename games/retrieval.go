@@ -15,7 +15,7 @@ import (
 // Retrieval is the game of finding the items that a triplet describes (Peyre and others, 2019). The sender embeds
 // a phrase, and the receiver says of each item whether it fits. The loss is the sum of four logistic losses, for
 // the subject, the predicate, the object and the whole phrase, and a fifth for the phrase as made by analogy.
-// The receiver hears one part at a time, with zeros for the rest, and answers with a logit.
+// The receiver gets one part at a time, with zeros for the rest, and answers with a logit.
 type Retrieval struct {
 	Phrases int     `json:"phrases" help:"the number of phrases in a step, each with one item that it describes"`
 	Others  int     `json:"others" help:"the number of further items in a step"`
@@ -24,11 +24,11 @@ type Retrieval struct {
 
 // Rules implements sdk.Game.
 func (g Retrieval) Rules(world sdk.World) (sdk.Rules, error) {
-	const steps, mostItems = 4000, 4096
-	if g.Phrases < 1 || g.Others < 0 || g.Phrases+g.Others > mostItems || !(g.Analogy >= 0) {
-		return sdk.Rules{}, fmt.Errorf("phrases must be positive, others and analogy at least 0, and phrases and others at most %d together", mostItems)
+	const steps, maxItems = 4000, 4096
+	if g.Phrases < 1 || g.Others < 0 || g.Phrases+g.Others > maxItems || !(g.Analogy >= 0) {
+		return sdk.Rules{}, fmt.Errorf("phrases must be positive, others and analogy at least 0, and phrases and others at most %d together", maxItems)
 	}
-	book, err := newPhraseBook(world)
+	book, err := newPhraseIndex(world)
 	if err != nil {
 		return sdk.Rules{}, err
 	}
@@ -62,19 +62,19 @@ func (g Retrieval) Rules(world sdk.World) (sdk.Rules, error) {
 	}}, nil
 }
 
-// phraseBook knows which phrases describe which items.
-type phraseBook struct {
+// phraseIndex knows which phrases describe which items.
+type phraseIndex struct {
 	phrases [][3]int32
 	items   [][]int32    // of each phrase
 	of      [][][3]int32 // each item
 }
 
-func newPhraseBook(world sdk.World) (phraseBook, error) {
+func newPhraseIndex(world sdk.World) (phraseIndex, error) {
 	table := world.Tables[triplets.PhrasesTable]
 	if table.Len() == 0 || table.Width != 4 {
-		return phraseBook{}, errors.New("it is played over items that triplets describe; use it with escell triplets analogy")
+		return phraseIndex{}, errors.New("it is played over items that triplets describe; use it with escell triplets analogy")
 	}
-	book, numbers := phraseBook{of: make([][][3]int32, world.Size)}, map[[3]int32]int{}
+	book, numbers := phraseIndex{of: make([][][3]int32, world.Size)}, map[[3]int32]int{}
 	for row := range slices.Chunk(table.Values, 4) {
 		item, phrase := row[0], [3]int32(row[1:])
 		if item < 0 || int(item) >= world.Size {
@@ -89,7 +89,7 @@ func newPhraseBook(world sdk.World) (phraseBook, error) {
 }
 
 // draw takes phrases evenly, so that rare ones are learned too, and the other items as they come.
-func (g Retrieval) draw(deal sdk.Deal, book phraseBook) {
+func (g Retrieval) draw(deal sdk.Deal, book phraseIndex) {
 	random, count := deal.Rand(), g.Phrases+g.Others
 	for step := range deal.Steps {
 		items, sent := deal.Rows["items"][step*count:][:count], deal.Rows["phrases"][step*8*g.Phrases:]

@@ -11,9 +11,9 @@ import (
 // assembly builds the two exported functions around trained agents. The votes and the rules are part of these
 // functions and not of the agents, so they serve any sender and receiver.
 type assembly struct {
-	*course
-	agents *sdk.Agents
-	blends [4]blend
+	*dataset
+	agents    *sdk.Agents
+	stackings [4]stacking
 	// enforced is nil for a model without the ontology's rules.
 	enforced *enforcement
 }
@@ -38,23 +38,23 @@ func (a *assembly) question() (triplet, question graph.Value) {
 	return triplet, graph.Concat(1, slot, first, graph.Where(asks[triplets.Predicate], terms[triplets.Object], second))
 }
 
-// say returns, for each question, what the agent says and then the question itself.
-func (a *assembly) say(questions graph.Value) graph.Value {
+// send returns, for each question, the sender's message followed by the question itself.
+func (a *assembly) send(questions graph.Value) graph.Value {
 	return graph.Concat(1, a.agents.Sender.Apply("message", questions), graph.Cast(questions, graph.Float))
 }
 
-// parts undoes say.
-func (a *assembly) parts(message graph.Value) (said, questions graph.Value) {
+// parts splits what send returns into the sender's message and the question.
+func (a *assembly) parts(message graph.Value) (sent, questions graph.Value) {
 	size := a.agents.Spec.Symbols
 	return graph.Slice(message, 1, 0, size), graph.Cast(graph.Slice(message, 1, size, message.Dim(1)), graph.Index)
 }
 
-// messageSize is the width of what say returns.
+// messageSize is the width of what send returns.
 func (a *assembly) messageSize() int { return a.agents.Spec.Symbols + 1 + 2*a.vocabulary.Width() }
 
 func (a *assembly) plainSender() graph.Function {
 	triplet, question := a.question()
-	return graph.NewFunction(triplet).With("message", a.say(question))
+	return graph.NewFunction(triplet).With("message", a.send(question))
 }
 
 // sender takes "triplet" and gives "message". Under rules that is one message for each question whose answers
@@ -64,26 +64,26 @@ func (a *assembly) sender() graph.Function {
 		return a.plainSender()
 	}
 	triplet, question := a.question()
-	message := graph.Reshape(a.say(a.enforced.expand(question)), -1, a.enforced.copies()*a.messageSize())
+	message := graph.Reshape(a.send(a.enforced.expand(question)), -1, a.enforced.copies()*a.messageSize())
 	return graph.NewFunction(triplet).With("message", message)
 }
 
-// hear returns the agent's scores for candidates [1, K, width].
-func (a *assembly) hear(said, candidates graph.Value) graph.Value {
-	scores := a.agents.Receiver.Apply("scores", said, candidates)
-	if scores.Err() == nil && scores.Dim(0) == said.Dim(0) {
+// receive returns the agent's scores for candidates [1, K, width].
+func (a *assembly) receive(sent, candidates graph.Value) graph.Value {
+	scores := a.agents.Receiver.Apply("scores", sent, candidates)
+	if scores.Err() == nil && scores.Dim(0) == sent.Dim(0) {
 		return scores
 	}
 	// The receiver cannot share one set of candidates among the rows, so each row gets a copy.
-	rows := graph.Cast(graph.Less(graph.Column(column(said, 0)), graph.Scalar(math.Inf(-1))), graph.Index)
-	return a.agents.Receiver.Apply("scores", said, graph.Add(rows, candidates))
+	rows := graph.Cast(graph.Less(graph.Column(column(sent, 0)), graph.Scalar(math.Inf(-1))), graph.Index)
+	return a.agents.Receiver.Apply("scores", sent, graph.Add(rows, candidates))
 }
 
 // receiver takes "message", and gives the scores of every candidate for each side.
 func (a *assembly) receiver() graph.Function {
 	v := a.vocabulary
 	message := graph.Input("message", graph.Float, graph.N, a.enforced.copies()*a.messageSize())
-	said, questions := a.parts(graph.Reshape(message, -1, a.messageSize()))
+	sent, questions := a.parts(graph.Reshape(message, -1, a.messageSize()))
 	_, asked := a.parts(graph.Slice(message, 1, 0, a.messageSize()))
 	inner := graph.Input("candidates", graph.Index, 1, graph.K, v.Width())
 	f := graph.NewFunction(message)
@@ -102,22 +102,22 @@ func (a *assembly) receiver() graph.Function {
 		if side != nested {
 			candidates = graph.Indices(p.candidates.Values, 1, p.candidates.Len(), v.Width())
 		}
-		shares := graph.LogSoftmax(a.blends[side].scores(a.hear(said, candidates), questions, candidates))
-		f = f.With(sideNames[side], a.enforced.apply(side, graph.Add(shares, p.offset(shares, questions, a.enforced.benefit(side, questions))), asked))
+		shares := graph.LogSoftmax(a.stackings[side].scores(a.receive(sent, candidates), questions, candidates))
+		f = f.With(sideNames[side], a.enforced.apply(side, graph.Add(shares, p.offset(shares, questions, a.enforced.unseenAnswers(side, questions))), asked))
 	}
 	return f
 }
 
-// offset returns what to add to the log of each question's shares, so that the scores of questions with one answer
-// and with a hundred compare. The shares become those among the answers that are not yet known, times the number
-// that are known and some more.
+// offset returns what to add to each question's log-probabilities, so that scores compare between a question with
+// one answer and one with a hundred. It renormalises over the answers that are not yet known, and multiplies by the
+// expected number of answers: the known ones, plus more.
 func (p *pool) offset(shares, questions, more graph.Value) graph.Value {
-	const leastLeft = 1e-3
+	const minLeft = 1e-3
 	if p.counts == nil {
-		p.counts = p.ledger(firstTerm, p.secondTerm(), longestPage, func([]int32) int32 { return 0 })
-		p.known = p.ledger(firstTerm, p.secondTerm(), longestPage, p.answer)
+		p.counts = p.indexBy(firstTerm, p.secondTerm(), maxPostings, func([]int32) int32 { return 0 })
+		p.known = p.indexBy(firstTerm, p.secondTerm(), maxPostings, p.answer)
 	}
-	own := func(l *ledger) (page, graph.Value) {
+	own := func(l *answerIndex) (postings, graph.Value) {
 		found := l.lookUp(column(questions, firstTerm))
 		return found, graph.Mul(found.count, same(found.other, column(questions, p.secondTerm())))
 	}
@@ -128,11 +128,11 @@ func (p *pool) offset(shares, questions, more graph.Value) graph.Value {
 	}
 	found, known := own(p.known)
 	taken := graph.Column(graph.Sum(graph.Mul(graph.Exp(graph.GatherElements(shares, 1, found.answer)), known), 1))
-	return graph.Log(graph.Div(expected, graph.Max(graph.Sub(graph.Scalar(1), taken), graph.Scalar(leastLeft))))
+	return graph.Log(graph.Div(expected, graph.Max(graph.Sub(graph.Scalar(1), taken), graph.Scalar(minLeft))))
 }
 
 // sideName says in words what a side ranks.
-func (c *course) sideName(side int) string {
+func (c *dataset) sideName(side int) string {
 	slots := c.Training.Slots()
 	switch {
 	case side == nested:
@@ -144,4 +144,4 @@ func (c *course) sideName(side int) string {
 }
 
 // shared reports whether subjects and objects come from one list of names.
-func (c *course) shared() bool { return sharesNames(c.names) }
+func (c *dataset) shared() bool { return sharesNames(c.names) }

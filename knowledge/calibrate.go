@@ -13,16 +13,16 @@ import (
 // minFalse is the fewest false triplets that can take the place of corrupted ones.
 const minFalse = 20
 
-// calibrate fits the confidence to the validation triplets and as many false or corrupted ones.
-func (r *Run) calibrate(ctx context.Context, c *course) (err error) {
-	const mostTriplets = 2000
+// calibrate fits the confidence by Platt scaling, on the validation triplets and as many false or corrupted ones.
+func (r *Run) calibrate(ctx context.Context, c *dataset) (err error) {
+	const maxTriplets = 2000
 	calibration := &r.Record.Calibration
 	for slot, names := range c.names {
 		calibration.Even[slot] = -math.Log(float64(max(len(names), 1)))
 	}
-	positives, against := thin(c.Validation, mostTriplets), "validation triplets"
+	positives, against := thin(c.Validation, maxTriplets), "validation triplets"
 	if positives.Len() == 0 {
-		positives, against = thin(c.Training, mostTriplets), "training triplets (there are no others, so it is too sure)"
+		positives, against = thin(c.Training, maxTriplets), "training triplets (there are no others, so it is too sure)"
 	}
 	calibration.Against = against + " and as many corrupted ones, each with one term swapped for another that is seen in such a place"
 	negatives := c.corrupt(positives, c.known)
@@ -30,17 +30,17 @@ func (r *Run) calibrate(ctx context.Context, c *course) (err error) {
 		negatives = triplets.Join(negatives, c.False)
 		calibration.Against += ", and the few that were given as false"
 	} else if given > 0 {
-		negatives, calibration.Against = thin(c.False, mostTriplets), against+" and the triplets that were given as false, in equal shares"
+		negatives, calibration.Against = thin(c.False, maxTriplets), against+" and the triplets that were given as false, in equal shares"
 	}
 	// Subjects and objects from one list have one weight, or inverse predicates would differ.
 	if c.shared() || c.pools[nested] != nil {
-		calibration.Logistic, err = r.fit(ctx, positives, negatives, [][]int{{triplets.Subject, triplets.Object}, {triplets.Predicate}})
+		calibration.Logistic, err = r.fitLogistic(ctx, positives, negatives, [][]int{{triplets.Subject, triplets.Object}, {triplets.Predicate}})
 		return err
 	}
 	features := [][]int{{triplets.Subject}, {triplets.Predicate}, {triplets.Object}}
 	for _, trait := range c.vocabulary.Traits {
 		if slot := trait.Slot; calibration.Unseen[slot] == nil && slot != triplets.Predicate {
-			unseen, err := r.fit(ctx, nameless(positives, slot), nameless(negatives, slot), slices.Delete(slices.Clone(features), slot, slot+1))
+			unseen, err := r.fitLogistic(ctx, nameless(positives, slot), nameless(negatives, slot), slices.Delete(slices.Clone(features), slot, slot+1))
 			if calibration.Unseen[slot] = &unseen; err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func (r *Run) calibrate(ctx context.Context, c *course) (err error) {
 			positives, negatives = c.withKnown(positives, slot), c.withKnown(negatives, slot)
 		}
 	}
-	calibration.Logistic, err = r.fit(ctx, positives, negatives, features)
+	calibration.Logistic, err = r.fitLogistic(ctx, positives, negatives, features)
 	return err
 }
 
@@ -61,7 +61,7 @@ func nameless(s *triplets.Set, slot int) *triplets.Set {
 	return s.With(rows)
 }
 
-func (c *course) withKnown(s *triplets.Set, slot int) *triplets.Set {
+func (c *dataset) withKnown(s *triplets.Set, slot int) *triplets.Set {
 	const fewest = 30
 	known := slices.DeleteFunc(slices.Clone(s.Rows), func(row triplets.Row) bool { return c.vocabulary.ID(row.Triplet[slot], slot) == triplets.Blank })
 	if len(known) < fewest {
@@ -70,20 +70,20 @@ func (c *course) withKnown(s *triplets.Set, slot int) *triplets.Set {
 	return s.With(known)
 }
 
-// fit is a logistic regression, with true and false triplets weighted to equal shares. Each feature is the sum of
+// fitLogistic is a logistic regression, with true and false triplets weighted to equal shares. Each feature is the sum of
 // some slots' scores.
-func (r *Run) fit(ctx context.Context, positives, negatives *triplets.Set, features [][]int) (f Logistic, err error) {
+func (r *Run) fitLogistic(ctx context.Context, positives, negatives *triplets.Set, features [][]int) (f Logistic, err error) {
 	trueScores, trueErr := r.scores(ctx, positives)
 	falseScores, falseErr := r.scores(ctx, negatives)
 	if err := errors.Join(trueErr, falseErr); err != nil {
 		return f, err
 	}
 	c := r.Record.Calibration
-	examples := slices.Concat(verdicts(positives, trueScores, true, 1),
-		verdicts(negatives, falseScores, false, float64(len(trueScores))/float64(len(falseScores))))
+	examples := slices.Concat(labelled(positives, trueScores, true, 1),
+		labelled(negatives, falseScores, false, float64(len(trueScores))/float64(len(falseScores))))
 	var weights []float64
 	for {
-		weights = regress(examples, make([]float64, 1+len(features)), func(v verdict) []float64 {
+		weights = regress(examples, make([]float64, 1+len(features)), func(v labelledScores) []float64 {
 			own := append(make([]float64, len(features)), 1)
 			for i, slots := range features {
 				for _, slot := range slots {
@@ -113,14 +113,14 @@ func (r *Run) fit(ctx context.Context, positives, negatives *triplets.Set, featu
 }
 
 // byPredicate gives each predicate a slope and a bias of its own. One with few examples stays near the common ones.
-func (c Calibration) byPredicate(f Logistic, examples []verdict) Logistic {
-	groups := map[string][]verdict{}
+func (c Calibration) byPredicate(f Logistic, examples []labelledScores) Logistic {
+	groups := map[string][]labelledScores{}
 	for _, v := range examples {
 		groups[v.predicate] = append(groups[v.predicate], v)
 	}
 	f.ByPredicate, f.Steeper = map[string]float64{}, map[string]float64{}
 	for predicate, group := range groups {
-		weights := regress(group, []float64{1, 0}, func(v verdict) []float64 { return []float64{c.odds(f, v.scores), 1} })
+		weights := regress(group, []float64{1, 0}, func(v labelledScores) []float64 { return []float64{c.odds(f, v.scores), 1} })
 		if weights[0] > 0 {
 			f.Steeper[predicate], f.ByPredicate[predicate] = weights[0]-1, weights[1]
 		}
@@ -128,26 +128,27 @@ func (c Calibration) byPredicate(f Logistic, examples []verdict) Logistic {
 	return f
 }
 
-// verdict is a triplet whose truth is given, with its scores.
-type verdict struct {
+// labelledScores is a triplet whose truth is given, with its scores.
+type labelledScores struct {
 	predicate string
 	scores    [3]float32
 	truth     bool
 	weight    float64
 }
 
-// verdicts leaves out the triplets that the rules exclude.
-func verdicts(set *triplets.Set, scores [][3]float32, truth bool, weight float64) (all []verdict) {
+// labelled leaves out the triplets that the rules exclude.
+func labelled(set *triplets.Set, scores [][3]float32, truth bool, weight float64) (all []labelledScores) {
 	for row, three := range scores {
 		if !slices.Contains(three[:], Excluded) {
-			all = append(all, verdict{set.Rows[row].Triplet[triplets.Predicate].Name, three, truth, weight})
+			all = append(all, labelledScores{set.Rows[row].Triplet[triplets.Predicate].Name, three, truth, weight})
 		}
 	}
 	return all
 }
 
-// regress states true and false as a choice between a triplet's features and zeros. The weights are drawn towards start.
-func regress(examples []verdict, start []float64, features func(verdict) []float64) []float64 {
+// regress is a ridge logistic regression, stated as a conditional logit between a triplet's features and zeros.
+// The penalty draws the weights towards start.
+func regress(examples []labelledScores, start []float64, features func(labelledScores) []float64) []float64 {
 	const ridge = 1
 	choices := make([]choice, len(examples))
 	for i, v := range examples {
@@ -160,10 +161,10 @@ func regress(examples []verdict, start []float64, features func(verdict) []float
 	return fitChoices(choices, start, ridge)
 }
 
-// corrupt returns, for each row, a triplet that is not known to be true and is not absurd: one term is swapped for
-// that of a training triplet. In a table the slot alone keeps the term to its kind. In a graph that triplet must
-// have the same predicate or, for a predicate, the same object.
-func (c *course) corrupt(set *triplets.Set, known *truths) *triplets.Set {
+// corrupt does type-constrained negative sampling. For each row it returns a triplet that is not known to be true,
+// in which one term is swapped for that of a training triplet. In a table, the slot alone constrains the type. In a
+// graph, the training triplet must have the same predicate or, to swap a predicate, the same object.
+func (c *dataset) corrupt(set *triplets.Set, known *filterSet) *triplets.Set {
 	const tries = 30
 	alike := [3]map[string][]int{{}, {}, {}}
 	keyOf := func(t triplets.Triplet, slot int) string {
@@ -194,7 +195,7 @@ func (c *course) corrupt(set *triplets.Set, known *truths) *triplets.Set {
 }
 
 // sideAfter returns a row's side cells once its term in one slot is that of a training row.
-func (c *course) sideAfter(slot int, columns []string, row, source triplets.Row) []string {
+func (c *dataset) sideAfter(slot int, columns []string, row, source triplets.Row) []string {
 	cells := slices.Clone(row.Side)
 	for _, trait := range c.vocabulary.Traits {
 		if i := triplets.Column(columns, trait.Column); trait.Slot == slot && i >= 0 && i < len(cells) {

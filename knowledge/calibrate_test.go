@@ -11,10 +11,10 @@ func TestEachPredicateGetsItsOwnSlopeAndBias(t *testing.T) {
 	truth := func(predicate string, score float64) float64 {
 		return 1 / (1 + math.Exp(-lines[predicate][0]*score-lines[predicate][1]))
 	}
-	var examples []verdict
+	var examples []labelledScores
 	for i := range 9000 {
 		predicate, score := []string{"steep", "flat", "backwards"}[i%3], 2*random.NormFloat64()
-		examples = append(examples, verdict{predicate, [3]float32{float32(score)}, random.Float64() < truth(predicate, score), 1})
+		examples = append(examples, labelledScores{predicate, [3]float32{float32(score)}, random.Float64() < truth(predicate, score), 1})
 	}
 	var c Calibration
 	c.Logistic = c.byPredicate(Logistic{Weights: [3]float64{1}}, examples)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk/triplets"
 )
 
@@ -44,8 +45,8 @@ func (r *Run) Check(ctx context.Context) ([]Verdict, error) {
 
 type checker struct {
 	*Run
-	reasoner *triplets.Reasoner
-	classes  map[string]triplets.Classes
+	reasoner *reason.Reasoner
+	classes  map[string]reason.Classes
 	mu       sync.Mutex
 	verdicts []Verdict
 	places   map[string]int
@@ -130,7 +131,7 @@ func (c *checker) implied(a triplets.Axiom, t triplets.Triplet) [][2]triplets.Tr
 
 // group is the candidates that are of the same classes.
 type group struct {
-	classes triplets.Classes
+	classes reason.Classes
 	places  []int
 }
 
@@ -138,9 +139,9 @@ type group struct {
 // is disjoint from the domain or the range is excluded.
 func (c *checker) exclusions(ctx context.Context) error {
 	for _, slot := range []int{triplets.Subject, triplets.Object} {
-		roster, groups := c.roster(slot), map[string]*group{}
-		for place := range roster.len() {
-			classes := c.classes[roster.term(place).Name]
+		list, groups := c.candidatesOf(slot), map[string]*group{}
+		for place := range list.len() {
+			classes := c.classes[list.term(place).Name]
 			key := strings.Join(slices.Sorted(maps.Keys(classes)), "\n")
 			if groups[key] == nil {
 				groups[key] = &group{classes: classes}
@@ -153,7 +154,7 @@ func (c *checker) exclusions(ctx context.Context) error {
 		for _, predicate := range c.vocabulary.Predicates {
 			found := map[*group][]triplets.Axiom{}
 			for _, g := range groups {
-				if fault := c.reasoner.Clash(g.classes, c.reasoner.ClassesOf(triplets.Role{Predicate: predicate, Reversed: slot == triplets.Object})); fault != nil {
+				if fault := c.reasoner.Clash(g.classes, c.reasoner.ClassesOf(reason.Role{Predicate: predicate, Reversed: slot == triplets.Object})); fault != nil {
 					found[g] = fault
 				}
 			}
@@ -165,12 +166,12 @@ func (c *checker) exclusions(ctx context.Context) error {
 		for i := range questions {
 			questions[i] = question{codes.Row(i), slot}
 		}
-		if err := roster.ask(ctx, questions, forScores, func(i int, scores []float32) error {
+		if err := list.ask(ctx, questions, forScores, func(i int, scores []float32) error {
 			for g, fault := range faults[i] {
 				broken := slices.DeleteFunc(slices.Clone(g.places), func(place int) bool { return scores[place] == Excluded })
 				example := ""
 				if len(broken) > 0 {
-					example = fmt.Sprintf("%v is offered as the %s of %v", roster.term(broken[0]), sideNames[slot], asked.Rows[i].Triplet[triplets.Predicate])
+					example = fmt.Sprintf("%v is offered as the %s of %v", list.term(broken[0]), sideNames[slot], asked.Rows[i].Triplet[triplets.Predicate])
 				}
 				c.record(fault, len(g.places), len(broken), example)
 			}

@@ -53,34 +53,34 @@ func (r *Run) Complete(ctx context.Context, q Query) ([]Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	roster := r.roster(r.sideFor(q))
-	if roster.side == nested {
-		roster = r.trainingRoster()
+	list := r.candidatesOf(r.sideFor(q))
+	if list.side == nested {
+		list = r.trainingCandidates()
 		for _, t := range r.Training.Triplets() {
 			if t.Nested().Depth() == 1 {
-				roster.add(t)
+				list.add(t)
 			}
 		}
 	}
 	var scores []float32
-	if err := roster.ask(ctx, []question{{r.encode(set).Row(0), q.Missing}}, forScores, func(_ int, all []float32) error {
+	if err := list.ask(ctx, []question{{r.encode(set).Row(0), q.Missing}}, forScores, func(_ int, all []float32) error {
 		scores = slices.Clone(all)
 		_, err := triplets.Rank(all, 0, nil)
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	known := r.truths().sourceOf
+	known := r.knownTriplets().sourceOf
 	var skip []int32
 	var total float64
 	for place, score := range scores {
-		if total += math.Exp(float64(score)); score == Excluded || q.New && known(q.Triplet.With(q.Missing, roster.term(place))) != "" {
+		if total += math.Exp(float64(score)); score == Excluded || q.New && known(q.Triplet.With(q.Missing, list.term(place))) != "" {
 			skip = append(skip, int32(place))
 		}
 	}
 	answers, completed := []Answer{}, set.With(nil)
 	for _, place := range best(scores, min(cmp.Or(q.Top, 10), len(scores)), skip) {
-		t := q.Triplet.With(q.Missing, roster.term(place))
+		t := q.Triplet.With(q.Missing, list.term(place))
 		completed.Rows = append(completed.Rows, triplets.Row{Triplet: t, Side: set.Rows[0].Side})
 		answers = append(answers, Answer{Name: t[q.Missing].String(), Score: scores[place], Share: math.Exp(float64(scores[place])) / total, Known: known(t)})
 	}
@@ -119,7 +119,7 @@ func (r *Run) rowOf(q Query) (*triplets.Set, error) {
 	}
 	for slot, term := range q.Triplet {
 		name, in, unknown := v.Unknown(term, slot)
-		if _, listed := r.roster(slot).place(term); term.Inner == nil && !listed && !unknown && len(v.Paths) == 0 {
+		if _, listed := r.candidatesOf(slot).place(term); term.Inner == nil && !listed && !unknown && len(v.Paths) == 0 {
 			name, in, unknown = term.Name, slot, true // It is a name of another slot.
 		}
 		if slot == q.Missing || !unknown || described[slot] {

@@ -73,8 +73,8 @@ func (r *Run) Confidence(ctx context.Context, set *triplets.Set) ([]float64, err
 // scores returns, for each row, the score of each of its terms as the answer when the other two are given.
 func (r *Run) scores(ctx context.Context, set *triplets.Set) ([][3]float32, error) {
 	scores := make([][3]float32, set.Len())
-	for _, roster := range []*roster{r.roster(triplets.Subject), r.roster(triplets.Predicate), r.roster(triplets.Object), r.trainingRoster()} {
-		if err := roster.score(ctx, set, scores); err != nil {
+	for _, list := range []*candidateList{r.candidatesOf(triplets.Subject), r.candidatesOf(triplets.Predicate), r.candidatesOf(triplets.Object), r.trainingCandidates()} {
+		if err := list.score(ctx, set, scores); err != nil {
 			return nil, err
 		}
 	}
@@ -87,8 +87,8 @@ func (r *Run) scores(ctx context.Context, set *triplets.Set) ([][3]float32, erro
 	return scores, nil
 }
 
-// score fills in the scores of the terms that are on the roster's side.
-func (r *roster) score(ctx context.Context, set *triplets.Set, scores [][3]float32) error {
+// score fills in the scores of the terms that this list ranks.
+func (r *candidateList) score(ctx context.Context, set *triplets.Set, scores [][3]float32) error {
 	listed, codes := r.len(), r.encode(set)
 	var questions []question
 	var rows, places []int
@@ -120,8 +120,8 @@ func (r *roster) score(ctx context.Context, set *triplets.Set, scores [][3]float
 	})
 }
 
-// amongListed returns what to add to scores so that they are shares of the first ones alone. Triplets that only the
-// scored set nests would otherwise change each other's shares.
+// amongListed returns the offset that renormalises log-probabilities over the first listed candidates. Without it,
+// nested triplets that occur only in the scored set would change each other's scores.
 func amongListed(scores []float32, listed int) float32 {
 	if listed == len(scores) {
 		return 0

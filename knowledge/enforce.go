@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/triplets"
@@ -20,7 +21,7 @@ const Excluded = -1e9
 // below its sub-properties, and inverse or symmetric questions, which imply each other, score alike to the bit.
 // Then every answer that would put an entity in disjoint classes is excluded.
 type enforcement struct {
-	*course
+	*dataset
 	// narrower lists, for each number, itself and the numbers of the roles that imply it, repeated to one length.
 	narrower sdk.Table
 	// kinds sorts the entities by their classes that can rule anything out. The kind 0 has none.
@@ -30,16 +31,16 @@ type enforcement struct {
 	limits []float32
 	count  int // of kinds
 	// examples holds the classes of one entity of each kind.
-	examples []triplets.Classes
+	examples []reason.Classes
 }
 
-func (c *course) roleOf(id int32) triplets.Role {
-	return triplets.Role{Predicate: c.vocabulary.Name(id), Reversed: int(id) >= c.vocabulary.Names()}
+func (c *dataset) roleOf(id int32) reason.Role {
+	return reason.Role{Predicate: c.vocabulary.Name(id), Reversed: int(id) >= c.vocabulary.Names()}
 }
 
-func (c *course) enforcement() (*enforcement, error) {
-	const mostCopies = 256
-	v, e := c.vocabulary, &enforcement{course: c}
+func (c *dataset) enforcement() (*enforcement, error) {
+	const maxCopies = 256
+	v, e := c.vocabulary, &enforcement{dataset: c}
 	first, roles := v.FirstPredicate(), int32(2*len(v.Predicates))
 	narrower, copies := map[int32][]int32{}, 1
 	for id := first; id < first+roles; id++ {
@@ -50,8 +51,8 @@ func (c *course) enforcement() (*enforcement, error) {
 			}
 			if wider != id && wider != triplets.Blank {
 				narrower[wider] = append(narrower[wider], id)
-				if copies = max(copies, 1+len(narrower[wider])); copies > mostCopies {
-					return nil, fmt.Errorf("more than %d predicates imply %s, which is the limit; leave it out of the ontology", mostCopies, role.Predicate)
+				if copies = max(copies, 1+len(narrower[wider])); copies > maxCopies {
+					return nil, fmt.Errorf("more than %d predicates imply %s, which is the limit; leave it out of the ontology", maxCopies, role.Predicate)
 				}
 			}
 		}
@@ -61,7 +62,7 @@ func (c *course) enforcement() (*enforcement, error) {
 		e.narrower.Values = append(append(e.narrower.Values, slices.Repeat([]int32{id}, copies-len(narrower[id]))...), narrower[id]...)
 	}
 
-	kindOf, examples := map[string]int32{"": 0}, []triplets.Classes{{}}
+	kindOf, examples := map[string]int32{"": 0}, []reason.Classes{{}}
 	e.kinds = make([]int32, v.Size())
 	for _, entity := range v.Entities {
 		key := strings.Join(c.reasoner.Exclusive(c.classes[entity]), "\n")
@@ -89,9 +90,9 @@ func (e *enforcement) copies() int {
 	return e.narrower.Width
 }
 
-// benefit returns how many answers a question is taken to have beyond those known: one, or for a sub-property its
-// share of its parent's triplets. Without that a rare sub-property's guesses would crowd out the parent's own.
-func (e *enforcement) benefit(side int, questions graph.Value) graph.Value {
+// unseenAnswers returns the prior number of a question's answers beyond the known ones: 1, or for a sub-property its
+// share of its parent's triplets. Otherwise a rare sub-property's guesses would outrank the parent's own.
+func (e *enforcement) unseenAnswers(side int, questions graph.Value) graph.Value {
 	if e.copies() == 1 || side == triplets.Predicate {
 		return graph.Scalar(1)
 	}

@@ -55,7 +55,7 @@ func (r *Run) Evaluate(ctx context.Context, set *triplets.Set, alsoTrue ...*trip
 		s.BySlot[name] = triplets.Summarise(ranks[slot])
 		s.MRRBySlot[name] = s.BySlot[name].MRR
 	}
-	const mostNames = 10
+	const maxNames = 10
 	var ofKnown []float64
 	for i, row := range set.Rows {
 		switch known.sourceOf(row.Triplet) {
@@ -67,7 +67,7 @@ func (r *Run) Evaluate(ctx context.Context, set *triplets.Set, alsoTrue ...*trip
 		name, _, unknown := r.vocabulary.Unknown(row.Nested(), triplets.Subject)
 		if !unknown {
 			ofKnown = append(ofKnown, ranks[triplets.Subject][i], ranks[triplets.Object][i])
-		} else if s.Unknown++; len(s.UnknownNames) < mostNames && !slices.Contains(s.UnknownNames, name) {
+		} else if s.Unknown++; len(s.UnknownNames) < maxNames && !slices.Contains(s.UnknownNames, name) {
 			s.UnknownNames = append(s.UnknownNames, name)
 		}
 	}
@@ -75,8 +75,8 @@ func (r *Run) Evaluate(ctx context.Context, set *triplets.Set, alsoTrue ...*trip
 	return s, nil
 }
 
-// filter returns the run's truths with those that follow from a set.
-func (r *Run) filter(set *triplets.Set) (*truths, error) {
+// filter returns the run's known triplets, with those that the ontology derives from a set.
+func (r *Run) filter(set *triplets.Set) (*filterSet, error) {
 	reasoner, err := r.reasoner()
-	return r.truths().with(entailed(reasoner, set)), err
+	return r.knownTriplets().with(entailed(reasoner, set)), err
 }

@@ -33,7 +33,7 @@ type Similar struct {
 
 // Explain returns, for each row, up to three training triplets that best support its term in one slot.
 func (r *Run) Explain(set *triplets.Set, slot int) ([][]Evidence, error) {
-	const most = 3
+	const limit = 3
 	if slot < triplets.Subject || slot > triplets.Object {
 		return nil, fmt.Errorf("there is no slot %d", slot)
 	}
@@ -61,14 +61,14 @@ func (r *Run) Explain(set *triplets.Set, slot int) ([][]Evidence, error) {
 			}
 		}
 		slices.SortStableFunc(all[i], func(a, b Evidence) int { return cmp.Compare(b.strength, a.strength) })
-		all[i] = slices.Clone(all[i][:min(len(all[i]), most)])
+		all[i] = slices.Clone(all[i][:min(len(all[i]), limit)])
 	}
 	return all, nil
 }
 
-// compare judges row j as evidence for row i. The same name counts most, then a shared trait, then a like vector.
+// compare scores row j as evidence for row i. The same name counts most, then a shared trait, then a similar vector.
 func (r *Run) compare(set *triplets.Set, codes []int32, vectors []float32, i, j, answer int) Evidence {
-	const leastSimilarity = 0.3
+	const minSimilarity = 0.3
 	v, slots, size := r.vocabulary, r.Training.Slots(), r.Record.Settings.Dimension
 	e := Evidence{Triplet: set.Rows[j].Key()}
 	var reasons []string
@@ -87,11 +87,11 @@ func (r *Run) compare(set *triplets.Set, codes []int32, vectors []float32, i, j,
 				reason, strength = fmt.Sprintf("same %s (%s)", trait.Column, v.Name(value)), 0.8+similarity/10
 			}
 		}
-		if strength >= leastSimilarity/2 {
+		if strength >= minSimilarity/2 {
 			reasons, e.strength, e.Similar = append(reasons, reason), e.strength+strength, append(e.Similar, Similar{e.Triplet[slot], given, similarity})
 		}
 	}
-	// In a graph, triplets that share the predicate alone are legion and say nothing of the given entity.
+	// In a graph, very many triplets share only the predicate, and they say nothing of the given entity.
 	if len(reasons) == 1 && answer != triplets.Predicate && e.Similar == nil && e.Triplet[triplets.Predicate] == set.Rows[i].Triplet[triplets.Predicate].Name {
 		e.strength /= 4
 	}

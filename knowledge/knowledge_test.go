@@ -96,9 +96,9 @@ func TestEqualScoresAreChanceAndNaNIsAnError(t *testing.T) {
 
 func TestEvaluationFiltersCountsAndReports(t *testing.T) {
 	run := train(t, clans(), nil)
-	truths := run.truths()
-	if len(truths.rows) != run.Training.Len()+run.Validation.Len()+run.Test.Len() || run.Validation.Len() == 0 {
-		t.Errorf("the filter holds %d triplets; want all three sets", len(truths.rows))
+	known := run.knownTriplets()
+	if len(known.rows) != run.Training.Len()+run.Validation.Len()+run.Test.Len() || run.Validation.Len() == 0 {
+		t.Errorf("the filter holds %d triplets; want all three sets", len(known.rows))
 	}
 	s := must(run.Evaluate(t.Context(), triplets.NewSet(run.Training.Rows[0].Triplet, run.Validation.Rows[0].Triplet, triplets.New("stranger", "r1", "NA"))))(t)
 	if s.Unknown != 1 || s.UnknownNames[0] != "stranger" || s.Questions != 6 || s.Known.Questions != 4 || s.InTraining != 1 || s.InValidation != 1 {
@@ -107,8 +107,8 @@ func TestEvaluationFiltersCountsAndReports(t *testing.T) {
 	if _, err := run.Complete(t.Context(), Query{Triplet: triplets.New("nul", "r1", ""), Missing: triplets.Object}); err == nil || !strings.Contains(err.Error(), `nearest are "null"`) {
 		t.Errorf("a mistyped name gave %v", err)
 	}
-	if judged := run.Record.Reliability; judged.Accuracy < 0.85 {
-		t.Errorf("the confidence tells only %.2f of the triplets from their corruptions", judged.Accuracy)
+	if measured := run.Record.Reliability; measured.Accuracy < 0.85 {
+		t.Errorf("the confidence tells only %.2f of the triplets from their corruptions", measured.Accuracy)
 	}
 }
 
@@ -119,7 +119,7 @@ func TestRanksAgreeWithTheWholeReceiver(t *testing.T) {
 	if run.Record.Weights == nil || unnormalised(scores) == scores {
 		t.Fatal("the run has no votes, or its last steps were not found")
 	}
-	ranks := must(run.ranks(t.Context(), run.Test, run.truths(), triplets.Subject, triplets.Predicate, triplets.Object))(t)
+	ranks := must(run.ranks(t.Context(), run.Test, run.knownTriplets(), triplets.Subject, triplets.Predicate, triplets.Object))(t)
 	for i, row := range run.Test.Rows {
 		for slot, term := range row.Triplet {
 			answers := must(run.Complete(t.Context(), Query{Triplet: row.Triplet, Missing: slot, Top: 60}))(t)
@@ -287,7 +287,7 @@ func TestRankingNeedsMemoryForABlockOfQuestions(t *testing.T) {
 	run, set := wide(t, 2, 1500)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	must(run.ranks(t.Context(), set, new(truths), triplets.Subject, triplets.Object))(t)
+	must(run.ranks(t.Context(), set, new(filterSet), triplets.Subject, triplets.Object))(t)
 	runtime.ReadMemStats(&after)
 	if used, all := after.TotalAlloc-before.TotalAlloc, uint64(4*3000*40_000); used > all/5 {
 		t.Errorf("ranking allocated %d MB, and the scores of all the questions are %d MB", used>>20, all>>20)

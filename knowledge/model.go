@@ -38,7 +38,7 @@ func newModel(v *triplets.Vocabulary, pools [3][]int32, sender, receiver graph.F
 	m := &model{vocabulary: v, pools: pools, sender: sender, receiver: receiver, threads: threads, shared: sharesNames(pools)}
 	for slot := range m.rankers {
 		for _, purpose := range []purpose{forScores, forOrder} {
-			m.rankers[slot][purpose] = sync.OnceValues(func() (*engine.Runner, error) { return m.roster(slot).ranker(purpose) })
+			m.rankers[slot][purpose] = sync.OnceValues(func() (*engine.Runner, error) { return m.candidatesOf(slot).ranker(purpose) })
 		}
 	}
 	if m.shared {

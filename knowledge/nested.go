@@ -9,9 +9,9 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// A sorting puts each candidate triplet in one of a few classes, by how it stands to the question. Most nested
-// answers were never an answer before, so their class says more than their vector.
-type sorting struct {
+// A partition puts each candidate triplet in one of a few classes, by its relation to the question. Most nested
+// answers were never an answer in training, so their class is more informative than their vector.
+type partition struct {
 	count int
 	// of gives the class of a training question's own answer, as if that question had not been seen.
 	of func(question []int32) int32
@@ -19,9 +19,9 @@ type sorting struct {
 	all func(questions, candidates graph.Value) graph.Value
 }
 
-// and returns the sorting by two at once.
-func (s sorting) and(t sorting) sorting {
-	return sorting{
+// and returns the product of two partitions.
+func (s partition) and(t partition) partition {
+	return partition{
 		s.count * t.count,
 		func(q []int32) int32 { return s.of(q)*int32(t.count) + t.of(q) },
 		func(q, c graph.Value) graph.Value {
@@ -32,20 +32,20 @@ func (s sorting) and(t sorting) sorting {
 
 // byClass gives each class the share that it had among the answers to questions with the same predicate and the
 // same name in the key column, and divides that share among its candidates.
-func (p *pool) byClass(name string, key int, s sorting) vote {
+func (p *pool) byClass(name string, key int, s partition) vote {
 	const floor = 1e-5
-	known := p.ledger(key, p.secondTerm(), longestPage, s.of)
-	return vote{name, func(q, candidates graph.Value) ballot {
+	known := p.indexBy(key, p.secondTerm(), maxPostings, s.of)
+	return vote{name, func(q, candidates graph.Value) sparseScores {
 		found, classes := known.lookUp(column(q, key)), s.all(q, candidates)
 		weights := graph.Mul(found.count, same(found.other, column(q, p.secondTerm())))
 		shares := sums(found.answer, sharesOf(weights), s.count)
 		sizes := sums(classes, same(classes, classes), s.count)
 		each := graph.Div(shares, graph.Scale(graph.Max(sizes, graph.Scalar(1)), floor))
-		return ballot{scores: graph.GatherElements(graph.Log(graph.Add(each, graph.Scalar(1))), 1, classes)}
+		return sparseScores{scores: graph.GatherElements(graph.Log(graph.Add(each, graph.Scalar(1))), 1, classes)}
 	}}
 }
 
-// nestedVotes judges a candidate triplet by the names at its two ends, by its predicate, and by its past.
+// nestedVotes scores a candidate triplet by its subject and object, by its predicate, and by how often it was an answer.
 func (p *pool) nestedVotes() []vote {
 	v, second := p.vocabulary, p.secondTerm()
 	var entities []int
@@ -74,11 +74,11 @@ func (p *pool) nestedVotes() []vote {
 			}
 		}
 		for _, key := range []int{second, firstTerm + given} {
-			pairs := p.ledger(key, second, longestPage, func(q []int32) int32 { return p.answerPart(q, given) })
-			votes = append(votes, vote{fmt.Sprintf("its %s, by the same %s", end[i], p.columnName(key)), func(q, candidates graph.Value) ballot {
+			pairs := p.indexBy(key, second, maxPostings, func(q []int32) int32 { return p.answerPart(q, given) })
+			votes = append(votes, vote{fmt.Sprintf("its %s, by the same %s", end[i], p.columnName(key)), func(q, candidates graph.Value) sparseScores {
 				found := pairs.lookUp(column(q, key))
-				byName := tally(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
-				return ballot{scores: graph.Gather(sums(found.answer, byName.scores, v.Size()), 1, partOf(candidates, given))}
+				byName := byShare(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
+				return sparseScores{scores: graph.Gather(sums(found.answer, byName.scores, v.Size()), 1, partOf(candidates, given))}
 			}})
 		}
 	}
@@ -100,8 +100,8 @@ func givenName(questions graph.Value, part int) graph.Value {
 }
 
 // repeat sorts by whether a part of the candidate is a part of the first term.
-func (p *pool) repeat(given, part int) sorting {
-	return sorting{2, func(q []int32) int32 {
+func (p *pool) repeat(given, part int) partition {
+	return partition{2, func(q []int32) int32 {
 		if name := p.answerPart(q, part); name != triplets.Blank && name == q[firstTerm]+q[firstTerm+given] {
 			return 1
 		}
@@ -123,9 +123,9 @@ func (p *pool) roleNumbers() []int32 {
 	return numbers
 }
 
-func (p *pool) predicateOf(part int) sorting {
+func (p *pool) predicateOf(part int) partition {
 	numbers := p.roleNumbers()
-	return sorting{
+	return partition{
 		1 + len(p.vocabulary.Predicates),
 		func(q []int32) int32 { return numbers[p.answerPart(q, part)] },
 		func(_, candidates graph.Value) graph.Value { return at(numbers, partOf(candidates, part)) },
@@ -133,7 +133,7 @@ func (p *pool) predicateOf(part int) sorting {
 }
 
 // links lists each entity's neighbours in the plain triplets, each with one of the roles that join them.
-func (p *pool) links() *ledger {
+func (p *pool) links() *answerIndex {
 	width, numbers, seen := p.candidates.Width, p.roleNumbers(), map[[2]int32]bool{}
 	var entries []entry
 	for row := range slices.Chunk(p.codes.Values, p.codes.Width) {
@@ -143,12 +143,12 @@ func (p *pool) links() *ledger {
 			entries = append(entries, entry{key: s, other: numbers[role], answer: o}, entry{key: o, other: numbers[p.vocabulary.Reverse(role)], answer: s})
 		}
 	}
-	return newLedger(entries, p.vocabulary.Size(), longestPage)
+	return newAnswerIndex(entries, p.vocabulary.Size(), maxPostings)
 }
 
 // link sorts by the role that joins a part of the first term to a part of the candidate, if one does.
-func (p *pool) link(links *ledger, given, part int) sorting {
-	return sorting{1 + 2*len(p.vocabulary.Predicates), func(q []int32) int32 {
+func (p *pool) link(links *answerIndex, given, part int) partition {
+	return partition{1 + 2*len(p.vocabulary.Predicates), func(q []int32) int32 {
 		for _, e := range links.of(q[firstTerm] + q[firstTerm+given]) {
 			if e.answer == p.answerPart(q, part) {
 				return e.other
@@ -164,7 +164,7 @@ func (p *pool) link(links *ledger, given, part int) sorting {
 
 // past sorts by how often the candidate was an answer in training: to this predicate never, once or more often,
 // and to another never or at all. It finds the candidate among those that share one part with it.
-func (p *pool) past(part int) sorting {
+func (p *pool) past(part int) partition {
 	const longest = 64
 	k, count := p.kinds(), 1+p.candidates.Len()
 	uses, all := make([]int32, k.count*count), make([]int32, count)
@@ -180,8 +180,8 @@ func (p *pool) past(part int) sorting {
 	for place := range entries {
 		entries[place] = entry{key: p.candidates.Row(place)[part], answer: int32(place)}
 	}
-	known := newLedger(entries, p.vocabulary.Size(), longest)
-	return sorting{6, func(q []int32) int32 {
+	known := newAnswerIndex(entries, p.vocabulary.Size(), longest)
+	return partition{6, func(q []int32) int32 {
 		return class(uses[int(k.of[q[p.secondTerm()]])*count+1+int(p.answer(q))]-1, all[1+p.answer(q)]-1)
 	}, func(q, candidates graph.Value) graph.Value {
 		found := known.lookUp(graph.Column(partOf(candidates, part)))

@@ -27,13 +27,13 @@ type Bin struct {
 	True       float64 `json:"true"`
 }
 
-// Judge measures the confidence on true and false triplets.
-func (r *Run) Judge(ctx context.Context, truths, falsehoods *triplets.Set) (Reliability, error) {
-	result, bins := Reliability{True: truths.Len(), False: falsehoods.Len()}, make([]Bin, 15)
+// MeasureConfidence measures the confidence on true and false triplets.
+func (r *Run) MeasureConfidence(ctx context.Context, trues, falses *triplets.Set) (Reliability, error) {
+	result, bins := Reliability{True: trues.Len(), False: falses.Len()}, make([]Bin, 15)
 	var all []float32
 	var labels []bool
 	total := float64(result.True + result.False)
-	for i, set := range []*triplets.Set{falsehoods, truths} {
+	for i, set := range []*triplets.Set{falses, trues} {
 		confidences, err := r.Confidence(ctx, set)
 		if err != nil {
 			return result, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk/triplets"
 )
 
@@ -35,26 +36,23 @@ type Cost struct {
 	RankingSeconds  float64 `json:"ranking_seconds"`
 }
 
-// reason aligns the ontology with the training set, and adds what follows from it to the facts.
-func (c *course) reason() (err error) {
+// applyOntology aligns the ontology with the training set, and adds what follows from it to the facts.
+func (c *dataset) applyOntology() (err error) {
 	if c.facts = c.Training; c.Ontology == nil {
 		return nil
 	}
 	if c.Ontology, c.reasoner, err = alignedWith(c.Ontology, c.Training); err != nil {
 		return err
 	}
-	c.noteStrangers(namesIn(c.Training))
+	c.noteUnbound(namesIn(c.Training))
 	c.facts = c.Training.With(slices.Concat(c.Training.Rows, c.reasoner.Entailed(c.Training).Rows))
 	return nil
 }
 
-// alignedWith returns an ontology in the names of a set, and its reasoner. Both are nil without an ontology.
-func alignedWith(o *triplets.Ontology, set *triplets.Set) (*triplets.Ontology, *triplets.Reasoner, error) {
-	if o == nil {
-		return nil, nil, nil
-	}
+// alignedWith returns an ontology in the names of a set, and its reasoner.
+func alignedWith(o *triplets.Ontology, set *triplets.Set) (*triplets.Ontology, *reason.Reasoner, error) {
 	o = o.Align(namesIn(set))
-	reasoner, err := triplets.NewReasoner(o)
+	reasoner, err := reason.New(o)
 	return o, reasoner, err
 }
 
@@ -77,8 +75,8 @@ func namesIn(set *triplets.Set) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-// noteStrangers says so if the ontology, or its types alone, speak of none of the names.
-func (c *course) noteStrangers(names []string) {
+// noteUnbound says so if the ontology, or its types alone, speak of none of the names.
+func (c *dataset) noteUnbound(names []string) {
 	used, typed := map[string]bool{}, map[string]bool{}
 	for _, axiom := range c.Ontology.Axioms {
 		if used[axiom.Terms[0]], used[axiom.Terms[len(axiom.Terms)-1]] = true, true; axiom.Kind == triplets.Type {
@@ -95,7 +93,7 @@ func (c *course) noteStrangers(names []string) {
 }
 
 // findRules classifies the entities, solves the analogies, and notes what cannot be enforced.
-func (c *course) findRules() {
+func (c *dataset) findRules() {
 	if c.Ontology == nil {
 		return
 	}
@@ -140,9 +138,9 @@ func (r *Run) cost(ctx context.Context, of *Run, held *triplets.Set) (Cost, erro
 		return Cost{}, err
 	}
 	cost := Cost{Ranks: triplets.Summarise(slices.Concat(ranks[:]...)), TrainingSeconds: of.Record.TrainingSeconds, RankingSeconds: time.Since(started).Seconds()}
-	judged := *of
-	judged.Ontology = r.Ontology
-	verdicts, err := judged.Check(ctx)
+	measured := *of
+	measured.Ontology = r.Ontology
+	verdicts, err := measured.Check(ctx)
 	for _, verdict := range verdicts {
 		cost.Cases, cost.Broken = cost.Cases+verdict.Cases, cost.Broken+verdict.Broken
 	}

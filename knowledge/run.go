@@ -14,7 +14,8 @@ import (
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/runfolder"
-	"github.com/escell/escell/knowledge/internal/lesson"
+	"github.com/escell/escell/knowledge/internal/pipeline"
+	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk/triplets"
 )
 
@@ -24,16 +25,16 @@ type Run struct {
 	Data
 	Record Record
 	*model
-	// truths numbers the triplets of the sets at its first use.
-	truths func() *truths
+	// knownTriplets numbers the triplets of the sets at its first use.
+	knownTriplets func() *filterSet
 }
 
 // reasoner returns nil without an ontology. Each caller gets its own, as one is not safe for concurrent use.
-func (r *Run) reasoner() (*triplets.Reasoner, error) {
+func (r *Run) reasoner() (*reason.Reasoner, error) {
 	if r.Ontology == nil {
 		return nil, nil
 	}
-	return triplets.NewReasoner(r.Ontology)
+	return reason.New(r.Ontology)
 }
 
 // Kind marks the run.json of a triplet model.
@@ -59,7 +60,7 @@ type Record struct {
 	// TrainingSeconds is the part of Seconds that the ranking needs: the first training, and the weighing of its votes.
 	TrainingSeconds float64 `json:"training_seconds"`
 	// History's curve follows the loss, and the agents' mean reciprocal rank on validation triplets.
-	lesson.History
+	pipeline.History
 	// Weights holds the weights of the agents and the votes, for each slot that votes were found to help.
 	Weights []Weight `json:"weights,omitempty"`
 	// Calibration defines the confidence, and Reliability measures it on the ScoredOn set and its corruptions or,
@@ -163,7 +164,7 @@ func (r *Run) Save(dir string, o escell.SaveOptions) error {
 // Open reads a run folder.
 func Open(dir string) (*Run, error) {
 	run := new(Run)
-	sender, receiver, err := lesson.Open(dir, Kind, "train", &run.Record)
+	sender, receiver, err := pipeline.Open(dir, Kind, "train", &run.Record)
 	if err != nil {
 		return nil, err
 	}
@@ -207,6 +208,6 @@ func (r *Run) restore(sender, receiver export.Model, data []byte) error {
 	}
 	r.model = newModel(v, pools, sender.Function, receiver.Function, 0)
 	reasoner, err := r.reasoner()
-	r.truths = sync.OnceValue(func() *truths { return newTruths(reasoner, r.Training, r.Validation, r.Test) })
+	r.knownTriplets = sync.OnceValue(func() *filterSet { return newFilterSet(reasoner, r.Training, r.Validation, r.Test) })
 	return errors.Join(append(errs[:], err)...)
 }

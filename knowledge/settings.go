@@ -7,13 +7,13 @@ import (
 	"math"
 
 	"github.com/escell/escell/internal/settings"
-	"github.com/escell/escell/knowledge/internal/lesson"
+	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 )
 
 // Settings decides the result of a training. What a user leaves unsaid follows from the size of the data.
 type Settings struct {
-	lesson.Parts
+	pipeline.Parts
 	Dimension    int      `json:"dimension" help:"how many numbers make a term's vector and a message"`
 	TestFraction float64  `json:"test_fraction" help:"the share of the triplets that is held out for the reported figures when no test set is given"`
 	Side         []string `json:"side" help:"the side columns that describe a slot, as gene or gene=variation; found from the data unless given; none for none"`
@@ -39,8 +39,8 @@ type size struct {
 
 // defaults returns the settings for a sender, which may be unnamed, on a set of some size.
 func defaults(sender string, of size) Settings {
-	const manyTriplets, manyEntities, wellKnown, fewestSteps = 20_000, 5000, 10, 300
-	// Where an entity has few triplets the penalty must be stronger, or each is learned by heart.
+	const manyTriplets, manyEntities, wellKnown, minSteps = 20_000, 5000, 10, 300
+	// Entities with few triplets overfit, so they need a stronger penalty.
 	degree := 2 * float64(of.triplets) / float64(max(of.entities, 1))
 	penalty := math.Round(1000*min(max(1/degree, 0.01), 0.1)) / 1000
 	dimension, batch, epochs, predicates, forget := 256, 256, 20.0, 1.0, 0.2
@@ -57,12 +57,12 @@ func defaults(sender string, of size) Settings {
 	case of.triplets >= manyTriplets && of.entities <= manyEntities:
 		dimension = 512
 	}
-	epochs = max(epochs, math.Floor(min(fewestSteps*float64(batch)/float64(3*max(of.triplets, 1)), fewestSteps)))
+	epochs = max(epochs, math.Floor(min(minSteps*float64(batch)/float64(3*max(of.triplets, 1)), minSteps)))
 	s := Settings{
 		Dimension: dimension, Votes: true, Compare: true,
 		// Where few are held out of many, a second training would gain little.
 		Refit: !of.validated && of.triplets <= 19*maxValidation || of.byFindings,
-		Parts: lesson.Named("completion", "complex", "product", sdk.Training{Optimizer: "adagrad", Rate: 0.2, Schedule: "cosine", Checks: 10}),
+		Parts: pipeline.Named("completion", "complex", "product", sdk.Training{Optimizer: "adagrad", Rate: 0.2, Schedule: "cosine", Checks: 10}),
 	}
 	maps.Copy(s.Game, sdk.Part{"batch": batch, "epochs": epochs, "predicates": predicates, "forget": forget})
 	switch sender {
@@ -89,9 +89,9 @@ func configure(changes map[string]any, of size) (Settings, error) {
 		return s, err
 	}
 	s.Training, err = s.Training.Complete()
-	const widest = 8192
-	if s.Dimension < 2 || s.Dimension > widest {
-		err = errors.Join(err, fmt.Errorf("dimension is %d and must be from 2 to %d", s.Dimension, widest))
+	const maxDimension = 8192
+	if s.Dimension < 2 || s.Dimension > maxDimension {
+		err = errors.Join(err, fmt.Errorf("dimension is %d and must be from 2 to %d", s.Dimension, maxDimension))
 	}
 	if !(s.TestFraction >= 0 && s.TestFraction < 1) {
 		err = errors.Join(err, fmt.Errorf("the test fraction is %v and must be at least 0 and below 1", s.TestFraction))

@@ -13,7 +13,7 @@ import (
 
 // split holds out what the user has not, and says where the sets overlap. It reports whether it chose the
 // validation triplets itself.
-func (c *course) split() (heldOut bool, err error) {
+func (c *dataset) split() (heldOut bool, err error) {
 	given := c.Training.Len()
 	if c.Training = c.Training.Distinct(); c.Training.Len() < given {
 		c.notef("%d training rows repeat an earlier triplet, and count once.", given-c.Training.Len())
@@ -53,7 +53,7 @@ func (c *course) split() (heldOut bool, err error) {
 
 // holdOutFalse keeps a fifth of the false triplets from the calibration, if there are test triplets to measure
 // them with and no false ones among those.
-func (c *course) holdOutFalse() {
+func (c *dataset) holdOutFalse() {
 	const step = 5
 	if c.Test.Len() == 0 || c.FalseTest.Len() > 0 || c.False.Len() < step*minFalse {
 		return
@@ -69,7 +69,7 @@ func (c *course) holdOutFalse() {
 	}
 }
 
-func (c *course) whyNone(wanted int) string {
+func (c *dataset) whyNone(wanted int) string {
 	switch {
 	case wanted == 0:
 		return "the triplets are too few"
@@ -80,7 +80,7 @@ func (c *course) whyNone(wanted int) string {
 }
 
 // holdOut moves about count triplets out of training, or ofFindings if they come as findings, and keeps related rows together.
-func (c *course) holdOut(count, ofFindings int, seed uint64) (held *triplets.Set, err error) {
+func (c *dataset) holdOut(count, ofFindings int, seed uint64) (held *triplets.Set, err error) {
 	groups, err := c.groups()
 	if err != nil {
 		return nil, err
@@ -96,16 +96,19 @@ func (c *course) holdOut(count, ofFindings int, seed uint64) (held *triplets.Set
 	return held, nil
 }
 
-func (c *course) groups() (triplets.Groups, error) {
+func (c *dataset) groups() (triplets.Groups, error) {
 	switch c.settings.Group {
 	case "none":
 		return triplets.Groups{}, nil
 	case "":
+		if c.Ontology == nil {
+			return c.Training.FindGroups(nil), nil
+		}
 		_, reasoner, err := alignedWith(c.Ontology, c.Training)
 		if err != nil {
 			return triplets.Groups{}, err
 		}
-		return c.Training.FindGroups(reasoner), nil
+		return c.Training.FindGroups(reasoner.Implies), nil
 	}
 	column := triplets.Column(c.Training.Side, c.settings.Group)
 	if column < 0 {
@@ -115,7 +118,7 @@ func (c *course) groups() (triplets.Groups, error) {
 }
 
 // noteGaps says what the figures on some held-out triplets leave out.
-func (c *course) noteGaps(held *triplets.Set, name string, wanted int) {
+func (c *dataset) noteGaps(held *triplets.Set, name string, wanted int) {
 	if 4*held.Len() < 3*wanted {
 		c.notef("Only %d %s triplets could be held out, and not %d.", held.Len(), name, wanted)
 	}

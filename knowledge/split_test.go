@@ -31,11 +31,11 @@ func findings(count int, seed uint64) *triplets.Set {
 
 func TestTheOwnSplitForetellsNewFindings(t *testing.T) {
 	data := Data{Training: findings(1500, 1), Test: findings(300, 2)}
-	gap := func(group string) float64 {
+	questionKey := func(group string) float64 {
 		r := train(t, data, table{"group": group}).Record
 		return r.Validation.MRRBySlot["predicate"] - r.Metrics.MRRBySlot["predicate"]
 	}
-	if found, single := gap(""), gap("none"); math.Abs(found) > 0.05 || single < 0.3 {
+	if found, single := questionKey(""), questionKey("none"); math.Abs(found) > 0.05 || single < 0.3 {
 		t.Errorf("validation is %.3f above the test, and %.3f with single rows", found, single)
 	}
 }

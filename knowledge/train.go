@@ -32,7 +32,7 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 	if err != nil {
 		return nil, err
 	}
-	run, err := c.learn(ctx, saved, "training", nil, o)
+	run, err := c.fit(ctx, saved, "training", nil, o)
 	if err == nil {
 		err = run.record(ctx, c)
 	}
@@ -54,8 +54,8 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 }
 
 // begin prepares the data and the job, and opens their checkpoint.
-func begin(data Data, changes map[string]any, o escell.Options) (c *course, job sdk.Job, spelled Settings, saved *checkpoint.File, err error) {
-	if c, err = newCourse(data, changes); err != nil {
+func begin(data Data, changes map[string]any, o escell.Options) (c *dataset, job sdk.Job, spelled Settings, saved *checkpoint.File, err error) {
+	if c, err = newDataset(data, changes); err != nil {
 		return nil, job, spelled, nil, err
 	}
 	if job, spelled, err = c.job(o); err != nil {
@@ -69,9 +69,9 @@ func begin(data Data, changes map[string]any, o escell.Options) (c *course, job 
 	return c, job, spelled, saved, err
 }
 
-// learn trains the agents and builds a run around them. Settled, if not nil, is the record of an earlier run whose
-// weights and calibration it takes over.
-func (c *course) learn(ctx context.Context, saved *checkpoint.File, stage string, settled *Record, o escell.Options) (*Run, error) {
+// fit trains the agents and builds a run around them. If earlier is not nil, the run takes its votes' weights and its
+// calibration from that record.
+func (c *dataset) fit(ctx context.Context, saved *checkpoint.File, stage string, earlier *Record, o escell.Options) (*Run, error) {
 	started := time.Now()
 	job, _, err := c.job(o)
 	if err != nil {
@@ -84,24 +84,24 @@ func (c *course) learn(ctx context.Context, saved *checkpoint.File, stage string
 	if err != nil {
 		return nil, err
 	}
-	run, err := c.publish(ctx, result, settled, o.Threads)
-	if err != nil || settled != nil {
+	run, err := c.newRun(ctx, result, earlier, o.Threads)
+	if err != nil || earlier != nil {
 		return run, err
 	}
 	run.Record.TrainingSeconds = time.Since(started).Seconds()
 	return run, run.calibrate(ctx, c)
 }
 
-// refit trains again, on the validation triplets too, with all the choices of the first run. That run's record stays,
-// as no triplet is left to judge the new one, but for the ranks of any test triplets.
-func (c *course) refit(ctx context.Context, first *Run, ontology *triplets.Ontology, saved *checkpoint.File, o escell.Options) (*Run, error) {
+// refit trains again, on the validation triplets too, with all the choices of the first run. No validation triplet is
+// then left, so the first run's record stays, except for the ranks of any test triplets.
+func (c *dataset) refit(ctx context.Context, first *Run, ontology *triplets.Ontology, saved *checkpoint.File, o escell.Options) (*Run, error) {
 	data := Data{Training: triplets.Join(c.Training, c.Validation), Validation: new(triplets.Set), Test: c.Test, Ontology: ontology}
-	whole, err := newCourse(data, map[string]any{"side": c.settings.Side, "seed": c.settings.Seed})
+	whole, err := newDataset(data, map[string]any{"side": c.settings.Side, "seed": c.settings.Seed})
 	if err != nil {
 		return nil, err
 	}
 	whole.settings = c.settings
-	run, err := whole.learn(ctx, saved, "refit", &first.Record, o)
+	run, err := whole.fit(ctx, saved, "refit", &first.Record, o)
 	if err == nil {
 		err = run.checkExports()
 	}
@@ -119,14 +119,14 @@ func (c *course) refit(ctx context.Context, first *Run, ontology *triplets.Ontol
 }
 
 // withoutRules trains on the same triplets with no ontology, and measures that model by the run's rules.
-func (c *course) withoutRules(ctx context.Context, run *Run, changes map[string]any, saved *checkpoint.File, o escell.Options) (*Cost, error) {
+func (c *dataset) withoutRules(ctx context.Context, run *Run, changes map[string]any, saved *checkpoint.File, o escell.Options) (*Cost, error) {
 	data := c.Data
 	data.Ontology = nil
-	plain, err := newCourse(data, changes)
+	plain, err := newDataset(data, changes)
 	if err != nil {
 		return nil, err
 	}
-	other, err := plain.learn(ctx, saved, "without rules", nil, o)
+	other, err := plain.fit(ctx, saved, "without rules", nil, o)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (c *course) withoutRules(ctx context.Context, run *Run, changes map[string]
 // NewJob returns the job that Train would run, with the vocabulary that numbers its names. It serves those who
 // play the completion game with other agents or over another channel.
 func NewJob(data Data, changes map[string]any, o escell.Options) (sdk.Job, *triplets.Vocabulary, error) {
-	c, err := newCourse(data, changes)
+	c, err := newDataset(data, changes)
 	if err != nil {
 		return sdk.Job{}, nil, err
 	}
@@ -148,7 +148,7 @@ func NewJob(data Data, changes map[string]any, o escell.Options) (sdk.Job, *trip
 
 // job builds the parts that the settings name. It leaves the settings as they were asked for, since an agent from
 // a file is spelled out without its path.
-func (c *course) job(o escell.Options) (job sdk.Job, spelled Settings, err error) {
+func (c *dataset) job(o escell.Options) (job sdk.Job, spelled Settings, err error) {
 	spelled = c.settings
 	job, err = spelled.Complete(sdk.Job{World: c.world(), Channel: sdk.Channel{Kind: sdk.Continuous}}, o)
 	return job, spelled, err
@@ -156,14 +156,14 @@ func (c *course) job(o escell.Options) (job sdk.Job, spelled Settings, err error
 
 // validator returns the function that gives the agents' own mean reciprocal rank on some of the validation triplets.
 // It filters as [Run.Evaluate] does.
-func (c *course) validator(ctx context.Context, threads int) func(*sdk.Agents) (float64, error) {
-	const mostTriplets = 500
-	some := thin(c.Validation, mostTriplets)
-	trials := newModel(c.vocabulary, c.names, graph.Function{}, graph.Function{}, threads).trials(some, c.filter, triplets.Subject, triplets.Object)
+func (c *dataset) validator(ctx context.Context, threads int) func(*sdk.Agents) (float64, error) {
+	const maxTriplets = 500
+	some := thin(c.Validation, maxTriplets)
+	rankingTasks := newModel(c.vocabulary, c.names, graph.Function{}, graph.Function{}, threads).rankingTasks(some, c.filter, triplets.Subject, triplets.Object)
 	return func(agents *sdk.Agents) (float64, error) {
-		a := &assembly{course: c, agents: agents}
+		a := &assembly{dataset: c, agents: agents}
 		m, sum := newModel(c.vocabulary, c.names, a.sender(), a.receiver(), threads), 0.0
-		for _, t := range trials {
+		for _, t := range rankingTasks {
 			t.model = m
 			ranks, err := t.ranks(ctx)
 			if err != nil {
@@ -176,7 +176,7 @@ func (c *course) validator(ctx context.Context, threads int) func(*sdk.Agents) (
 }
 
 // thin returns at most some rows of a set, evenly spaced.
-func thin(s *triplets.Set, most int) *triplets.Set { return s.With(cells.Thin(s.Rows, most)) }
+func thin(s *triplets.Set, limit int) *triplets.Set { return s.With(cells.Thin(s.Rows, limit)) }
 
 func ontologyDigest(o *triplets.Ontology) string {
 	text, _ := json.Marshal(o) // It holds only strings.

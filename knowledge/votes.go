@@ -11,22 +11,22 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// A vote is what the known triplets say of each candidate, counted in one way. Votes remember what vectors
-// blur, such as the one drug that a rare gene is known for.
+// A vote is a count-based score of each candidate, from the known triplets. Counts keep rare facts that embeddings
+// lose, such as the one drug that a rare gene is known for.
 type vote struct {
 	name string
-	// cast takes questions [N, 1+2·width] and candidates [1, K, width].
-	cast func(questions, candidates graph.Value) ballot
+	// score takes questions [N, 1+2·width] and candidates [1, K, width].
+	score func(questions, candidates graph.Value) sparseScores
 }
 
-// A ballot holds the scores of some answers, both as [N, L]. Those of a repeated answer add up, and any other scores 0.
-// With nil for its answers, it scores every candidate in order.
-type ballot struct {
+// sparseScores holds some answers and their scores, both as [N, L]. Scores of a repeated answer add up, and any other
+// candidate scores 0. If answers is nil, scores covers every candidate in order.
+type sparseScores struct {
 	answers *graph.Value
 	scores  graph.Value
 }
 
-func (b ballot) addTo(total graph.Value) graph.Value {
+func (b sparseScores) addTo(total graph.Value) graph.Value {
 	if b.answers == nil {
 		return graph.Add(total, b.scores)
 	}
@@ -35,19 +35,19 @@ func (b ballot) addTo(total graph.Value) graph.Value {
 
 // The limits on what a vote looks at, which bound its time and its share of the file.
 const (
-	longestPage  = 512
-	longestHop   = 32
-	largestTable = 1 << 20
-	mostGroups   = 2
+	maxPostings    = 512
+	maxHopPostings = 32
+	maxTableSize   = 1 << 20
+	maxGroups      = 2
 )
 
 // pool holds all the training questions that share one list of candidates.
 type pool struct {
 	questions, candidates sdk.Table
-	*course
+	*dataset
 	side int
 	// counts and known hold the number of each question's answers, and the answers.
-	counts, known *ledger
+	counts, known *answerIndex
 }
 
 // The columns of a question at which its two terms start.
@@ -57,8 +57,8 @@ func (p *pool) secondTerm() int { return firstTerm + p.candidates.Width }
 
 func (p *pool) answer(row []int32) int32 { return row[len(row)-1] }
 
-// ledger lists answers by one column of the questions. Other is a further column to keep, or 0.
-func (p *pool) ledger(key, other, most int, answer func(row []int32) int32) *ledger {
+// indexBy lists answers by one column of the questions. Other is a further column to keep, or 0.
+func (p *pool) indexBy(key, other, limit int, answer func(row []int32) int32) *answerIndex {
 	entries := make([]entry, 0, p.questions.Len())
 	for row := range slices.Chunk(p.questions.Values, p.questions.Width) {
 		if e := (entry{key: row[key], answer: answer(row)}); e.key != triplets.Blank {
@@ -68,7 +68,7 @@ func (p *pool) ledger(key, other, most int, answer func(row []int32) int32) *led
 			entries = append(entries, e)
 		}
 	}
-	return newLedger(entries, p.vocabulary.Size(), most)
+	return newAnswerIndex(entries, p.vocabulary.Size(), limit)
 }
 
 // columnName says in words what a column of the questions holds.
@@ -104,29 +104,29 @@ func (p *pool) votes() []vote {
 	second := p.secondTerm()
 	votes := []vote{p.popularity()}
 	for key := firstTerm; key < p.questions.Width-1; key++ {
-		all := p.ledger(key, 0, longestPage, p.answer)
+		all := p.indexBy(key, 0, maxPostings, p.answer)
 		if len(all.entries) == 0 {
 			continue
 		}
-		votes = append(votes, vote{"same " + p.columnName(key), func(q, _ graph.Value) ballot {
+		votes = append(votes, vote{"same " + p.columnName(key), func(q, _ graph.Value) sparseScores {
 			found := all.lookUp(column(q, key))
-			return tally(found.answer, found.count)
+			return byShare(found.answer, found.count)
 		}})
 		if key >= second {
 			continue
 		}
-		pairs := p.ledger(key, second, longestPage, p.answer)
+		pairs := p.indexBy(key, second, maxPostings, p.answer)
 		if key > firstTerm { // The same first and second term make the question itself.
-			votes = append(votes, vote{fmt.Sprintf("same %s and %s", p.columnName(key), p.columnName(second)), func(q, _ graph.Value) ballot {
+			votes = append(votes, vote{fmt.Sprintf("same %s and %s", p.columnName(key), p.columnName(second)), func(q, _ graph.Value) sparseScores {
 				found := pairs.lookUp(column(q, key))
-				return tally(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
+				return byShare(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
 			}})
 		}
-		if kinds := p.kinds(); kinds.count*kinds.count <= largestTable {
+		if kinds := p.kinds(); kinds.count*kinds.count <= maxTableSize {
 			votes = append(votes, vote{fmt.Sprintf("same %s, related %s", p.columnName(key), p.columnName(second)), p.related(key, pairs, kinds)})
 		}
 	}
-	if kinds := p.kinds(); p.side != triplets.Predicate && p.shared() && math.Pow(float64(kinds.count), 3) <= largestTable {
+	if kinds := p.kinds(); p.side != triplets.Predicate && p.shared() && math.Pow(float64(kinds.count), 3) <= maxTableSize {
 		votes = append(votes, vote{"paths of two steps", p.paths(kinds)})
 	}
 	if p.shared() {
@@ -149,9 +149,9 @@ const shareFloor = 0.003
 
 // pooled scores each answer by the sum of its shares [N, L], and divides that score among them. So the logarithm
 // is taken of L numbers, and not of all the candidates.
-func pooled(answers, shares graph.Value, count int) ballot {
+func pooled(answers, shares graph.Value, count int) sparseScores {
 	totals := graph.Max(graph.GatherElements(sums(answers, shares, count), 1, answers), graph.Scalar(1e-20))
-	return ballot{&answers, graph.Mul(logShares(totals), graph.Div(shares, totals))}
+	return sparseScores{&answers, graph.Mul(logShares(totals), graph.Div(shares, totals))}
 }
 
 // logShares turns shares or probabilities into scores.
@@ -159,14 +159,14 @@ func logShares(shares graph.Value) graph.Value {
 	return graph.Log(graph.Add(graph.Scale(shares, 1/shareFloor), graph.Scalar(1)))
 }
 
-// sharesOf divides weights by their sum. One unit goes to answers not yet seen, so that a few votes say less than many.
+// sharesOf divides weights by their sum plus 1. This smoothing makes a few votes count for less than many.
 func sharesOf(weights graph.Value) graph.Value {
 	return graph.Div(weights, graph.Add(graph.Column(graph.Sum(weights, 1)), graph.Scalar(1)))
 }
 
-// tally scores each answer by its share of the weights. No answer may have two that are above 0.
-func tally(answers, weights graph.Value) ballot {
-	return ballot{&answers, logShares(sharesOf(weights))}
+// byShare scores each answer by its share of the weights. No answer may have two that are above 0.
+func byShare(answers, weights graph.Value) sparseScores {
+	return sparseScores{&answers, logShares(sharesOf(weights))}
 }
 
 func (p *pool) popularity() vote {
@@ -177,7 +177,7 @@ func (p *pool) popularity() vote {
 	for i, count := range counts {
 		counts[i] = float32(math.Log1p(float64(count)))
 	}
-	return vote{"how common the answer is", func(_, _ graph.Value) ballot { return ballot{scores: graph.Const(counts)} }}
+	return vote{"how common the answer is", func(_, _ graph.Value) sparseScores { return sparseScores{scores: graph.Const(counts)} }}
 }
 
 // kinds numbers, from 1, the names that stand second in the questions. Any other has the number 0.
@@ -197,20 +197,21 @@ func (p *pool) kinds() kinds {
 	return k
 }
 
-// rules counts how often a link of some kind, from a first term to an answer, comes with each second term.
-type rules struct {
+// ruleCounts mines rules of the form "link implies second term". It counts how often each kind of link, from a first
+// term to an answer, occurs with each second term.
+type ruleCounts struct {
 	kinds
 	links, hits []float32
 	// seconds holds, for the first term at hand, the kinds of second term that lead to each answer.
 	seconds [][]int32
 }
 
-func (p *pool) newRules(k kinds, links int) *rules {
-	return &rules{k, make([]float32, links), make([]float32, links*k.count), make([][]int32, p.candidates.Len())}
+func (p *pool) newRuleCounts(k kinds, links int) *ruleCounts {
+	return &ruleCounts{k, make([]float32, links), make([]float32, links*k.count), make([][]int32, p.candidates.Len())}
 }
 
 // from lets count see links from the first term that has the given entries.
-func (r *rules) from(entries []entry, count func()) {
+func (r *ruleCounts) from(entries []entry, count func()) {
 	for _, e := range entries {
 		r.seconds[e.answer] = append(r.seconds[e.answer], r.of[e.other])
 	}
@@ -220,8 +221,8 @@ func (r *rules) from(entries []entry, count func()) {
 	}
 }
 
-// see counts one link. It proves nothing of the second term that it is itself made of.
-func (r *rules) see(link int, answer, itself int32) {
+// see counts one link. It is no evidence for the second term that it consists of.
+func (r *ruleCounts) see(link int, answer, itself int32) {
 	r.links[link]++
 	for _, kind := range r.seconds[answer] {
 		if kind != itself {
@@ -230,11 +231,12 @@ func (r *rules) see(link int, answer, itself int32) {
 	}
 }
 
-// confidence looks up, for links [N, L], the share of their like that came with the questions' second term.
-func (r *rules) confidence() func(links, second graph.Value) graph.Value {
-	const doubt = 5 // so that a rule seen once or twice is not trusted
+// confidence returns the function that gives, for links [N, L], the smoothed confidence of the rule that each implies
+// the question's second term.
+func (r *ruleCounts) confidence() func(links, second graph.Value) graph.Value {
+	const smoothing = 5 // so that a rule seen once or twice is not trusted
 	for i := range r.hits {
-		r.hits[i] /= r.links[i/r.count] + doubt
+		r.hits[i] /= r.links[i/r.count] + smoothing
 	}
 	return func(links, second graph.Value) graph.Value {
 		return graph.Gather(graph.Const(r.hits), 0, graph.Add(graph.Mul(links, index(r.count)), at(r.of, second)))
@@ -242,8 +244,8 @@ func (r *rules) confidence() func(links, second graph.Value) graph.Value {
 }
 
 // related votes for the answers that a key has with other second terms, by how often those go with the question's.
-func (p *pool) related(key int, pairs *ledger, k kinds) func(q, _ graph.Value) ballot {
-	r := p.newRules(k, k.count)
+func (p *pool) related(key int, pairs *answerIndex, k kinds) func(q, _ graph.Value) sparseScores {
+	r := p.newRuleCounts(k, k.count)
 	for id := range int32(p.vocabulary.Size()) {
 		r.from(pairs.of(id), func() {
 			for _, e := range pairs.of(id) {
@@ -252,7 +254,7 @@ func (p *pool) related(key int, pairs *ledger, k kinds) func(q, _ graph.Value) b
 		})
 	}
 	confidence := r.confidence()
-	return func(q, _ graph.Value) ballot {
+	return func(q, _ graph.Value) sparseScores {
 		found := pairs.lookUp(column(q, key))
 		weights := graph.Mul(confidence(at(k.of, found.other), column(q, p.secondTerm())), found.count)
 		return pooled(found.answer, weights, p.candidates.Len())
@@ -260,9 +262,9 @@ func (p *pool) related(key int, pairs *ledger, k kinds) func(q, _ graph.Value) b
 }
 
 // paths votes for the entities two steps from the first term, by how often such a path goes with the predicate.
-func (p *pool) paths(k kinds) func(q, _ graph.Value) ballot {
-	hops, all := p.ledger(firstTerm, p.secondTerm(), longestHop, p.answer), p.ledger(firstTerm, p.secondTerm(), math.MaxInt32, p.answer)
-	r := p.newRules(k, k.count*k.count)
+func (p *pool) paths(k kinds) func(q, _ graph.Value) sparseScores {
+	hops, all := p.indexBy(firstTerm, p.secondTerm(), maxHopPostings, p.answer), p.indexBy(firstTerm, p.secondTerm(), math.MaxInt32, p.answer)
+	r := p.newRuleCounts(k, k.count*k.count)
 	for id := range int32(p.vocabulary.Size()) {
 		r.from(all.of(id), func() {
 			for _, one := range hops.of(id) {
@@ -275,7 +277,7 @@ func (p *pool) paths(k kinds) func(q, _ graph.Value) ballot {
 		})
 	}
 	confidence := r.confidence()
-	return func(q, _ graph.Value) ballot {
+	return func(q, _ graph.Value) sparseScores {
 		one := hops.lookUp(column(q, firstTerm))
 		two := hops.lookUp(graph.Column(graph.Add(one.answer, index(firstEntity))))
 		links := graph.Flatten(graph.Add(graph.Column(graph.Mul(at(k.of, one.other), index(k.count))), at(k.of, two.other)), 1)

@@ -97,11 +97,11 @@ func tripletsFindCommand() *cobra.Command {
 	flags.StringVar(&s.Run, "run", "", "`folder` of a retrieval model (default: the cells' labels decide)")
 	method := flags.String("method", "", "`how` the model embeds the phrase: words, direct or analogy (default: the run decides)")
 	flags.IntVar(&s.Top, "top", 0, "most results (default: all in a file, and 20 on the screen)")
-	flags.Float64Var(&s.Least, "min-score", 0.05, "lowest `score` of a model's, from 0 to 1, that counts as a result")
+	flags.Float64Var(&s.MinScore, "min-score", 0.05, "lowest `score` of a model's, from 0 to 1, that counts as a result")
 	flags.StringVar(&s.Out, "out", "", "`file` to write: .csv, .tsv or .parquet")
 	flags.StringVar(&s.Report, "report", "", "HTML `file` with maps of the places")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if s.Top < 0 || !(s.Least >= 0 && s.Least <= 1) || *method != "" && s.Run == "" {
+		if s.Top < 0 || !(s.MinScore >= 0 && s.MinScore <= 1) || *method != "" && s.Run == "" {
 			return usagef("--top cannot be negative, --min-score is from 0 to 1, and --method needs --run")
 		}
 		s.Triplet, s.Cohort, s.Method = triplets.Key(args), cohort(args[3:]), analogy.Method(*method)
@@ -132,7 +132,7 @@ func printQuery(cmd *cobra.Command, r *relations.Results) {
 	}
 	notef(cmd, "Training %s this triplet. By the method %q, %d results reach --min-score; the highest score is %.3g.", seen, r.Query.Method, r.Total, r.Highest)
 	for _, source := range r.Query.Sources {
-		notef(cmd, "  from %s, similarity %.2f", relations.Spell(source.Triplet), source.Similarity)
+		notef(cmd, "  from %s, similarity %.2f", relations.FormatTriplet(source.Triplet), source.Similarity)
 	}
 }
 

@@ -91,7 +91,7 @@ func printRetrieval(cmd *cobra.Command, r analogy.Record) {
 	if len(rows) == 2 {
 		rows = nil
 	}
-	printRows(cmd, append(rows, []string{relations.Verdict(r.Unseen)}))
+	printRows(cmd, append(rows, []string{relations.DescribeGain(r.Unseen)}))
 }
 
 func withFigures(row []string, figures ...float64) []string {
@@ -132,7 +132,7 @@ func tripletsConceptsCommand() *cobra.Command {
 func printConcepts(cmd *cobra.Command, run *concepts.Run) {
 	r := run.Record
 	rows := [][]string{{fmt.Sprintf("%d entities fall into %d concepts, with %d relations between them.", r.Entities, len(r.Concepts), len(run.Relations))}}
-	if j := r.Judgement; j != nil {
+	if j := r.TypeScores; j != nil {
 		rows = append(rows, []string{fmt.Sprintf("Against the %d hidden types of %d entities:", j.Types, j.Typed)}, []string{"", "NMI", "adjusted Rand", "purity"})
 		for _, g := range j.Groupings {
 			rows = append(rows, withFigures([]string{"  " + g.Name}, g.Information, g.AdjustedRand, g.Purity))

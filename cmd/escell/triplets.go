@@ -11,7 +11,7 @@ import (
 func tripletsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "triplets",
-		Short: "Learn, complete and judge knowledge triplets",
+		Short: "Learn, complete and score knowledge triplets",
 		Long: "Triplets such as (variation, drug, phenotype) are learned by a sender and a receiver, like cells.\n" +
 			"This is a research tool. What it predicts is not clinical advice.",
 		Example: "  escell triplets train train.tsv --valid valid.tsv --out run\n" +

@@ -56,13 +56,13 @@ func TestSourcesAreTheMostSimilarByG(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	messages, err := joint.messages(joint.lexicon.Phrases, Direct)
+	messages, err := joint.messages(joint.vocabulary.Phrases, Direct)
 	if err != nil {
 		t.Fatal(err)
 	}
 	embeddings := map[slotWord][]float32{}
-	for i, phrase := range joint.lexicon.Phrases {
-		for slot, word := range joint.lexicon.key(phrase) {
+	for i, phrase := range joint.vocabulary.Phrases {
+		for slot, word := range joint.vocabulary.key(phrase) {
 			embeddings[slotWord{slot, word}] = messages[i*128+slot*32:][:32]
 		}
 	}
@@ -72,9 +72,9 @@ func TestSourcesAreTheMostSimilarByG(t *testing.T) {
 	} {
 		for _, triplet := range []triplets.Key{run.Record.Unseen.Queries[0].Triplet, run.Record.Seen.Queries[0].Triplet} {
 			var want []float64
-			for _, phrase := range run.lexicon.Phrases {
+			for _, phrase := range run.vocabulary.Phrases {
 				var g float64
-				source := run.lexicon.key(phrase)
+				source := run.vocabulary.key(phrase)
 				for slot, alpha := range []float64{0.1, 0.8, 0.1} {
 					g += alpha * cosine(vector(slotWord{slot, source[slot]}), vector(slotWord{slot, triplet[slot]}))
 				}

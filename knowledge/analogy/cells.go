@@ -33,15 +33,15 @@ func pairFeatures(markers []string) (names []string) {
 	return append(names, "neighbours", "distance")
 }
 
-// pairer writes the features of pairs.
-type pairer struct {
+// pairWriter writes the features of pairs.
+type pairWriter struct {
 	table   *cells.Table
 	touch   float64
 	subject int32 // whose neighbours are in around
 	around  []float32
 }
 
-func (p *pairer) append(values []float32, pair spatial.Pair) []float32 {
+func (p *pairWriter) append(values []float32, pair spatial.Pair) []float32 {
 	if p.around == nil || p.subject != pair.Subject {
 		p.subject, p.around = pair.Subject, p.around[:0]
 		for feature := range p.table.Features {
@@ -63,7 +63,7 @@ func (p *pairer) append(values []float32, pair spatial.Pair) []float32 {
 // crosses a border is left out, so that no cell is in both a training pair and a test pair. Of a large cohort it
 // takes a sample.
 func PairsOf(table *cells.Table, touch float64) (Data, error) {
-	const side, mostPairs, mostValues = 12, 300_000, 1 << 25
+	const side, maxPairs, maxValues = 12, 300_000, 1 << 25
 	n, err := spatial.Link(table, touch)
 	if err != nil {
 		return Data{}, err
@@ -79,8 +79,8 @@ func PairsOf(table *cells.Table, touch float64) (Data, error) {
 		return at
 	}
 	items := &cells.Table{Features: pairFeatures(table.Features)}
-	data, writer := Data{Items: items, Pairs: &Pairing{table.Features, touch}}, pairer{table: table, touch: n.Touch}
-	share, random := float64(min(mostPairs, mostValues/len(items.Features)))/float64(n.Len()), rand.New(rand.NewPCG(0, 0))
+	data, writer := Data{Items: items, Pairs: &Pairing{table.Features, touch}}, pairWriter{table: table, touch: n.Touch}
+	share, random := float64(min(maxPairs, maxValues/len(items.Features)))/float64(n.Len()), rand.New(rand.NewPCG(0, 0))
 	groups := map[[3]float64]int32{}
 	for pair := range n.Pairs() {
 		subject, object, at := table.Labels[pair.Subject], table.Labels[pair.Object], squareOf(pair.Subject)
@@ -140,7 +140,7 @@ func (r *Run) Places(ctx context.Context, q Query, table *cells.Table) ([]Place,
 		block, values = block[:0], values[:0]
 		return err
 	}
-	writer, holds := pairer{table: table, touch: n.Touch}, truthOf(q.Triplet, table)
+	writer, holds := pairWriter{table: table, touch: n.Touch}, truthOf(q.Triplet, table)
 	for pair := range n.Pairs() {
 		block = append(block, Place{Subject: pair.Subject, Object: pair.Object, Distance: pair.Distance, Holds: holds(pair)})
 		if values = writer.append(values, pair); len(values) >= valuesInABlock {
@@ -173,7 +173,7 @@ func Occurrences(t triplets.Key, table *cells.Table, touch float64) ([]Place, er
 	if t[triplets.Predicate] == spatial.Avoids.String() {
 		return nil, errors.New("avoids holds of a whole cohort and at no one place; look for touches, near or among")
 	}
-	known := lexicon{Words: [3][]string{table.Classes, placePredicates, table.Classes}}
+	known := vocabulary{Words: [3][]string{table.Classes, placePredicates, table.Classes}}
 	for slot, words := range known.Words {
 		known.Words[slot] = slices.Sorted(slices.Values(words))
 	}

@@ -76,7 +76,7 @@ func (r *Run) retrieve(ctx context.Context, data Data, test []int32, queries []t
 		}
 	}
 	for i, t := range queries {
-		phrases[i], _ = r.lexicon.phrase(t) // The split keeps every word in training.
+		phrases[i], _ = r.vocabulary.phrase(t) // The split keeps every word in training.
 		s.Queries[i] = Retrieved{Triplet: t, Matches: len(matches[t]), AP: map[Method]float64{}}
 		s.Chance += float64(len(matches[t])) / float64(len(test)*len(queries))
 	}

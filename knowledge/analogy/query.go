@@ -53,11 +53,11 @@ type Source struct {
 // Ask embeds a triplet. Training must have had each word in its slot, but need not have had them together.
 // An empty method means the one that scored best on the record's seen, or unseen, triplets.
 func (r *Run) Ask(t triplets.Key, method Method) (Query, error) {
-	phrase, err := r.lexicon.phrase(t)
+	phrase, err := r.vocabulary.phrase(t)
 	if err != nil {
 		return Query{}, err
 	}
-	q := Query{Triplet: t, Seen: slices.Contains(r.lexicon.Phrases, phrase), Method: cmp.Or(method, r.Record.Unseen.Best(ByAnalogy))}
+	q := Query{Triplet: t, Seen: slices.Contains(r.vocabulary.Phrases, phrase), Method: cmp.Or(method, r.Record.Unseen.Best(ByAnalogy))}
 	if q.Seen && method == "" {
 		q.Method = r.Record.Seen.Best(Direct)
 	}
@@ -70,8 +70,8 @@ func (r *Run) Ask(t triplets.Key, method Method) (Query, error) {
 	pairs, err := r.sender.Function.Run("message", numbers.As[float32](append(phrase[:], triplets.Sources)))
 	for pair := range slices.Chunk(pairs, 2) {
 		// A sender that does not list its sources gives other numbers here.
-		if row := int(pair[0]); pair[1] != 0 && float32(row) == pair[0] && row >= 0 && row < len(r.lexicon.Phrases) {
-			q.Sources = append(q.Sources, Source{r.lexicon.key(r.lexicon.Phrases[row]), pair[1]})
+		if row := int(pair[0]); pair[1] != 0 && float32(row) == pair[0] && row >= 0 && row < len(r.vocabulary.Phrases) {
+			q.Sources = append(q.Sources, Source{r.vocabulary.key(r.vocabulary.Phrases[row]), pair[1]})
 		}
 	}
 	return q, err

@@ -7,7 +7,7 @@ import (
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/runfolder"
-	"github.com/escell/escell/knowledge/internal/lesson"
+	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -26,7 +26,7 @@ type Run struct {
 	Record Record
 
 	sender, receiver export.Model
-	lexicon          lexicon
+	vocabulary       vocabulary
 	features         []string
 	profile          cells.Profile
 }
@@ -48,7 +48,7 @@ type Record struct {
 	// Unseen scores the triplets that training never saw, and Seen some that it did. Both rank the test items.
 	Unseen Scores `json:"unseen"`
 	Seen   Scores `json:"seen"`
-	lesson.History
+	pipeline.History
 }
 
 // Features names an item's features, in the order in which the run takes them.
@@ -63,14 +63,14 @@ func (r *Run) Save(dir string, o escell.SaveOptions) error {
 func Open(dir string) (*Run, error) {
 	r := new(Run)
 	var err error
-	if r.sender, r.receiver, err = lesson.Open(dir, Kind, "analogy", &r.Record); err != nil {
+	if r.sender, r.receiver, err = pipeline.Open(dir, Kind, "analogy", &r.Record); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(runfolder.ReadMetadata(r.sender, map[string]any{keyLexicon: &r.lexicon}),
+	if err := errors.Join(runfolder.ReadMetadata(r.sender, map[string]any{keyLexicon: &r.vocabulary}),
 		runfolder.ReadMetadata(r.receiver, map[string]any{keyFeatures: &r.features, keyProfile: &r.profile})); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	if !r.lexicon.sound() || len(r.features) == 0 || len(r.profile) != len(r.features) ||
+	if !r.vocabulary.valid() || len(r.features) == 0 || len(r.profile) != len(r.features) ||
 		r.Record.Pairs != nil && len(r.features) != len(pairFeatures(r.Record.Pairs.Markers)) {
 		return nil, fmt.Errorf("the models in %s do not belong to its %s; train again", dir, runfolder.Record)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// fewestMatches is how many test items a triplet needs to be scored.
-const fewestMatches = 3
+// minMatches is how many test items a triplet needs to be scored.
+const minMatches = 3
 
 // split says what training may see.
 type split struct {
@@ -27,11 +27,11 @@ func compareKeys(a, b triplets.Key) int { return slices.Compare(a[:], b[:]) }
 // newSplit holds out items for the test, and then triplets. Training loses every item that has such a triplet or
 // its mirror image, and keeps every word in its slot.
 func newSplit(data Data, s Settings) split {
-	const mostTestItems, mostQueries = 30_000, 200
+	const maxTestItems, maxQueries = 30_000, 200
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	var p split
 	p.training, p.test = splitItems(data.Items, s.TestFraction, random)
-	p.test = cells.Thin(p.test, mostTestItems)
+	p.test = cells.Thin(p.test, maxTestItems)
 
 	matches, items, uses := map[triplets.Key]int{}, map[triplets.Key][]int32{}, map[slotWord]int{}
 	for _, item := range p.test {
@@ -46,12 +46,12 @@ func newSplit(data Data, s Settings) split {
 		count(uses, data.Triplets[item], 1)
 	}
 	maps.DeleteFunc(matches, func(t triplets.Key, n int) bool {
-		return n < fewestMatches || uses[slotWord{0, t[0]}]*uses[slotWord{1, t[1]}]*uses[slotWord{2, t[2]}] == 0
+		return n < minMatches || uses[slotWord{0, t[0]}]*uses[slotWord{1, t[1]}]*uses[slotWord{2, t[2]}] == 0
 	})
 	queries := slices.SortedFunc(maps.Keys(matches), compareKeys)
 	random.Shuffle(len(queries), func(i, j int) { queries[i], queries[j] = queries[j], queries[i] })
 
-	dropped, wanted := map[int32]bool{}, min(int(math.Ceil(s.Unseen*float64(len(queries)))), mostQueries)
+	dropped, wanted := map[int32]bool{}, min(int(math.Ceil(s.Unseen*float64(len(queries)))), maxQueries)
 	for _, t := range queries {
 		if len(p.unseen) == wanted {
 			break
@@ -73,7 +73,7 @@ func newSplit(data Data, s Settings) split {
 	}
 	p.training = slices.DeleteFunc(p.training, func(item int32) bool { return dropped[item] })
 	for _, t := range queries {
-		if len(p.seen) < mostQueries && slices.ContainsFunc(items[t], func(item int32) bool { return !dropped[item] }) {
+		if len(p.seen) < maxQueries && slices.ContainsFunc(items[t], func(item int32) bool { return !dropped[item] }) {
 			p.seen = append(p.seen, t)
 		}
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/runfolder"
 	"github.com/escell/escell/internal/settings"
-	"github.com/escell/escell/knowledge/internal/lesson"
+	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Data is what a retrieval model learns from and is judged on.
+// Data is what a retrieval model learns from and is evaluated on.
 type Data struct {
 	// Items holds the features. Those whose names start with the word "subject" or "object" are all that the
 	// embedding of that slot sees. If it has Groups, a group is never split between training and the test.
@@ -31,7 +31,7 @@ type Data struct {
 
 // Settings decides the result of a training.
 type Settings struct {
-	lesson.Parts
+	pipeline.Parts
 	Dimension    int     `json:"dimension" help:"the size of each of the four joint spaces"`
 	TestFraction float64 `json:"test_fraction" help:"the share of the items that is held out for the reported figures; may be 0"`
 	Unseen       float64 `json:"unseen" help:"the share of the test items' triplets that training never sees; may be 0"`
@@ -46,7 +46,7 @@ func CheckSettings(changes map[string]any) error {
 // configure lays changes, as they come from a TOML file, over the default settings.
 func configure(changes map[string]any) (Settings, error) {
 	s, err := settings.Apply(Settings{
-		Parts:     lesson.Named("retrieval", "analogy", "joint", sdk.Training{Rate: 0.02, Warmup: 0.05, Decay: 0.01}),
+		Parts:     pipeline.Named("retrieval", "analogy", "joint", sdk.Training{Rate: 0.02, Warmup: 0.05, Decay: 0.01}),
 		Dimension: 32, TestFraction: 0.2, Unseen: 0.15,
 	}, settings.Spell(changes))
 	switch {
@@ -75,7 +75,7 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 		return nil, fmt.Errorf("there are %d items, and triplets for %d", data.Items.Len(), len(data.Triplets))
 	}
 	parts := newSplit(data, s)
-	l, err := newLexicon(data, parts.training)
+	l, err := newVocabulary(data, parts.training)
 	if err != nil {
 		return nil, err
 	}
@@ -91,19 +91,19 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{lexicon: l, features: data.Items.Features, profile: cells.NewProfile(data.Items, parts.training), Record: Record{
+	run := &Run{vocabulary: l, features: data.Items.Features, profile: cells.NewProfile(data.Items, parts.training), Record: Record{
 		Format: runfolder.Format, Kind: Kind, Settings: s, Pairs: data.Pairs, OwnVectors: data.Vectors == nil, History: history,
 		TrainingItems: len(parts.training), TestItems: len(parts.test), Triplets: len(l.Phrases),
 	}}
-	if err := run.publish(agents, data.Items.Row(int(parts.training[0]))); err != nil {
+	if err := run.exportModels(agents, data.Items.Row(int(parts.training[0]))); err != nil {
 		return nil, err
 	}
 	return run, run.evaluate(ctx, data, parts)
 }
 
-func (r *Run) publish(agents *sdk.Agents, item []float32) error {
+func (r *Run) exportModels(agents *sdk.Agents, item []float32) error {
 	var queries []int32
-	for i, phrase := range r.lexicon.Phrases[:min(len(r.lexicon.Phrases), 16)] {
+	for i, phrase := range r.vocabulary.Phrases[:min(len(r.vocabulary.Phrases), 16)] {
 		queries = append(append(queries, phrase[:]...), int32(i%2))
 	}
 	messages, err := agents.Sender.Run("message", numbers.As[float32](queries))
@@ -111,7 +111,7 @@ func (r *Run) publish(agents *sdk.Agents, item []float32) error {
 		return err
 	}
 	var errs [2]error
-	r.sender, errs[0] = lesson.Publish(agents.Sender, map[string]any{keyLexicon: r.lexicon}, numbers.As[float32](queries))
-	r.receiver, errs[1] = lesson.Publish(agents.Receiver, map[string]any{keyFeatures: r.features, keyProfile: r.profile}, messages, slices.Repeat(item, len(queries)/4))
+	r.sender, errs[0] = pipeline.Publish(agents.Sender, map[string]any{keyLexicon: r.vocabulary}, numbers.As[float32](queries))
+	r.receiver, errs[1] = pipeline.Publish(agents.Receiver, map[string]any{keyFeatures: r.features, keyProfile: r.profile}, messages, slices.Repeat(item, len(queries)/4))
 	return errors.Join(errs[:]...)
 }

@@ -52,7 +52,7 @@ func TestKindsThatOnlyTheLinksShow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	j := run.Record.Judgement
+	j := run.Record.TypeScores
 	if j.Types != 3 || j.Groupings[0].Purity != 1 || j.Groupings[2].Information > 0.3 || j.Groupings[3].Information > 0.3 || len(run.Relations) != 3 {
 		t.Errorf("got %+v with %d relations", j, len(run.Relations))
 	}

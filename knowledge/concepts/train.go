@@ -11,7 +11,7 @@ import (
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/runfolder"
 	"github.com/escell/escell/internal/settings"
-	"github.com/escell/escell/knowledge/internal/lesson"
+	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -21,7 +21,7 @@ const Kind = "concepts"
 
 // Settings decides the result of a training.
 type Settings struct {
-	lesson.Parts
+	pipeline.Parts
 	Symbols int         `json:"symbols" help:"the most concepts"`
 	Channel sdk.Channel `json:"channel"`
 }
@@ -34,15 +34,15 @@ func CheckSettings(changes map[string]any) error {
 
 // configure lays changes, as they come from a TOML file, over the default settings.
 func configure(changes map[string]any) (Settings, error) {
-	const mostSymbols = 1024
+	const maxSymbols = 1024
 	s, err := settings.Apply(Settings{
-		Parts:   lesson.Named("concepts", "concept", "dot", sdk.Training{Rate: 0.03, Warmup: 0.05}),
+		Parts:   pipeline.Named("concepts", "concept", "dot", sdk.Training{Rate: 0.03, Warmup: 0.05}),
 		Symbols: 32, Channel: sdk.Channel{Kind: sdk.Gumbel},
 	}, settings.Spell(changes))
 	switch {
 	case err != nil:
-	case s.Symbols < 2 || s.Symbols > mostSymbols:
-		err = fmt.Errorf("symbols is %d and must be from 2 to %d", s.Symbols, mostSymbols)
+	case s.Symbols < 2 || s.Symbols > maxSymbols:
+		err = fmt.Errorf("symbols is %d and must be from 2 to %d", s.Symbols, maxSymbols)
 	case s.Channel.Kind == sdk.Continuous:
 		err = errors.New("a concept is a symbol, so the channel cannot be continuous")
 	default:
@@ -74,12 +74,12 @@ type Record struct {
 	// Concepts lists the symbols that are in use, the largest first, and Relations the commonest of the run's.
 	Concepts  []Concept  `json:"concepts"`
 	Relations []Relation `json:"relations"`
-	// Judgement is nil without types.
-	Judgement *Judgement `json:"judgement,omitempty"`
-	lesson.History
+	// TypeScores is nil without types.
+	TypeScores *TypeScores `json:"judgement,omitempty"`
+	pipeline.History
 }
 
-// Data is what concepts are found in, and judged by.
+// Data is what concepts are found in, and evaluated by.
 type Data struct {
 	Triplets *triplets.Set
 	// Types, if there are any, are pairs of an entity and a type. Training never sees them: they only give the
@@ -123,17 +123,17 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 	}}
 	r.describe(symbols)
 
-	const mostChecked = 256
-	checked := min(len(symbols), mostChecked)
+	const maxChecked = 256
+	checked := min(len(symbols), maxChecked)
 	inputs := agents.Receiver.Inputs()
 	candidates := slices.Repeat([]float32{1}, checked*inputs[len(inputs)-1].Dim(-1))
 	var errs [2]error
-	r.sender, errs[0] = lesson.Publish(agents.Sender, map[string]any{"escell.entities": net.entities, "escell.predicates": net.predicates}, seen[:checked*entities.Width])
-	r.receiver, errs[1] = lesson.Publish(agents.Receiver, nil, [][]float32{symbols[:checked], candidates}[:len(inputs)]...)
+	r.sender, errs[0] = pipeline.Publish(agents.Sender, map[string]any{"escell.entities": net.entities, "escell.predicates": net.predicates}, seen[:checked*entities.Width])
+	r.receiver, errs[1] = pipeline.Publish(agents.Receiver, nil, [][]float32{symbols[:checked], candidates}[:len(inputs)]...)
 	if err := errors.Join(errs[:]...); err != nil || data.Types == nil {
 		return r, err
 	}
-	return r, r.judge(ctx, set, typeOf, o)
+	return r, r.evaluate(ctx, set, typeOf, o)
 }
 
 // Save writes sender.onnx, receiver.onnx and run.json to a folder, which appears whole or not at all.

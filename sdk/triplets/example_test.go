@@ -6,19 +6,12 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-func ExampleReasoner_Entailed() {
-	reasoner, err := triplets.NewReasoner(&triplets.Ontology{Axioms: []triplets.Axiom{
-		triplets.NewAxiom(triplets.SubProperty, "causes", "influences"),
-		triplets.NewAxiom(triplets.Inverse, "influences", "isInfluencedBy"),
-	}})
+func ExampleParseTerm() {
+	term, err := triplets.ParseTerm(`<< Ali producer "Jon Peters" >>`)
 	if err != nil {
 		fmt.Println(err)
 		return
 	}
-	for _, row := range reasoner.Entailed(triplets.NewSet(triplets.New("warfarin", "causes", "bleeding"))).Rows {
-		fmt.Println(row.Triplet)
-	}
-	// Output:
-	// warfarin influences bleeding
-	// bleeding isInfluencedBy warfarin
+	fmt.Println(term.Depth(), term.Inner[triplets.Object].Name)
+	// Output: 1 Jon Peters
 }

@@ -68,8 +68,9 @@ func (s *Set) GroupsBy(column int) Groups {
 
 // FindGroups returns the related rows of a set of distinct triplets: the findings that a side column identifies
 // or, in a table without one, that were spread over several rows; and the rows that restate each other.
-// The reasoner may be nil.
-func (s *Set) FindGroups(r *Reasoner) Groups {
+// Implies, which may be nil, says whether an ontology derives one predicate from another, between the same two terms
+// in the same order or reversed.
+func (s *Set) FindGroups(implies func(from, to string, reversed bool) bool) Groups {
 	terms := [3][]string{s.terms(Subject), s.terms(Predicate), s.terms(Object)}
 	var g Groups
 	if column := s.findingColumn(terms); column >= 0 {
@@ -77,7 +78,7 @@ func (s *Set) FindGroups(r *Reasoner) Groups {
 	} else {
 		g = s.spreadFindings(terms)
 	}
-	if g.joinRestatements(s, terms, r) && g.Reason == "" {
+	if g.joinRestatements(s, terms, implies) && g.Reason == "" {
 		g.Reason = "restate each other"
 	}
 	return g
@@ -238,7 +239,7 @@ func blocks(firsts, pairs, thirds []string) []string {
 
 // joinRestatements joins the rows that follow from each other by the ontology, or that the set always writes both
 // ways round. Where some rows lack their mirror image, new triplets will often be such images, and none is joined.
-func (g *Groups) joinRestatements(s *Set, terms [3][]string, r *Reasoner) (joined bool) {
+func (g *Groups) joinRestatements(s *Set, terms [3][]string, implies func(from, to string, reversed bool) bool) (joined bool) {
 	const minMirrored, minRows = 0.99, 10
 	byEnds := make(map[[2]string][]int, s.Len())
 	for row := range s.Rows {
@@ -252,9 +253,6 @@ func (g *Groups) joinRestatements(s *Set, terms [3][]string, r *Reasoner) (joine
 			mirrored[[2]string{predicate, predicates[other]}]++
 		}
 	}
-	implies := func(row, other int, reversed bool) bool {
-		return r != nil && slices.Contains(r.Implied(Role{predicates[row], false}), Role{predicates[other], reversed})
-	}
 	join := func(row, other int) {
 		if row != other {
 			g.join(row, other)
@@ -264,15 +262,15 @@ func (g *Groups) joinRestatements(s *Set, terms [3][]string, r *Reasoner) (joine
 	for row, predicate := range predicates {
 		for _, other := range mirrors(row) {
 			both := mirrored[[2]string{predicate, predicates[other]}]
-			if both >= minRows && float64(both) >= minMirrored*float64(max(rows[predicate], rows[predicates[other]])) || implies(row, other, true) {
+			if both >= minRows && float64(both) >= minMirrored*float64(max(rows[predicate], rows[predicates[other]])) || implies != nil && implies(predicate, predicates[other], true) {
 				join(row, other)
 			}
 		}
-		if r == nil {
+		if implies == nil {
 			continue
 		}
 		for _, other := range byEnds[[2]string{terms[Subject][row], terms[Object][row]}] {
-			if implies(row, other, false) {
+			if implies(predicate, predicates[other], false) {
 				join(row, other)
 			}
 		}

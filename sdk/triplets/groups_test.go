@@ -74,8 +74,8 @@ func TestRestatementsAreHeldOutTogether(t *testing.T) {
 		}
 	}
 	s = s.Distinct()
-	reasoner, _ := NewReasoner(&Ontology{Axioms: []Axiom{NewAxiom(Inverse, "owns", "ownedBy")}})
-	kept, held := s.SplitGroups(s.FindGroups(reasoner), 200, 0)
+	inverse := func(from, to string, reversed bool) bool { return reversed && from == "owns" && to == "ownedBy" }
+	kept, held := s.SplitGroups(s.FindGroups(inverse), 200, 0)
 	mirrors, leaked := map[string]string{"touches": "touches", "hasPart": "partOf", "owns": "ownedBy", "likes": "likes"}, map[string]int{}
 	for _, row := range held.Rows {
 		key := row.Key()

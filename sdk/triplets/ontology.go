@@ -32,6 +32,9 @@ type Axiom struct {
 // NewAxiom returns an axiom of some kind.
 func NewAxiom(kind Kind, terms ...string) Axiom { return Axiom{kind, terms} }
 
+// Valid reports whether the axiom is of a known kind, and has the terms that it takes.
+func (a Axiom) Valid() bool { return len(a.Terms) > 0 && len(a.Terms) == a.Kind.arity() }
+
 // String returns the axiom with the last part of each name, as in "Actor subClassOf Person".
 func (a Axiom) String() string {
 	names := make([]string, len(a.Terms))
@@ -39,7 +42,7 @@ func (a Axiom) String() string {
 		names[i] = Short(term)
 	}
 	switch {
-	case len(names) != a.Kind.arity() || len(names) == 0:
+	case !a.Valid():
 		return string(a.Kind) + " " + strings.Join(names, " ")
 	case a.Kind == Symmetric:
 		return names[0] + " is symmetric"
@@ -54,6 +57,14 @@ type Ontology struct {
 	Axioms []Axiom `json:"axioms"`
 	// Unenforced lists, in words, the statements that were read and have no effect on a model.
 	Unenforced []string `json:"unenforced,omitempty"`
+}
+
+// Conflict is an entity that the ontology and the triplets together put in disjoint classes.
+type Conflict struct {
+	Entity string `json:"entity"`
+	// Reason gives the axioms at fault, and Triplets the triplets that bring domains and ranges to bear.
+	Reason   string   `json:"reason"`
+	Triplets []string `json:"triplets,omitempty"`
 }
 
 // Short returns the last part of an IRI, and any other name as it is.

@@ -73,21 +73,6 @@ func TestOnlyAColumnThatDescribesASlotIsATrait(t *testing.T) {
 	}
 }
 
-func TestAContradictionNamesItsAxiomsAlone(t *testing.T) {
-	shared := []Axiom{NewAxiom(Disjoint, "Drug", "Gene"), NewAxiom(SubClass, "Statin", "Drug"), NewAxiom(SubClass, "Bystander", "Drug")}
-	for want, more := range map[string][]Axiom{
-		"Statin subClassOf Drug; Statin subClassOf Gene; Drug disjointWith Gene": {NewAxiom(SubClass, "Statin", "Gene")},
-		"treats domain Statin; Statin subClassOf Drug; treats inverseOf treatedBy; treatedBy range Gene; Drug disjointWith Gene": {
-			NewAxiom(Domain, "treats", "Statin"), NewAxiom(Inverse, "treats", "treatedBy"), NewAxiom(Range, "treatedBy", "Gene"),
-		},
-	} {
-		_, err := NewReasoner(&Ontology{Axioms: slices.Concat(shared, more)})
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "Bystander") {
-			t.Errorf("got %v; want %q", err, want)
-		}
-	}
-}
-
 func TestAlignWritesNamesAsTheDataDoes(t *testing.T) {
 	o := &Ontology{Axioms: []Axiom{
 		NewAxiom(SubProperty, "http://x.org/o/mayor", "http://x.org/o/leader"), NewAxiom(Range, "http://x.org/o/mayor", "http://x.org/o/Person"),

@@ -9,11 +9,11 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Spell writes a triplet as (subject, predicate, object).
-func Spell(t triplets.Key) string { return "(" + strings.Join(t[:], ", ") + ")" }
+// FormatTriplet writes a triplet as (subject, predicate, object).
+func FormatTriplet(t triplets.Key) string { return "(" + strings.Join(t[:], ", ") + ")" }
 
-// Verdict says in a sentence what analogy did for the unseen triplets of a run.
-func Verdict(s analogy.Scores) string {
+// DescribeGain says in a sentence what analogy did for the unseen triplets of a run.
+func DescribeGain(s analogy.Scores) string {
 	if len(s.Queries) == 0 {
 		return "No triplet was held out with three test items or more, so retrieval of unseen triplets was not measured."
 	}
@@ -38,7 +38,7 @@ func analogyPage(r analogy.Record) report.Page {
 		vectors = "A word's vector is the mean of the features of its training items."
 	}
 	summary := []report.Block{
-		report.Note(Verdict(r.Unseen)),
+		report.Note(DescribeGain(r.Unseen)),
 		report.Prose(fmt.Sprintf("The model learned from %s %s with %s different triplets. Each query ranks %s other %s, and mAP is the mean of the queries' average precision. "+
 			"Training saw no item of an unseen triplet, nor of its mirror image. %s A search for an unseen triplet uses the method “%s” unless told otherwise.",
 			report.Count(r.TrainingItems), items, report.Count(r.Triplets), report.Count(r.TestItems), items, vectors, r.Unseen.Best(analogy.ByAnalogy))),
@@ -72,9 +72,9 @@ func analogyPage(r analogy.Record) report.Page {
 		Caption: "The average precision of each method, for each triplet that training never saw.",
 	}
 	for _, q := range r.Unseen.Queries {
-		sources := each(q.Sources[:min(len(q.Sources), 2)], func(s analogy.Source) string { return fmt.Sprintf("%s %.2f", Spell(s.Triplet), s.Similarity) })
+		sources := each(q.Sources[:min(len(q.Sources), 2)], func(s analogy.Source) string { return fmt.Sprintf("%s %.2f", FormatTriplet(s.Triplet), s.Similarity) })
 		precisions := each(analogy.Methods(), func(m analogy.Method) string { return report.Percent(q.AP[m]) })
-		list.Rows = append(list.Rows, append(append([]string{Spell(q.Triplet), report.Count(q.Matches)}, precisions...), strings.Join(sources, "; ")))
+		list.Rows = append(list.Rows, append(append([]string{FormatTriplet(q.Triplet), report.Count(q.Matches)}, precisions...), strings.Join(sources, "; ")))
 	}
 	page.Sections = []report.Section{{Title: "Summary", Blocks: summary}}
 	if list.Rows != nil {

@@ -36,8 +36,8 @@ func (c Cohort) inputs() []string {
 	return slices.Concat(c.Paths, files, []string{c.Table.Labels})
 }
 
-// spare returns an error if one of the outputs, which may be empty, is an input.
-func (c Cohort) spare(outputs ...string) (err error) {
+// checkOutputs returns an error if one of the outputs, which may be empty, is an input.
+func (c Cohort) checkOutputs(outputs ...string) (err error) {
 	for i, path := range outputs {
 		if path != "" && slices.Contains(outputs[:i], path) {
 			return fmt.Errorf("%s cannot be both the table and the report; give each its own name", path)
@@ -97,7 +97,7 @@ type Related struct {
 
 // Cells writes the spatial relations that stand out from shuffles, as a table that escell can train on.
 func Cells(ctx context.Context, job Relating) (*Related, error) {
-	if err := job.spare(job.Out, job.Report); err != nil {
+	if err := job.checkOutputs(job.Out, job.Report); err != nil {
 		return nil, err
 	}
 	table, err := job.readLabels(ctx)
@@ -128,20 +128,20 @@ func Cells(ctx context.Context, job Relating) (*Related, error) {
 }
 
 func (r *Related) page(title string) report.Page {
-	const mostRows = 500
+	const maxRows = 500
 	classes, touch := r.Table.Classes, r.Neighbours.Touch
 	list := report.Table{
 		Columns: []string{"Subject", "Predicate", "Object", "Count", "By chance", "z", "Corrected p"},
 		Caption: "The strongest first. The count is of pairs of cells or, for among, of subjects. A relation that holds both ways is listed both ways.",
 	}
-	for _, f := range r.Found[:min(len(r.Found), mostRows)] {
+	for _, f := range r.Found[:min(len(r.Found), maxRows)] {
 		list.Rows = append(list.Rows, []string{
 			classes[f.Subject], f.Predicate.String(), classes[f.Object], report.Count(f.Count),
 			fmt.Sprintf("%.1f", f.Expected), fmt.Sprintf("%.1f", f.Score), fmt.Sprintf("%.3g", f.P),
 		})
 	}
-	if len(r.Found) > mostRows {
-		list.Caption += fmt.Sprintf(" These are the first %d; the table of triplets has all.", mostRows)
+	if len(r.Found) > maxRows {
+		list.Caption += fmt.Sprintf(" These are the first %d; the table of triplets has all.", maxRows)
 	}
 	var triplets report.Block = list
 	if len(r.Found) == 0 {
@@ -171,7 +171,7 @@ func (r *Related) page(title string) report.Page {
 
 // heatMap shows how often the commonest labels are neighbours, against chance.
 func (r *Related) heatMap() report.Figure {
-	const mostLabels = 48
+	const maxLabels = 48
 	sizes := make([]int, len(r.Table.Classes))
 	for _, label := range r.Table.Labels {
 		if label >= 0 {
@@ -180,7 +180,7 @@ func (r *Related) heatMap() report.Figure {
 	}
 	shown := numbers.Span[int32](0, len(sizes))
 	slices.SortStableFunc(shown, func(a, b int32) int { return sizes[b] - sizes[a] })
-	shown = slices.Sorted(slices.Values(shown[:min(len(shown), mostLabels)]))
+	shown = slices.Sorted(slices.Values(shown[:min(len(shown), maxLabels)]))
 	names := each(shown, func(label int32) string { return r.Table.Classes[label] })
 	chart := report.HeatMap{
 		Rows: names, Columns: names, Label: "log2 of pairs over chance", Diverging: true, Min: -3, Max: 3,

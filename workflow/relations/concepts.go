@@ -84,8 +84,8 @@ func conceptsPage(r concepts.Record) report.Page {
 		Columns: []string{"Concept", "Members", "Commonest roles", "Examples"},
 		Caption: "A role's share is of the members that play it. " + membersFile + " lists every member.",
 	}
-	var judged []report.Block
-	if j := r.Judgement; j != nil && len(j.Groupings) > 0 {
+	var scored []report.Block
+	if j := r.TypeScores; j != nil && len(j.Groupings) > 0 {
 		list.Columns = append(list.Columns, "Hidden types")
 		figures = append(figures, report.KeyFigure{Label: "Agreement with the types", Value: fmt.Sprintf("%.3f", j.Groupings[0].Information), Detail: "normalised mutual information"})
 		scores := report.Table{Columns: []string{"Grouping", "Groups", "Normalised mutual information", "Adjusted Rand index", "Purity"}, Bars: map[int][]float64{}}
@@ -93,7 +93,7 @@ func conceptsPage(r concepts.Record) report.Page {
 			scores.Rows = append(scores.Rows, []string{g.Name, report.Count(g.Groups), fmt.Sprintf("%.3f", g.Information), fmt.Sprintf("%.3f", g.AdjustedRand), report.Percent(g.Purity)})
 			scores.Bars[2] = append(scores.Bars[2], g.Information)
 		}
-		judged = []report.Block{report.Prose(fmt.Sprintf("Training saw no type. The scores are over the %s entities that have one of %s types. "+
+		scored = []report.Block{report.Prose(fmt.Sprintf("Training saw no type. The scores are over the %s entities that have one of %s types. "+
 			"Purity is the share of them that have their group's commonest type.", report.Count(j.Typed), report.Count(j.Types))), scores}
 	}
 	glosses := map[string]string{}
@@ -112,7 +112,7 @@ func conceptsPage(r concepts.Record) report.Page {
 	}
 	return report.Page{Kind: "concepts", Title: r.Title, Sections: []report.Section{
 		{Title: "Summary", Blocks: []report.Block{figures, report.Prose("All that the scorer of triplets learns of an entity is one symbol. The entities that share a symbol are a concept.")}},
-		{Title: "Against hidden types", Blocks: judged},
+		{Title: "Against hidden types", Blocks: scored},
 		{Title: "Concepts", Blocks: []report.Block{list}},
 		{Title: "Relations between concepts", Blocks: []report.Block{links}},
 		trainingSection(r.Curve, r.Settings),

@@ -24,8 +24,8 @@ type Search struct {
 	// its own. Without it the cells' labels decide.
 	Run    string
 	Method analogy.Method
-	// Least is the lowest score of a model's that counts as a result.
-	Least float64
+	// MinScore is the lowest score of a model's that counts as a result.
+	MinScore float64
 	// Top, if not 0, is the most results.
 	Top int
 	// Out, if set, is a table of the results. Report, if set, is a page with maps of the places.
@@ -38,7 +38,7 @@ type Results struct {
 	Query *analogy.Query
 	// Total counts the results before Top.
 	Total int
-	// Highest is the model's best score, even if that is below Least.
+	// Highest is the model's best score, even if that is below MinScore.
 	Highest float64
 
 	columns []column
@@ -64,7 +64,7 @@ func (r *Results) Text(most int) [][]string {
 
 // Find retrieves the places of a cohort, or the items of a table, that match a triplet.
 func Find(ctx context.Context, s Search) (*Results, error) {
-	if err := s.spare(s.Out, s.Report); err != nil {
+	if err := s.checkOutputs(s.Out, s.Report); err != nil {
 		return nil, err
 	}
 	r := new(Results)
@@ -120,7 +120,7 @@ func (s Search) byModel(ctx context.Context, r *Results) error {
 	if len(places) > 0 {
 		r.Highest = places[0].Score
 	}
-	return s.list(r, table, slices.DeleteFunc(places, func(p analogy.Place) bool { return p.Score < s.Least }))
+	return s.list(r, table, slices.DeleteFunc(places, func(p analogy.Place) bool { return p.Score < s.MinScore }))
 }
 
 func (s Search) list(r *Results, table *cells.Table, places []analogy.Place) error {
@@ -174,7 +174,7 @@ func (s Search) rankItems(ctx context.Context, r *Results, run *analogy.Run) err
 	var rows []int
 	listed := make([]bool, len(table.GroupNames))
 	for row, score := range scores {
-		if r.Highest = max(r.Highest, score); score >= s.Least && (table.Groups == nil || !listed[table.Groups[row]]) {
+		if r.Highest = max(r.Highest, score); score >= s.MinScore && (table.Groups == nil || !listed[table.Groups[row]]) {
 			rows = append(rows, row)
 		}
 		if table.Groups != nil {

@@ -15,7 +15,7 @@ import (
 
 // placesPage maps the places in the samples that have most of them.
 func (s Search) placesPage(r *Results, table *cells.Table, places []analogy.Place) report.Page {
-	const mostMaps, mostCells, mostRows = 6, 6000, 200
+	const maxMaps, maxCells, maxRows = 6, 6000, 200
 	sampleOf := func(row int32) int32 {
 		if table.Samples == nil {
 			return 0
@@ -33,10 +33,10 @@ func (s Search) placesPage(r *Results, table *cells.Table, places []analogy.Plac
 	key := []report.Swatch{{Name: "other cells", Colour: color.NRGBA{R: 214, G: 217, B: 221, A: 255}}, {Name: "object", Colour: hues[0]}, {Name: "subject", Colour: hues[1]}}
 	samples := slices.SortedFunc(maps.Keys(found), func(a, b int32) int { return cmp.Or(len(found[b])-len(found[a]), int(a-b)) })
 	var figures report.Row
-	for _, sample := range samples[:min(len(samples), mostMaps)] {
-		shown, chart := cells.Thin(found[sample], mostCells), report.Scatter{Map: true, XLabel: "in the table's units", Key: key}
+	for _, sample := range samples[:min(len(samples), maxMaps)] {
+		shown, chart := cells.Thin(found[sample], maxCells), report.Scatter{Map: true, XLabel: "in the table's units", Key: key}
 		for i, rows := range [][]int32{
-			cells.Thin(members[sample], mostCells), each(shown, func(p analogy.Place) int32 { return p.Object }), each(shown, func(p analogy.Place) int32 { return p.Subject }),
+			cells.Thin(members[sample], maxCells), each(shown, func(p analogy.Place) int32 { return p.Object }), each(shown, func(p analogy.Place) int32 { return p.Subject }),
 		} {
 			chart.Groups = append(chart.Groups, report.Points{
 				Name: key[i].Name, Colour: key[i].Colour,
@@ -53,17 +53,17 @@ func (s Search) placesPage(r *Results, table *cells.Table, places []analogy.Plac
 	text := fmt.Sprintf("By the cells' labels and positions the relation holds at %s places.", report.Count(r.Total))
 	if r.Query != nil {
 		text = fmt.Sprintf("The model gives a score of %g or more to %s places, from markers and positions alone, by the method “%s”. "+
-			"They are ranked, not proven: those with low scores may only resemble the relation.", s.Least, report.Count(r.Total), r.Query.Method)
+			"They are ranked, not proven: those with low scores may only resemble the relation.", s.MinScore, report.Count(r.Total), r.Query.Method)
 	}
 	if len(places) < r.Total {
 		text += fmt.Sprintf(" These are the first %s.", report.Count(len(places)))
 	}
-	if len(samples) > mostMaps {
-		text += fmt.Sprintf(" The maps show the %d samples with the most places, of %d that have any.", mostMaps, len(samples))
+	if len(samples) > maxMaps {
+		text += fmt.Sprintf(" The maps show the %d samples with the most places, of %d that have any.", maxMaps, len(samples))
 	}
-	page := report.Page{Kind: "places", Title: Spell(s.Triplet), Subtitle: titleOf(s.Paths), Sections: []report.Section{{Title: "Places", Blocks: []report.Block{report.Prose(text)}}}}
+	page := report.Page{Kind: "places", Title: FormatTriplet(s.Triplet), Subtitle: titleOf(s.Paths), Sections: []report.Section{{Title: "Places", Blocks: []report.Block{report.Prose(text)}}}}
 	if len(places) > 0 {
-		rows := r.Text(mostRows)
+		rows := r.Text(maxRows)
 		legend := report.Legend(each(key, func(s report.Swatch) report.LegendEntry {
 			return report.LegendEntry{Name: s.Name, Swatches: []report.Swatch{s}}
 		}))

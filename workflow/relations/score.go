@@ -66,7 +66,7 @@ func Classify(ctx context.Context, run *knowledge.Run, file *tripletfile.File) (
 	if file.Len() == 0 || file.False.Len() == 0 {
 		return nil, nil //nolint:nilnil // There is nothing to measure.
 	}
-	reliability, err := run.Judge(ctx, file.Set, file.False)
+	reliability, err := run.MeasureConfidence(ctx, file.Set, file.False)
 	return &reliability, err
 }
 

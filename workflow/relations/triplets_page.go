@@ -93,8 +93,8 @@ func exampleBlocks(r *knowledge.Run) []report.Block {
 }
 
 func confidenceBlocks(r *knowledge.Run) []report.Block {
-	judged, curve := r.Record.Reliability, report.Series{Name: "this model"}
-	if judged.True == 0 {
+	measured, curve := r.Record.Reliability, report.Series{Name: "this model"}
+	if measured.True == 0 {
 		return nil
 	}
 	others, caveat := "corrupted", ""
@@ -103,16 +103,16 @@ func confidenceBlocks(r *knowledge.Run) []report.Block {
 	} else if r.Record.GivenFalse {
 		others, caveat = "false", " The false triplets here are among those that it was fitted to, which flatters the figures a little."
 	}
-	for _, bin := range judged.Bins {
+	for _, bin := range measured.Bins {
 		curve.X, curve.Y = append(curve.X, bin.Confidence), append(curve.Y, bin.True)
 	}
 	return []report.Block{
 		report.Prose("The confidence is calibrated against " + r.Record.Calibration.Against + ". " +
 			"It is the probability that a triplet is true when true and false ones are equally common. Among mostly false triplets it is too high." + caveat),
 		report.KeyFigures{
-			{Label: "Accuracy", Value: report.Percent(judged.Accuracy), Detail: fmt.Sprintf("%s %s and %s %s triplets", report.Count(judged.True), r.Record.ScoredOn, report.Count(judged.False), others)},
-			{Label: "Calibration error", Value: decimals(judged.Error), Detail: "mean gap between confidence and truth"},
-			{Label: "AUROC", Value: decimals(judged.AUROC), Detail: "a true triplet scores above a " + others + " one"},
+			{Label: "Accuracy", Value: report.Percent(measured.Accuracy), Detail: fmt.Sprintf("%s %s and %s %s triplets", report.Count(measured.True), r.Record.ScoredOn, report.Count(measured.False), others)},
+			{Label: "Calibration error", Value: decimals(measured.Error), Detail: "mean gap between confidence and truth"},
+			{Label: "AUROC", Value: decimals(measured.AUROC), Detail: "a true triplet scores above a " + others + " one"},
 		},
 		report.Figure{Title: "Reliability", Caption: "Triplets are grouped by confidence. A calibrated model follows the diagonal.", Chart: report.Lines{
 			XLabel: "Confidence", YLabel: "Share that is true", Percent: true,
@@ -122,7 +122,7 @@ func confidenceBlocks(r *knowledge.Run) []report.Block {
 }
 
 func ontologyBlocks(r *knowledge.Run) []report.Block {
-	const mostListed = 500
+	const maxListed = 500
 	rules := r.Record.Rules
 	if rules == nil {
 		return nil
@@ -157,12 +157,12 @@ func ontologyBlocks(r *knowledge.Run) []report.Block {
 			Title: "Entities that the data puts in disjoint classes", Columns: []string{"Entity", "Axioms at fault", "Triplets"},
 			Caption: "Each keeps only its stated classes, or none if those clash too.",
 		}
-		for _, c := range rules.Conflicts[:min(len(rules.Conflicts), mostListed)] {
+		for _, c := range rules.Conflicts[:min(len(rules.Conflicts), maxListed)] {
 			conflicts.Rows = append(conflicts.Rows, []string{c.Entity, c.Reason, strings.Join(c.Triplets, "; ")})
 		}
 		blocks = append(blocks, conflicts)
 	}
-	if listed := rules.Unenforced[:min(len(rules.Unenforced), mostListed)]; len(listed) > 0 {
+	if listed := rules.Unenforced[:min(len(rules.Unenforced), maxListed)]; len(listed) > 0 {
 		summary := fmt.Sprintf("%s statements are not enforced", report.Count(len(rules.Unenforced)))
 		blocks = append(blocks, report.Details{Summary: summary, Blocks: []report.Block{report.Code(strings.Join(listed, "\n"))}})
 	}

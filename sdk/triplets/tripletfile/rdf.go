@@ -171,7 +171,7 @@ func readRDF(ctx context.Context, path string, stdin *io.Reader, keep func(state
 		if err != nil {
 			return nil, err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		if input = file; info.Size() > maxRDFBytes && isRDF(path, io.NewSectionReader(file, 0, info.Size())) {
 			return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 		}

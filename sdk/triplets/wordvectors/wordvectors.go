@@ -20,8 +20,8 @@ import (
 	"github.com/escell/escell/internal/text"
 )
 
-// MaxWidth is the limit on the numbers in a vector.
-const MaxWidth = 8192
+// maxWidth is the limit on the numbers in a vector.
+const maxWidth = 8192
 
 // Read returns the vector of each name, and keeps no other in memory. A name is looked up as it is, and then in any
 // letter case and with underscores for its spaces. Failing that, it gets the mean of its words' vectors.
@@ -78,7 +78,7 @@ func (r *reader) read(ctx context.Context, file io.Reader) error {
 		}
 	}
 	lines := bufio.NewScanner(text.NewReader(file))
-	lines.Buffer(nil, 64*MaxWidth)
+	lines.Buffer(nil, 64*maxWidth)
 	lines.Split(scanLines)
 	promised, words := 0, 0
 	for line := 1; lines.Scan() && ctx.Err() == nil; line++ {
@@ -144,8 +144,8 @@ func (r *reader) add(fields []string) error {
 	const form = "a line is a word and then numbers with decimal points, parted by spaces or tabs (save word2vec's binary form as text)"
 	first := len(fields) - r.width
 	switch {
-	case r.width < 2 || r.width > MaxWidth:
-		return fmt.Errorf("it does not end in 2 to %d numbers; %s", MaxWidth, form)
+	case r.width < 2 || r.width > maxWidth:
+		return fmt.Errorf("it does not end in 2 to %d numbers; %s", maxWidth, form)
 	case first < 1:
 		return fmt.Errorf("it has fewer than the %d numbers of a vector; %s", r.width, form)
 	}

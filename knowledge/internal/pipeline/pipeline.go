@@ -1,5 +1,5 @@
-// Package lesson holds the settings and the training that completion, retrieval and the discovery of concepts share.
-package lesson
+// Package pipeline holds the settings and the training that completion, retrieval and the discovery of concepts share.
+package pipeline
 
 import (
 	"context"

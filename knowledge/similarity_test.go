@@ -12,12 +12,12 @@ import (
 
 func TestSharesSpreadByCosine(t *testing.T) {
 	// Answer 0 has both keys and answer 1 has one, so their cosine is 1/√2. Answer 2 has none.
-	l := newLedger([]entry{{key: 0, answer: 0}, {key: 1, answer: 0}, {key: 1, answer: 1}}, 2, longestPage)
-	got, want := companyLikeness(l, 3).spread(2), []float32{2. / 3, 1. / 3, 0, 1. / 3, 2. / 3, 0, 0, 0, 0}
+	l := newAnswerIndex([]entry{{key: 0, answer: 0}, {key: 1, answer: 0}, {key: 1, answer: 1}}, 2, maxPostings)
+	got, want := cooccurrenceSimilarity(l, 3).spread(2), []float32{2. / 3, 1. / 3, 0, 1. / 3, 2. / 3, 0, 0, 0, 0}
 	if !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-6 }) {
 		t.Errorf("got %v; want %v", got, want)
 	}
-	if row := spellingLikeness([]string{"simvastatin", "PRAVASTATIN", "codeine", "", "é"}).spread(1)[:5]; row[1] < 0.2 || row[0] <= row[1] || slices.Max(row[2:]) != 0 {
+	if row := trigramSimilarity([]string{"simvastatin", "PRAVASTATIN", "codeine", "", "é"}).spread(1)[:5]; row[1] < 0.2 || row[0] <= row[1] || slices.Max(row[2:]) != 0 {
 		t.Errorf("simvastatin spreads as %v; want a part for the other statin alone", row)
 	}
 }

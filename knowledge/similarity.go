@@ -5,17 +5,17 @@ import (
 	"strings"
 )
 
-// likeness compares things by the keys that a ledger lists them under, as its answers.
-type likeness struct {
-	keys *ledger
+// similarity is the cosine similarity of an index's answers, each taken as a sparse vector over the keys.
+type similarity struct {
+	keys *answerIndex
 	// weights holds one for each entry. They give each thing the length 1.
 	weights []float32
 	// entries lists the places of each thing's own.
 	entries [][]int
 }
 
-func newLikeness(keys *ledger, things int, weight func(entry) float64) *likeness {
-	l, squares := &likeness{keys, make([]float32, len(keys.entries)), make([][]int, things)}, make([]float64, things)
+func newSimilarity(keys *answerIndex, things int, weight func(entry) float64) *similarity {
+	l, squares := &similarity{keys, make([]float32, len(keys.entries)), make([][]int, things)}, make([]float64, things)
 	for place, e := range keys.entries {
 		l.entries[e.answer] = append(l.entries[e.answer], place)
 		squares[e.answer] += weight(e) * weight(e)
@@ -26,19 +26,19 @@ func newLikeness(keys *ledger, things int, weight func(entry) float64) *likeness
 	return l
 }
 
-// companyLikeness finds answers alike that come with the same keys, such as two drugs for the same diseases.
-func companyLikeness(l *ledger, answers int) *likeness {
-	return newLikeness(l, answers, func(e entry) float64 { return math.Sqrt(float64(e.count)) })
+// cooccurrenceSimilarity compares answers by the keys that they occur with, such as two drugs by their diseases.
+func cooccurrenceSimilarity(l *answerIndex, answers int) *similarity {
+	return newSimilarity(l, answers, func(e entry) float64 { return math.Sqrt(float64(e.count)) })
 }
 
-// spellingLikeness finds names alike that share rare runs of three letters, such as those of two statins.
-func spellingLikeness(names []string) *likeness {
-	const run, longestName, mostSharing = 3, 200, 1024
+// trigramSimilarity compares names by their character trigrams, weighted by inverse document frequency.
+func trigramSimilarity(names []string) *similarity {
+	const run, maxNameLength, maxSharing = 3, 200, 1024
 	var entries []entry
 	numbers := map[string]int32{}
 	for answer, name := range names {
 		letters := []rune(" " + strings.ToLower(name) + " ")
-		for start := range min(len(letters)-run+1, longestName) {
+		for start := range min(len(letters)-run+1, maxNameLength) {
 			text := string(letters[start : start+run])
 			if _, known := numbers[text]; !known {
 				numbers[text] = int32(len(numbers))
@@ -46,14 +46,14 @@ func spellingLikeness(names []string) *likeness {
 			entries = append(entries, entry{key: numbers[text], answer: int32(answer)})
 		}
 	}
-	l := newLedger(entries, len(numbers), mostSharing)
-	return newLikeness(l, len(names), func(e entry) float64 {
+	l := newAnswerIndex(entries, len(numbers), maxSharing)
+	return newSimilarity(l, len(names), func(e entry) float64 {
 		return 1 + math.Log(float64(1+len(names))/float64(1+len(l.of(e.key))))
 	})
 }
 
 // cosines fills dst with the cosine of one thing and each.
-func (l *likeness) cosines(dst []float32, thing int) {
+func (l *similarity) cosines(dst []float32, thing int) {
 	clear(dst)
 	for _, own := range l.entries[thing] {
 		key := l.keys.entries[own].key
@@ -63,8 +63,8 @@ func (l *likeness) cosines(dst []float32, thing int) {
 	}
 }
 
-// spread returns, row by row, how each thing's share is divided among all: by a power of their cosines.
-func (l *likeness) spread(power int) []float32 {
+// spread returns a transition matrix, row by row: the cosines raised to a power, and normalised to sum to 1.
+func (l *similarity) spread(power int) []float32 {
 	count := len(l.entries)
 	table := make([]float32, count*count)
 	for thing := range count {

@@ -8,9 +8,9 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// trial is the questions of a set on one side, with their answers.
-type trial struct {
-	*roster
+// rankingTask is the questions of a set on one side, with their answers.
+type rankingTask struct {
+	*candidateList
 	questions []question
 	rows      []int
 	answers   []int
@@ -18,29 +18,29 @@ type trial struct {
 	others [][]int32
 }
 
-// trials sorts the questions for some slots of a set by side. Subjects and objects from one list of names are on
+// rankingTasks sorts the questions for some slots of a set by side. Subjects and objects from one list of names are on
 // the subjects' side. A question whose answer is no candidate is left out.
-func (m *model) trials(set *triplets.Set, known *truths, slots ...int) (trials [len(sideNames)]*trial) {
+func (m *model) rankingTasks(set *triplets.Set, known *filterSet, slots ...int) (rankingTasks [len(sideNames)]*rankingTask) {
 	known = known.with(set)
-	for side := range trials {
-		trials[side] = &trial{roster: m.roster(side, known.terms...)}
+	for side := range rankingTasks {
+		rankingTasks[side] = &rankingTask{candidateList: m.candidatesOf(side, known.terms...)}
 	}
-	trialOf := func(number int32, slot int) *trial { return trials[m.sideOf(known.terms[number], slot)] }
+	taskOf := func(number int32, slot int) *rankingTask { return rankingTasks[m.sideOf(known.terms[number], slot)] }
 	others, asked := known.rows[:len(known.rows)-set.Len()], known.rows[len(known.rows)-set.Len():]
 
-	// The questions of one gap share a list of true answers.
+	// Questions with the same key share a list of true answers.
 	codes, listOf, lists := m.encode(set), make(map[uint64]int, len(slots)*set.Len()), [][]int32{}
-	var listed [len(trials)][]int
+	var listed [len(rankingTasks)][]int
 	for i, row := range asked {
 		for _, slot := range slots {
-			t := trialOf(row[slot], slot)
+			t := taskOf(row[slot], slot)
 			answer, ok := t.place(known.terms[row[slot]])
 			if !ok || t.len() == 0 {
 				continue
 			}
-			list, repeated := listOf[known.gap(row, slot)]
+			list, repeated := listOf[known.questionKey(row, slot)]
 			if !repeated {
-				list, listOf[known.gap(row, slot)], lists = len(lists), len(lists), append(lists, make([]int32, 0, 2))
+				list, listOf[known.questionKey(row, slot)], lists = len(lists), len(lists), append(lists, make([]int32, 0, 2))
 			}
 			t.questions, t.rows, t.answers = append(t.questions, question{codes.Row(i), slot}), append(t.rows, i), append(t.answers, answer)
 			lists[list], listed[t.side] = append(lists[list], int32(answer)), append(listed[t.side], list)
@@ -48,8 +48,8 @@ func (m *model) trials(set *triplets.Set, known *truths, slots ...int) (trials [
 	}
 	for _, row := range others {
 		for _, slot := range slots {
-			if list, wanted := listOf[known.gap(row, slot)]; wanted {
-				if place, ok := trialOf(row[slot], slot).place(known.terms[row[slot]]); ok {
+			if list, wanted := listOf[known.questionKey(row, slot)]; wanted {
+				if place, ok := taskOf(row[slot], slot).place(known.terms[row[slot]]); ok {
 					lists[list] = append(lists[list], int32(place))
 				}
 			}
@@ -59,20 +59,20 @@ func (m *model) trials(set *triplets.Set, known *truths, slots ...int) (trials [
 		slices.Sort(places)
 		lists[i] = slices.Compact(places)
 	}
-	for side, t := range trials {
+	for side, t := range rankingTasks {
 		for _, list := range listed[side] {
 			t.others = append(t.others, lists[list])
 		}
 	}
-	return trials
+	return rankingTasks
 }
 
 // ranks returns the filtered rank of each row in each of the slots. An answer that is no candidate ranks infinite.
-func (m *model) ranks(ctx context.Context, set *triplets.Set, known *truths, slots ...int) (ranks [3][]float64, err error) {
+func (m *model) ranks(ctx context.Context, set *triplets.Set, known *filterSet, slots ...int) (ranks [3][]float64, err error) {
 	for _, slot := range slots {
 		ranks[slot] = slices.Repeat([]float64{math.Inf(1)}, set.Len())
 	}
-	for _, t := range m.trials(set, known, slots...) {
+	for _, t := range m.rankingTasks(set, known, slots...) {
 		found, err := t.ranks(ctx)
 		if err != nil {
 			return ranks, err
@@ -85,7 +85,7 @@ func (m *model) ranks(ctx context.Context, set *triplets.Set, known *truths, slo
 }
 
 // ranks returns the filtered rank of each question's answer, which is infinite if the ontology excludes it.
-func (t *trial) ranks(ctx context.Context) ([]float64, error) {
+func (t *rankingTask) ranks(ctx context.Context) ([]float64, error) {
 	ranks := make([]float64, len(t.questions))
 	return ranks, t.ask(ctx, t.questions, forOrder, func(i int, scores []float32) (err error) {
 		if ranks[i], err = triplets.Rank(scores, t.answers[i], t.others[i]); scores[t.answers[i]] == Excluded {

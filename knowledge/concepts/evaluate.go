@@ -17,8 +17,8 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Judgement compares groupings of the entities with their types.
-type Judgement struct {
+// TypeScores compares groupings of the entities with their types.
+type TypeScores struct {
 	// Typed counts the entities that have a type. The figures are over those, which have Types different ones.
 	Typed int `json:"typed"`
 	Types int `json:"types"`
@@ -36,10 +36,10 @@ type Grouping struct {
 	Purity float64 `json:"purity"`
 }
 
-// judge scores the concepts against the entities' types. For comparison it trains a plain completion model, and
+// evaluate scores the concepts against the entities' types. For comparison it trains a plain completion model, and
 // groups its vectors by k-means into as many clusters as there are concepts. It does the same with the counts of
 // each entity's roles, and shuffles the concepts to show what chance gives.
-func (r *Run) judge(ctx context.Context, set *triplets.Set, typeOf map[string]string, o escell.Options) error {
+func (r *Run) evaluate(ctx context.Context, set *triplets.Set, typeOf map[string]string, o escell.Options) error {
 	entities, concepts := make([]string, len(r.Members)), make([]int64, len(r.Members))
 	for i, m := range r.Members {
 		entities[i], concepts[i] = m.Entity, int64(m.Concept)
@@ -58,7 +58,7 @@ func (r *Run) judge(ctx context.Context, set *triplets.Set, typeOf map[string]st
 	shuffled := slices.Clone(concepts)
 	random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 	names, labels := labelsOf(entities, typeOf)
-	r.Record.Judgement = &Judgement{Typed: r.describeTypes(typeOf), Types: len(names), Groupings: []Grouping{
+	r.Record.TypeScores = &TypeScores{Typed: r.describeTypes(typeOf), Types: len(names), Groupings: []Grouping{
 		score("concepts", concepts, labels),
 		score("k-means on ComplEx vectors", kMeans(vectors, len(entities), k, random), labels),
 		score("k-means on counts of roles", kMeans(r.net.roleCounts(entities), len(entities), k, random), labels),

@@ -17,21 +17,21 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// MaxWords is the limit on the words of one slot.
-const MaxWords = 4096
+// maxWords is the limit on the words of one slot.
+const maxWords = 4096
 
 var slotNames = [3]string{"subject", "predicate", "object"}
 
-// lexicon numbers the words and the phrases of the training items.
-type lexicon struct {
+// vocabulary numbers the words and the phrases of the training items.
+type vocabulary struct {
 	// Words holds those of each slot, sorted.
 	Words [3][]string `json:"words"`
 	// Phrases holds the triplets of the training items, the commonest first.
 	Phrases [][3]int32 `json:"phrases"`
 }
 
-func newLexicon(data Data, training []int32) (lexicon, error) {
-	var l lexicon
+func newVocabulary(data Data, training []int32) (vocabulary, error) {
+	var l vocabulary
 	counts := map[triplets.Key]int{}
 	for _, item := range training {
 		for _, t := range data.Triplets[item] {
@@ -47,8 +47,8 @@ func newLexicon(data Data, training []int32) (lexicon, error) {
 			l.Words[slot] = append(l.Words[slot], t[slot])
 		}
 		slices.Sort(l.Words[slot])
-		if l.Words[slot] = slices.Compact(l.Words[slot]); len(l.Words[slot]) > MaxWords {
-			return l, fmt.Errorf("there are %d different %ss, and the limit is %d; name kinds of things, and not single ones", len(l.Words[slot]), slotNames[slot], MaxWords)
+		if l.Words[slot] = slices.Compact(l.Words[slot]); len(l.Words[slot]) > maxWords {
+			return l, fmt.Errorf("there are %d different %ss, and the limit is %d; name kinds of things, and not single ones", len(l.Words[slot]), slotNames[slot], maxWords)
 		}
 	}
 	for _, t := range keys {
@@ -58,7 +58,7 @@ func newLexicon(data Data, training []int32) (lexicon, error) {
 	return l, nil
 }
 
-func (l lexicon) phrase(t triplets.Key) (phrase [3]int32, err error) {
+func (l vocabulary) phrase(t triplets.Key) (phrase [3]int32, err error) {
 	for slot, word := range t {
 		at, known := slices.BinarySearch(l.Words[slot], word)
 		if !known {
@@ -71,19 +71,19 @@ func (l lexicon) phrase(t triplets.Key) (phrase [3]int32, err error) {
 	return phrase, err
 }
 
-func (l lexicon) key(phrase [3]int32) triplets.Key {
+func (l vocabulary) key(phrase [3]int32) triplets.Key {
 	return triplets.Key{l.Words[0][phrase[0]], l.Words[1][phrase[1]], l.Words[2][phrase[2]]}
 }
 
-func (l lexicon) sound() bool {
+func (l vocabulary) valid() bool {
 	return !slices.ContainsFunc(l.Phrases, func(phrase [3]int32) bool {
 		return slices.Min(phrase[:]) < 0 || int(phrase[0]) >= len(l.Words[0]) || int(phrase[1]) >= len(l.Words[1]) || int(phrase[2]) >= len(l.Words[2])
 	})
 }
 
 // tables returns the world of the retrieval game.
-func (l lexicon) tables(data Data, training []int32, scaling graph.Function) (map[string]sdk.Table, error) {
-	const mostSources = 2048
+func (l vocabulary) tables(data Data, training []int32, scaling graph.Function) (map[string]sdk.Table, error) {
+	const maxSources = 2048
 	phrases, sources := sdk.Table{Width: 4}, sdk.Table{Width: 3}
 	for row, item := range training {
 		for _, t := range data.Triplets[item] {
@@ -91,7 +91,7 @@ func (l lexicon) tables(data Data, training []int32, scaling graph.Function) (ma
 			phrases.Values = append(append(phrases.Values, int32(row)), phrase[:]...)
 		}
 	}
-	for _, phrase := range l.Phrases[:min(len(l.Phrases), mostSources)] {
+	for _, phrase := range l.Phrases[:min(len(l.Phrases), maxSources)] {
 		sources.Values = append(sources.Values, phrase[:]...)
 	}
 	tables := map[string]sdk.Table{triplets.PhrasesTable: phrases, triplets.SourcesTable: sources}

@@ -20,33 +20,34 @@ type Weight struct {
 	Weight float64 `json:"weight"`
 }
 
-// blend is the sum that ranks one pool's candidates: the agents' score and then each vote, with their weights.
-type blend struct {
+// stacking ranks one pool's candidates by a weighted sum of the agents' score and the votes. The weights are fitted on
+// held-out triplets, as in stacked generalisation (Wolpert, 1992).
+type stacking struct {
 	votes   []vote
 	weights []float64
 }
 
-// terms returns what the blend adds up, each as [N, K].
-func (b blend) terms(heard, questions, candidates graph.Value) []graph.Value {
-	terms, zeros := []graph.Value{heard}, graph.Scale(heard, 0)
+// terms returns the summands before their weights, each as [N, K].
+func (b stacking) terms(received, questions, candidates graph.Value) []graph.Value {
+	terms, zeros := []graph.Value{received}, graph.Scale(received, 0)
 	for _, v := range b.votes {
-		terms = append(terms, v.cast(questions, candidates).addTo(zeros))
+		terms = append(terms, v.score(questions, candidates).addTo(zeros))
 	}
 	return terms
 }
 
-func (b blend) scores(heard, questions, candidates graph.Value) graph.Value {
+func (b stacking) scores(received, questions, candidates graph.Value) graph.Value {
 	if b.weights == nil {
-		return heard
+		return received
 	}
-	total := graph.Scale(heard, b.weights[0])
+	total := graph.Scale(received, b.weights[0])
 	var answers, scores []graph.Value
 	for i, v := range b.votes {
-		cast := v.cast(questions, candidates)
-		if cast.scores = graph.Scale(cast.scores, b.weights[1+i]); cast.answers == nil {
-			total = cast.addTo(total)
+		score := v.score(questions, candidates)
+		if score.scores = graph.Scale(score.scores, b.weights[1+i]); score.answers == nil {
+			total = score.addTo(total)
 		} else {
-			answers, scores = append(answers, *cast.answers), append(scores, cast.scores)
+			answers, scores = append(answers, *score.answers), append(scores, score.scores)
 		}
 	}
 	if answers == nil {
@@ -56,24 +57,24 @@ func (b blend) scores(heard, questions, candidates graph.Value) graph.Value {
 	return graph.AddAt(total, 1, graph.Concat(1, answers...), graph.Concat(1, scores...))
 }
 
-// weigh fits the blend of each pool on the validation triplets.
-func (a *assembly) weigh(ctx context.Context, threads int) ([]Weight, error) {
-	const mostTriplets, fewestQuestions = 1500, 50
+// fitVoteWeights fits the stacking of each pool on the validation triplets.
+func (a *assembly) fitVoteWeights(ctx context.Context, threads int) ([]Weight, error) {
+	const maxTriplets, minQuestions = 1500, 50
 	var weights []Weight
 	plain := newModel(a.vocabulary, a.names, a.sender(), a.receiver(), threads)
-	trials := plain.trials(thin(a.Validation, mostTriplets), a.known, triplets.Subject, triplets.Predicate, triplets.Object)
+	rankingTasks := plain.rankingTasks(thin(a.Validation, maxTriplets), a.known, triplets.Subject, triplets.Predicate, triplets.Object)
 	for side, p := range a.pools {
-		if p == nil || p.side != side || len(trials[side].questions) < fewestQuestions {
+		if p == nil || p.side != side || len(rankingTasks[side].questions) < minQuestions {
 			continue
 		}
-		b, err := a.fitBlend(ctx, trials[side], p.votes())
+		b, err := a.fitStacking(ctx, rankingTasks[side], p.votes())
 		if err != nil {
 			return nil, err
 		}
 		if b.weights == nil {
 			continue
 		}
-		a.blends[side] = b
+		a.stackings[side] = b
 		weights = append(weights, Weight{a.sideName(side), "the agents", b.weights[0]})
 		for i, v := range b.votes {
 			weights = append(weights, Weight{a.sideName(side), v.name, b.weights[1+i]})
@@ -82,31 +83,31 @@ func (a *assembly) weigh(ctx context.Context, threads int) ([]Weight, error) {
 	return weights, nil
 }
 
-// adopt gives each pool the blend that weigh found for another training.
-func (a *assembly) adopt(weights []Weight) {
+// reuseVoteWeights gives each pool the weights that were fitted for an earlier training.
+func (a *assembly) reuseVoteWeights(weights []Weight) {
 	for side, p := range a.pools {
 		own := slices.DeleteFunc(slices.Clone(weights), func(w Weight) bool { return w.Slot != a.sideName(side) })
 		if p == nil || p.side != side || len(own) == 0 {
 			continue
 		}
-		b := blend{weights: []float64{own[0].Weight}}
+		b := stacking{weights: []float64{own[0].Weight}}
 		for _, v := range p.votes() {
 			if i := slices.IndexFunc(own, func(w Weight) bool { return w.Source == v.name }); i >= 0 {
 				b.votes, b.weights, own = append(b.votes, v), append(b.weights, own[i].Weight), slices.Delete(own, i, i+1)
 			}
 		}
-		a.blends[side] = b
+		a.stackings[side] = b
 	}
 }
 
-// fitBlend weighs the votes against each answer's strongest rivals. Who those are depends on the weights, so
-// among many candidates it takes a second round.
-func (a *assembly) fitBlend(ctx context.Context, t *trial, votes []vote) (blend, error) {
+// fitStacking fits the weights by a conditional logit of each answer against its hard negatives. Those depend on the
+// weights, so with many candidates it mines them a second time.
+func (a *assembly) fitStacking(ctx context.Context, t *rankingTask, votes []vote) (stacking, error) {
 	const ridge, fewCandidates = 2, 300
-	b, sender := blend{votes: votes}, a.plainSender()
-	said, questions := a.parts(sender.Output("message"))
+	b, sender := stacking{votes: votes}, a.plainSender()
+	sent, questions := a.parts(sender.Output("message"))
 	candidates := t.candidates()
-	terms := b.terms(a.hear(said, candidates), questions, candidates)
+	terms := b.terms(a.receive(sent, candidates), questions, candidates)
 	ranker, err := compile(graph.NewFunction(sender.Inputs()...).With("terms", graph.Concat(1, terms...)))
 	if err != nil {
 		return b, err
@@ -126,22 +127,22 @@ func (a *assembly) fitBlend(ctx context.Context, t *trial, votes []vote) (blend,
 	return b.pruned(choices), nil
 }
 
-// shortlist returns the terms for an answer, for the favourites of the agents and of the blend, and for a sample
-// of the other candidates that are not known to be true.
-func (b blend) shortlist(terms []float32, answer int, truths []int32, seed int) choice {
-	const favourites, sample = 16, 16
+// shortlist returns the terms for an answer, for the top candidates of the agents and of the stacking, and for a
+// sample of the other candidates. It leaves out those that are known to be true.
+func (b stacking) shortlist(terms []float32, answer int, known []int32, seed int) choice {
+	const top, sample = 16, 16
 	count := len(terms) / len(b.weights)
 	total := make([]float32, count)
 	for i, weight := range b.weights {
 		blas32.Axpy(float32(weight), blas32.Vector{N: count, Inc: 1, Data: terms[i*count:]}, blas32.Vector{N: count, Inc: 1, Data: total})
 	}
-	rivals := slices.Concat(best(terms[:count], favourites, truths), best(total, 2*favourites, truths))
-	slices.Sort(rivals)
-	rivals = slices.Compact(rivals)
-	c, places := choice{weight: 1}, slices.Concat([]int{answer}, rivals)
+	hardNegatives := slices.Concat(best(terms[:count], top, known), best(total, 2*top, known))
+	slices.Sort(hardNegatives)
+	hardNegatives = slices.Compact(hardNegatives)
+	c, places := choice{weight: 1}, slices.Concat([]int{answer}, hardNegatives)
 	stride := (count + sample - 1) / sample
 	for place := seed % stride; place < count; place += stride {
-		if _, known := slices.BinarySearch(truths, int32(place)); !known && !slices.Contains(rivals, place) {
+		if _, isTrue := slices.BinarySearch(known, int32(place)); !isTrue && !slices.Contains(hardNegatives, place) {
 			places, c.sampled, c.spread = append(places, place), c.sampled+1, math.Log(float64(stride))
 		}
 	}
@@ -178,19 +179,19 @@ func best(scores []float32, count int, skip []int32) []int {
 	return places
 }
 
-// pruned drops the votes that change nothing. It returns the zero blend, which is the agents
-// alone, unless the votes raise the rank by more than fitting their weights would by chance.
-func (b blend) pruned(choices []choice) blend {
-	const leastGain, leastWeight = 0.002, 0.02
+// pruned drops the votes whose weights are near 0. If the votes raise the mean reciprocal rank too little, it returns
+// the zero value, which stands for the agents alone.
+func (b stacking) pruned(choices []choice) stacking {
+	const minGain, minWeight = 0.002, 0.02
 	alone := make([]float64, 1+len(b.votes))
 	alone[0] = 1
 	weights := b.weights
-	if meanReciprocal(choices, weights) < meanReciprocal(choices, alone)+leastGain {
-		return blend{}
+	if meanReciprocal(choices, weights) < meanReciprocal(choices, alone)+minGain {
+		return stacking{}
 	}
-	kept := blend{weights: []float64{weights[0]}}
+	kept := stacking{weights: []float64{weights[0]}}
 	for i, v := range b.votes {
-		if math.Abs(weights[1+i]) >= leastWeight {
+		if math.Abs(weights[1+i]) >= minWeight {
 			kept.votes, kept.weights = append(kept.votes, v), append(kept.weights, weights[1+i])
 		}
 	}

@@ -21,10 +21,10 @@ type choice struct {
 // fitChoices returns the weights of the features under which the picks are likeliest: a conditional logit,
 // drawn towards start by a ridge penalty. The problem is small and convex, so Newton's method ends in a few steps.
 func fitChoices(choices []choice, start []float64, ridge float64) []float64 {
-	const mostSteps, enough = 30, 1e-4
+	const maxSteps, enough = 30, 1e-4
 	size := len(start)
 	weights, best, lowest := slices.Clone(start), slices.Clone(start), math.Inf(1)
-	for range mostSteps {
+	for range maxSteps {
 		loss, slope, curve := choiceLoss(choices, weights)
 		for i := range size {
 			away := weights[i] - start[i]

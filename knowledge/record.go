@@ -6,22 +6,22 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/runfolder"
-	"github.com/escell/escell/knowledge/internal/lesson"
+	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// publish builds the exported functions around the trained agents, and weighs the votes unless an earlier
+// newRun builds the exported functions around the trained agents, and weighs the votes unless an earlier
 // record has settled their weights.
-func (c *course) publish(ctx context.Context, result *sdk.Result, settled *Record, threads int) (run *Run, err error) {
-	a := &assembly{course: c, agents: result.Agents}
+func (c *dataset) newRun(ctx context.Context, result *sdk.Result, earlier *Record, threads int) (run *Run, err error) {
+	a := &assembly{dataset: c, agents: result.Agents}
 	run = &Run{Data: c.Data, Record: Record{
-		Format: runfolder.Format, Kind: Kind, Settings: c.settings, Steps: result.State.Step, History: lesson.History{Curve: result.State.Curve}, Rules: c.rules,
+		Format: runfolder.Format, Kind: Kind, Settings: c.settings, Steps: result.State.Step, History: pipeline.History{Curve: result.State.Curve}, Rules: c.rules,
 	}}
-	if settled != nil {
-		a.adopt(settled.Weights)
+	if earlier != nil {
+		a.reuseVoteWeights(earlier.Weights)
 	} else if c.settings.Votes {
-		if run.Record.Weights, err = a.weigh(ctx, threads); err != nil {
+		if run.Record.Weights, err = a.fitVoteWeights(ctx, threads); err != nil {
 			return nil, err
 		}
 	}
@@ -37,12 +37,12 @@ func (c *course) publish(ctx context.Context, result *sdk.Result, settled *Recor
 	}
 	run.model = newModel(c.vocabulary, c.names, sender, receiver, threads)
 	known := c.filter
-	run.truths = func() *truths { return known }
+	run.knownTriplets = func() *filterSet { return known }
 	return run, nil
 }
 
 // heldOut returns the set that the run's figures come from, and its name.
-func (c *course) heldOut() (*triplets.Set, string) {
+func (c *dataset) heldOut() (*triplets.Set, string) {
 	switch {
 	case c.Test.Len() > 0:
 		return c.Test, "test"
@@ -53,8 +53,8 @@ func (c *course) heldOut() (*triplets.Set, string) {
 }
 
 // record checks the run's exports, and scores it on the held-out triplets.
-func (r *Run) record(ctx context.Context, c *course) (err error) {
-	const mostJudged, mostExamples = 1000, 8
+func (r *Run) record(ctx context.Context, c *dataset) (err error) {
+	const maxMeasured, maxExamples = 1000, 8
 	if err := r.checkExports(); err != nil {
 		return err
 	}
@@ -77,23 +77,23 @@ func (r *Run) record(ctx context.Context, c *course) (err error) {
 			return err
 		}
 	}
-	held = thin(held, mostJudged)
+	held = thin(held, maxMeasured)
 	r.Record.Notes = c.notes
-	falsehoods := c.corrupt(held, r.truths())
+	falses := c.corrupt(held, r.knownTriplets())
 	if r.Record.FalseTest = c.FalseTest.Len() > 0; r.Record.FalseTest {
-		falsehoods = thin(c.FalseTest, held.Len())
+		falses = thin(c.FalseTest, held.Len())
 	} else if r.Record.GivenFalse = c.False.Len() >= minFalse; r.Record.GivenFalse {
-		falsehoods = thin(c.False, held.Len())
+		falses = thin(c.False, held.Len())
 	}
 	// The confidence is for true and false triplets in equal shares.
 	trues := held
 	if r.Record.FalseTest || r.Record.GivenFalse {
-		trues = thin(held, falsehoods.Len())
+		trues = thin(held, falses.Len())
 	}
-	if r.Record.Reliability, err = r.Judge(ctx, trues, falsehoods); err != nil {
+	if r.Record.Reliability, err = r.MeasureConfidence(ctx, trues, falses); err != nil {
 		return err
 	}
-	r.Record.Examples, err = r.examples(ctx, thin(held, mostExamples))
+	r.Record.Examples, err = r.examples(ctx, thin(held, maxExamples))
 	return err
 }
 
@@ -121,15 +121,15 @@ func (r *Run) checkExports() error {
 	if err != nil {
 		return err
 	}
-	heard, err := runner.Run(asked)
+	received, err := runner.Run(asked)
 	if err != nil {
 		return err
 	}
 	width := r.vocabulary.Width()
-	heard = append(heard, slices.Repeat(asked[2*width:3*width], 2))
+	received = append(received, slices.Repeat(asked[2*width:3*width], 2))
 	sender, receiver, err := r.exports()
 	if err != nil {
 		return err
 	}
-	return errors.Join(runfolder.CheckExport(sender, 2, asked), runfolder.CheckExport(receiver, 2, heard[:len(r.receiver.Inputs())]...))
+	return errors.Join(runfolder.CheckExport(sender, 2, asked), runfolder.CheckExport(receiver, 2, received[:len(r.receiver.Inputs())]...))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// ledger lists known answers by a key, in a form that a graph can look up.
-type ledger struct {
+// answerIndex is an inverted index from a key to the known answers, in compressed sparse rows that a graph can gather.
+type answerIndex struct {
 	// starts holds, for each key, where its entries begin, and then the end of the last.
 	starts  []int32
 	entries []entry
@@ -18,9 +18,9 @@ type ledger struct {
 // entry says how often the questions with some key and another term had some answer.
 type entry struct{ key, other, answer, count int32 }
 
-// newLedger adds up equal entries. Of each key below keys it keeps the commonest, up to most.
-func newLedger(entries []entry, keys, most int) *ledger {
-	l := &ledger{starts: make([]int32, keys+1), longest: 1}
+// newAnswerIndex counts equal entries. For each key below keys it keeps the commonest, up to limit.
+func newAnswerIndex(entries []entry, keys, limit int) *answerIndex {
+	l := &answerIndex{starts: make([]int32, keys+1), longest: 1}
 	places := make(map[entry]int, len(entries))
 	var merged []entry
 	for _, e := range entries {
@@ -31,7 +31,7 @@ func newLedger(entries []entry, keys, most int) *ledger {
 	}
 	slices.SortStableFunc(merged, func(a, b entry) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(b.count, a.count)) })
 	for _, e := range merged {
-		if length := int(l.starts[e.key+1]); length < most {
+		if length := int(l.starts[e.key+1]); length < limit {
 			l.starts[e.key+1]++
 			l.entries, l.longest = append(l.entries, e), max(l.longest, length+1)
 		}
@@ -42,20 +42,20 @@ func newLedger(entries []entry, keys, most int) *ledger {
 	return l
 }
 
-func (l *ledger) of(key int32) []entry { return l.entries[l.starts[key]:l.starts[key+1]] }
+func (l *answerIndex) of(key int32) []entry { return l.entries[l.starts[key]:l.starts[key+1]] }
 
-// page holds the entries of some keys in a graph, each padded to one length with entries that count 0.
-type page struct{ other, answer, count graph.Value }
+// postings holds the entries of some keys in a graph, each padded to one length with entries that count 0.
+type postings struct{ other, answer, count graph.Value }
 
 // lookUp returns the entries of keys [..., 1], as [..., longest].
-func (l *ledger) lookUp(keys graph.Value) page {
+func (l *answerIndex) lookUp(keys graph.Value) postings {
 	others, answers, counts := make([]int32, len(l.entries)+1), make([]int32, len(l.entries)+1), make([]float32, len(l.entries)+1)
 	for i, e := range l.entries {
 		others[i], answers[i], counts[i] = e.other, e.answer, float32(e.count)
 	}
 	places := graph.Add(at(l.starts[:len(l.starts)-1], keys), graph.Range(l.longest))
 	places = graph.Where(graph.Less(places, at(l.starts[1:], keys)), places, index(len(l.entries)))
-	return page{at(others, places), at(answers, places), graph.Gather(graph.Const(counts), 0, places)}
+	return postings{at(others, places), at(answers, places), graph.Gather(graph.Const(counts), 0, places)}
 }
 
 // at looks up a table of whole numbers.

@@ -7,11 +7,12 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Data is what a model learns from and is judged on. Only Training is needed.
+// Data is what a model learns from and is evaluated on. Only Training is needed.
 type Data struct {
 	Training *triplets.Set
 	// Validation sets the weights of the votes and calibrates the confidence. Without it, some of the training
@@ -45,8 +46,8 @@ func sideOf(term triplets.Term, slot int) int {
 	return slot
 }
 
-// course is the data as it is learned: split, numbered, and with the candidates for each slot.
-type course struct {
+// dataset is the data as it is learned: split, numbered, and with the candidates for each slot.
+type dataset struct {
 	Data
 	settings   Settings
 	vocabulary *triplets.Vocabulary
@@ -58,21 +59,21 @@ type course struct {
 	// pools holds the questions of each side, or nil. Subjects and objects may have the same pool.
 	pools [4]*pool
 	// known holds the triplets that are known to be true while choices are still being made.
-	known *truths
+	known *filterSet
 	// filter holds the test triplets as well. Every reported rank leaves them all out.
-	filter *truths
+	filter *filterSet
 	notes  []string
 	// byFindings says that the split took whole findings, and with them some names.
 	byFindings bool
 
 	// These are empty without an ontology.
-	reasoner *triplets.Reasoner
-	classes  map[string]triplets.Classes
+	reasoner *reason.Reasoner
+	classes  map[string]reason.Classes
 	ties     sdk.Table
 	rules    *Rules
 }
 
-func newCourse(data Data, changes map[string]any) (*course, error) {
+func newDataset(data Data, changes map[string]any) (*dataset, error) {
 	if data.Training.Len() == 0 {
 		return nil, errors.New("there are no triplets to train on")
 	}
@@ -84,7 +85,7 @@ func newCourse(data Data, changes map[string]any) (*course, error) {
 			}
 		}
 	}
-	c := &course{Data: data}
+	c := &dataset{Data: data}
 	c.Training, c.Validation, c.Test = c.Training.Normalised(), c.Validation.Normalised(), c.Test.Normalised()
 	var err error
 	if c.settings, err = configure(changes, size{}); err != nil {
@@ -98,7 +99,7 @@ func newCourse(data Data, changes map[string]any) (*course, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.reason(); err != nil {
+	if err := c.applyOntology(); err != nil {
 		return nil, err
 	}
 	if c.vocabulary, err = triplets.NewVocabulary(c.facts, traits); err != nil {
@@ -108,9 +109,9 @@ func newCourse(data Data, changes map[string]any) (*course, error) {
 	if err := c.checkValidation(); err != nil && !heldOut {
 		return nil, err
 	}
-	c.known = newTruths(c.reasoner, c.Training, c.Validation)
+	c.known = newFilterSet(c.reasoner, c.Training, c.Validation)
 	if c.filter = c.known; c.Test.Len() > 0 {
-		c.filter = newTruths(c.reasoner, c.Training, c.Validation, c.Test)
+		c.filter = newFilterSet(c.reasoner, c.Training, c.Validation, c.Test)
 	}
 	c.dropContradictions()
 	c.findRules()
@@ -123,12 +124,12 @@ func newCourse(data Data, changes map[string]any) (*course, error) {
 	return c, err
 }
 
-func (c *course) notef(format string, args ...any) {
+func (c *dataset) notef(format string, args ...any) {
 	c.notes = append(c.notes, fmt.Sprintf(format, args...))
 }
 
 // traits returns the side columns to use, and spells them out in the settings.
-func (c *course) traits() (traits []triplets.Trait, err error) {
+func (c *dataset) traits() (traits []triplets.Trait, err error) {
 	if len(c.settings.Side) == 0 {
 		traits = c.Training.FindTraits()
 	}
@@ -154,14 +155,14 @@ func (c *course) traits() (traits []triplets.Trait, err error) {
 }
 
 // respell writes the names of the other sets as the training set does.
-func (c *course) respell() {
+func (c *dataset) respell() {
 	for _, set := range []**triplets.Set{&c.Validation, &c.Test, &c.False, &c.FalseTest} {
 		*set = c.vocabulary.Respell(*set)
 	}
 }
 
 // dropContradictions leaves out the false triplets that are also given as true.
-func (c *course) dropContradictions() {
+func (c *dataset) dropContradictions() {
 	given := c.False.Len()
 	if given == 0 {
 		return
@@ -173,13 +174,13 @@ func (c *course) dropContradictions() {
 }
 
 // checkValidation refuses validation triplets of another graph, against which the confidence would mean nothing.
-func (c *course) checkValidation() error {
-	var stranger string
+func (c *dataset) checkValidation() error {
+	var example string
 	for _, row := range c.Validation.Rows {
 		unknown := 0
 		for slot, term := range row.Triplet {
 			if name, _, found := c.vocabulary.Unknown(term, slot); found {
-				unknown, stranger = unknown+1, name
+				unknown, example = unknown+1, name
 			}
 		}
 		if unknown < 2 {
@@ -189,11 +190,11 @@ func (c *course) checkValidation() error {
 	if c.Validation.Len() == 0 {
 		return nil
 	}
-	return fmt.Errorf("every validation triplet has two names or more that no training triplet has, such as %q; check that both sets spell their names and order their columns alike", stranger)
+	return fmt.Errorf("every validation triplet has two names or more that no training triplet has, such as %q; check that both sets spell their names and order their columns alike", example)
 }
 
 // findNames gives subjects and objects one list, unless no name is both, as in a table of variations and phenotypes.
-func (c *course) findNames() {
+func (c *dataset) findNames() {
 	v, width := c.vocabulary, c.vocabulary.Width()
 	for row := range c.codes.Len() {
 		for slot := range 3 {
@@ -234,10 +235,10 @@ func describe(v *triplets.Vocabulary, ids []int32, slot int) sdk.Table {
 }
 
 // findPools sorts every question that the facts answer into its pool, in random order.
-func (c *course) findPools() {
+func (c *dataset) findPools() {
 	v, width := c.vocabulary, c.vocabulary.Width()
 	for side := range c.pools {
-		c.pools[side] = &pool{questions: sdk.Table{Width: 2 + 2*width}, candidates: sdk.Table{Width: width}, course: c, side: side}
+		c.pools[side] = &pool{questions: sdk.Table{Width: 2 + 2*width}, candidates: sdk.Table{Width: width}, dataset: c, side: side}
 		if side != nested {
 			c.pools[side].candidates = describe(v, c.names[side], side)
 		}
@@ -268,7 +269,7 @@ func (c *course) findPools() {
 }
 
 // world returns the pools as the game takes them.
-func (c *course) world() sdk.World {
+func (c *dataset) world() sdk.World {
 	v := c.vocabulary
 	world := sdk.World{Item: sdk.Item{Shape: []int{v.Width()}, Range: v.Size()}, Symbols: c.settings.Dimension, Tables: map[string]sdk.Table{}}
 	world.Tables[triplets.TiesTable] = c.ties

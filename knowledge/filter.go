@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk/triplets"
 )
 
@@ -19,21 +20,21 @@ const (
 	FromOntology Source = "ontology"
 )
 
-// truths holds the triplets that are known to be true. Each term has a number, even one that no model knows, so
-// that going through them all hashes no text. It never changes, and is safe for concurrent use.
-type truths struct {
+// filterSet holds the triplets that are known to be true, which the filtered ranks of Bordes and others (2013) leave
+// out. Each term has a number, even one that no model knows, so a pass over the rows hashes no text. It is immutable.
+type filterSet struct {
 	// numbers has a map for each call of with, which thus copies none.
 	numbers []map[string]int32
 	terms   []triplets.Term
 	rows    [][3]int32
-	// sourceOf looks up the triplets that newTruths was given.
+	// sourceOf looks up the triplets that newFilterSet was given.
 	sourceOf func(triplets.Triplet) Source
 }
 
-// newTruths takes the training, the validation and any test triplets, and adds all that follows from them.
+// newFilterSet takes the training, the validation and any test triplets, and adds all that follows from them.
 // The reasoner may be nil.
-func newTruths(reasoner *triplets.Reasoner, sets ...*triplets.Set) *truths {
-	k, ends := new(truths), []int{}
+func newFilterSet(reasoner *reason.Reasoner, sets ...*triplets.Set) *filterSet {
+	k, ends := new(filterSet), []int{}
 	for _, s := range sets {
 		k = k.with(s)
 		ends = append(ends, len(k.rows))
@@ -57,20 +58,20 @@ func newTruths(reasoner *triplets.Reasoner, sets ...*triplets.Set) *truths {
 	return k
 }
 
-func entailed(reasoner *triplets.Reasoner, s *triplets.Set) *triplets.Set {
+func entailed(reasoner *reason.Reasoner, s *triplets.Set) *triplets.Set {
 	if reasoner == nil || s == nil {
 		return nil
 	}
 	return reasoner.Entailed(s)
 }
 
-// with returns the truths followed by the rows of a set, which may be nil.
-func (k *truths) with(s *triplets.Set) *truths {
+// with returns the filter set followed by the rows of a set, which may be nil.
+func (k *filterSet) with(s *triplets.Set) *filterSet {
 	if s.Len() == 0 {
 		return k
 	}
 	added := map[string]int32{}
-	more := &truths{append(slices.Clip(k.numbers), added), slices.Clip(k.terms), slices.Grow(slices.Clip(k.rows), s.Len()), k.sourceOf}
+	more := &filterSet{append(slices.Clip(k.numbers), added), slices.Clip(k.terms), slices.Grow(slices.Clip(k.rows), s.Len()), k.sourceOf}
 	for _, row := range s.Rows {
 		var numbers [3]int32
 		for slot, term := range row.Triplet {
@@ -84,8 +85,8 @@ func (k *truths) with(s *triplets.Set) *truths {
 	return more
 }
 
-// number returns -1 for a term that no truth has.
-func (k *truths) number(term triplets.Term) int32 {
+// number returns -1 for a term that is in no row.
+func (k *filterSet) number(term triplets.Term) int32 {
 	text := term.String()
 	for _, numbers := range k.numbers {
 		if number, known := numbers[text]; known {
@@ -95,9 +96,9 @@ func (k *truths) number(term triplets.Term) int32 {
 	return -1
 }
 
-// gap tells apart the questions that have different answers: by the two given terms, the slot, and whether the
-// answer is nested.
-func (k *truths) gap(row [3]int32, slot int) uint64 {
+// questionKey is equal for the questions that have the same answers: those with the same two given terms and the same
+// slot, whose answers are either all nested or all names.
+func (k *filterSet) questionKey(row [3]int32, slot int) uint64 {
 	first, second := triplets.Given(slot)
 	return uint64(row[first])<<34 | uint64(row[second])<<4 | uint64(slot)<<2 | uint64(sideOf(k.terms[row[slot]], slot))
 }

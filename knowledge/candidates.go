@@ -11,17 +11,17 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// roster is the list of candidates on one side of a model.
-type roster struct {
+// candidateList is the list of candidates on one side of a model.
+type candidateList struct {
 	*model
 	side  int
 	inner []triplets.Triplet
 	at    map[triplets.Key]int
 }
 
-// roster lists a side's candidates. Those of the nested side are the triplets among the given terms.
-func (m *model) roster(side int, terms ...triplets.Term) *roster {
-	r := &roster{model: m, side: side, at: map[triplets.Key]int{}}
+// candidatesOf lists a side's candidates. Those of the nested side are the triplets among the given terms.
+func (m *model) candidatesOf(side int, terms ...triplets.Term) *candidateList {
+	r := &candidateList{model: m, side: side, at: map[triplets.Key]int{}}
 	if side != nested {
 		return r
 	}
@@ -33,9 +33,9 @@ func (m *model) roster(side int, terms ...triplets.Term) *roster {
 	return r
 }
 
-// trainingRoster lists the triplets that stand inside training triplets.
-func (r *Run) trainingRoster() *roster {
-	inner := r.roster(nested)
+// trainingCandidates lists the triplets that stand inside training triplets.
+func (r *Run) trainingCandidates() *candidateList {
+	inner := r.candidatesOf(nested)
 	for _, row := range r.Training.Rows {
 		for _, term := range row.Triplet {
 			if term.Inner != nil {
@@ -46,14 +46,14 @@ func (r *Run) trainingRoster() *roster {
 	return inner
 }
 
-func (r *roster) add(t triplets.Triplet) {
+func (r *candidateList) add(t triplets.Triplet) {
 	if _, known := r.at[t.Key()]; !known {
 		r.at[t.Key()], r.inner = len(r.inner), append(r.inner, t)
 	}
 }
 
 // len is 0 for a side that the model does not have.
-func (r *roster) len() int {
+func (r *candidateList) len() int {
 	switch {
 	case r.side != nested:
 		return len(r.pools[r.side])
@@ -64,7 +64,7 @@ func (r *roster) len() int {
 }
 
 // place returns where a term stands among the candidates.
-func (r *roster) place(term triplets.Term) (int, bool) {
+func (r *candidateList) place(term triplets.Term) (int, bool) {
 	switch {
 	case r.side != triplets.Predicate && r.side != nested && len(r.pools[r.side]) == len(r.vocabulary.Entities):
 		id := r.vocabulary.ID(term, r.side)
@@ -78,7 +78,7 @@ func (r *roster) place(term triplets.Term) (int, bool) {
 	return place, ok
 }
 
-func (r *roster) term(place int) triplets.Term {
+func (r *candidateList) term(place int) triplets.Term {
 	if r.side == nested {
 		return r.inner[place].Nested()
 	}
@@ -86,7 +86,7 @@ func (r *roster) term(place int) triplets.Term {
 }
 
 // candidates describes them all, as [1, K, width].
-func (r *roster) candidates() graph.Value {
+func (r *candidateList) candidates() graph.Value {
 	var codes []int32
 	for place := range r.len() {
 		codes = r.vocabulary.Describe(codes, r.term(place), r.side%nested)
@@ -94,8 +94,8 @@ func (r *roster) candidates() graph.Value {
 	return graph.Indices(codes, 1, r.len(), r.vocabulary.Width())
 }
 
-// ranker joins the sender to the roster's side of the receiver.
-func (r *roster) ranker(purpose purpose) (*engine.Runner, error) {
+// ranker joins the sender to the receiver's output for this list.
+func (r *candidateList) ranker(purpose purpose) (*engine.Runner, error) {
 	args := []graph.Value{r.sender.Output("message")}
 	if len(r.receiver.Inputs()) > 1 {
 		args = append(args, r.candidates())
@@ -117,8 +117,8 @@ func unnormalised(scores graph.Value) graph.Value {
 	return scores
 }
 
-// ask is model.ask on the roster's side.
-func (r *roster) ask(ctx context.Context, questions []question, purpose purpose, visit func(i int, scores []float32) error) error {
+// ask is model.ask over these candidates.
+func (r *candidateList) ask(ctx context.Context, questions []question, purpose purpose, visit func(i int, scores []float32) error) error {
 	if len(questions) == 0 {
 		return nil
 	}
