@@ -1,9 +1,11 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/escell/escell/internal/text"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -49,12 +52,18 @@ func ReadCellTypes(ctx context.Context, path string) (phenotypes.Guide, error) {
 // labelByTypes labels a table from the training's cell types, if it has any, and adds notes to the layout.
 func (t Training) labelByTypes(ctx context.Context, table *cells.Table, layout *tables.Layout) error {
 	if t.CellTypes == "" {
+		if t.Gates != "" {
+			return errors.New("--gates sets the thresholds of --cell-types; give that too, or leave it out")
+		}
 		return nil
 	}
 	if len(table.Classes) > 0 {
 		return errors.New("the classes can come from labels or from --cell-types, but not from both; leave one out")
 	}
 	guide, err := ReadCellTypes(ctx, t.CellTypes)
+	if err == nil {
+		err = addGates(&guide, t.Gates)
+	}
 	if err != nil {
 		return err
 	}
@@ -66,22 +75,35 @@ func (t Training) labelByTypes(ctx context.Context, table *cells.Table, layout *
 	return nil
 }
 
-// readAstir takes the section cell_types, in which each type lists the markers that it has. States and the
+// readAstir takes the section cell_types, in which each type lists the markers that it has, and the section gates. States and the
 // hierarchy, which only groups the types, play no part.
 func readAstir(path string) (phenotypes.Guide, error) {
 	guide := phenotypes.Guide{Rest: "Other"}
-	text, err := os.ReadFile(path)
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, err = text.Decode(data)
+	}
 	if err != nil {
 		return guide, err
 	}
 	var sections map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &sections); err != nil {
+	if err := yaml.Unmarshal(data, &sections); err != nil {
 		return guide, err
 	}
-	typesKey := regexp.MustCompile(`(?i)^cell[^a-z0-9]*types?$`)
+	typesKey := regexp.MustCompile(`(?i)^cell[^a-z0-9]*type`) // Astir's own test
 	var types map[string][]string
 	for key, section := range sections {
-		if !typesKey.MatchString(key) {
+		if strings.EqualFold(key, "gates") {
+			var gates map[string]string
+			err := section.Decode(&gates)
+			for _, marker := range slices.Sorted(maps.Keys(gates)) {
+				err = cmp.Or(err, setGate(&guide, marker, gates[marker]))
+			}
+			if err != nil {
+				return guide, fmt.Errorf("%s must give each marker a number: %w", key, err)
+			}
+		}
+		if !typesKey.MatchString(key) || strings.Contains(strings.ToLower(key), "hierarch") {
 			continue
 		}
 		if types != nil {

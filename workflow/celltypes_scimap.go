@@ -21,6 +21,19 @@ type scimapTable struct {
 
 func readScimap(records []tables.Record) (phenotypes.Guide, error) {
 	guide := phenotypes.Guide{Rest: "Unknown"}
+	var gates []tables.Record
+	top := 0
+	if len(records) > 0 {
+		top = records[0].Line
+	}
+	records = slices.DeleteFunc(slices.Clone(records), func(r tables.Record) bool {
+		// The header may call its column of types gate.
+		if slices.ContainsFunc(r.Cells, isGateTitle) && !slices.ContainsFunc(r.Cells, isKeyword) && r.Line != top {
+			gates = append(gates, r)
+			return true
+		}
+		return false
+	})
 	first := slices.IndexFunc(records, func(r tables.Record) bool { return slices.ContainsFunc(r.Cells, isKeyword) })
 	if first < 1 {
 		return guide, errors.New("it needs a header of markers, and under it rows of a parent (all), a cell type, and pos or neg under the type's markers")
@@ -45,7 +58,24 @@ func readScimap(records []tables.Record) (phenotypes.Guide, error) {
 		}
 		guide.Types = append(guide.Types, t)
 	}
+	for _, row := range gates {
+		for i, value := range row.Cells {
+			if i == s.parent || i == s.name || s.aside(i) || isBlank(value) || isGateTitle(value) {
+				continue
+			}
+			if !regexp.MustCompile(`[1-9]\d*,\d{3}$`).MatchString(value) { // That may be thousands.
+				value = strings.Replace(value, ",", ".", 1)
+			}
+			if err := setGate(&guide, cellAt(s.header, i), value); err != nil {
+				return guide, fmt.Errorf("line %d, under %q: %w", row.Line, cellAt(s.header, i), err)
+			}
+		}
+	}
 	return guide, nil
+}
+
+func isGateTitle(text string) bool {
+	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "s") == "gate"
 }
 
 // count returns the number of rows whose cell in a column passes a test.

@@ -26,6 +26,8 @@ type Training struct {
 	pixels *listing
 	// CellTypes, if set, names a file of cell types and their markers, which takes the place of labels; see [ReadCellTypes].
 	CellTypes string
+	// Gates gives their markers' thresholds, as "CD3=120,CD8=80", or as one number for all.
+	Gates string
 	// Changes are the settings that differ from the preset's; see [escell.Configure].
 	Changes map[string]any
 	// Out is the run folder. Force allows an earlier run or checkpoint there to be replaced.

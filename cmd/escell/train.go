@@ -36,6 +36,7 @@ func trainCommand() *cobra.Command {
 	addPartFlags(cmd)
 	addPluginFlags(cmd)
 	cellTypes := cmd.Flags().String("cell-types", "", "`file` of cell types and their markers to use in place of labels: scimap's CSV or Astir's YAML")
+	gates := cmd.Flags().String("gates", "", "`thresholds` for --cell-types, such as CD3=120,CD8=80, or one number for all markers (default: found from the values)")
 	in := imageFlags(cmd)
 	cmd.Flags().Int("patch", 0, "side of an image's patches, in `pixels` (default: fitted to the cells, or 32 without a mask)")
 	require(cmd, "out")
@@ -48,7 +49,7 @@ func trainCommand() *cobra.Command {
 		if slide != nil {
 			paths = nil
 		}
-		return train(cmd, f, read, workflow.Training{Paths: paths, Slide: slide, CellTypes: *cellTypes})
+		return train(cmd, f, read, workflow.Training{Paths: paths, Slide: slide, CellTypes: *cellTypes, Gates: *gates})
 	}
 	return cmd
 }

@@ -12,7 +12,7 @@ var hostNames = map[string]string{
 	"force": "force", "resume": "resume", "any-scale": "any_scale", "cell-types": "cell_types", "mask": "mask", "channels": "channels",
 	"plugin": "plugins",
 	"label":  "table.label", "group": "table.group", "features": "table.features", "ignore": "table.ignore",
-	"labels": "table.labels", "decimal": "table.decimal", "sheet": "table.sheet",
+	"labels": "table.labels", "decimal": "table.decimal", "sheet": "table.sheet", "compensate": "table.compensate",
 }
 
 // Quoted text is the user's own, such as a column's name.

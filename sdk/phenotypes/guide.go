@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/cells"
 )
@@ -17,7 +18,19 @@ type Guide struct {
 	Types []Type
 	// Rest names the cells that fit no type.
 	Rest string
+	// Gates take the place of the thresholds that would be found from the values. Of two for one marker, the later holds.
+	Gates []MarkerGate
 }
+
+// MarkerGate is the value, in the table's units, from which a cell counts as positive.
+type MarkerGate struct {
+	// Marker is a marker's name, a column's, or [EveryMarker].
+	Marker string
+	At     float32
+}
+
+// EveryMarker stands in a [MarkerGate] for all markers that have no gate of their own.
+const EveryMarker = "*"
 
 // Type is one step of a gating hierarchy. A name may stand in several steps.
 type Type struct {
@@ -54,7 +67,7 @@ func (s stain) level(x float32) float64 {
 }
 
 // Label sets the table's labels and classes, in place of any that it has, and returns notes for the user. Each
-// marker's threshold is found from its values. Of the types that a cell fits at one step, it takes the one that it
+// marker's threshold is its gate, or else is found from its values. Of the types that a cell fits at one step, it takes the one that it
 // fits by the widest margin, where a type that asks for more markers has the edge. Beyond 200,000 cells, an even
 // sample is labelled.
 func (g Guide) Label(table *cells.Table) (notes []string, err error) {
@@ -68,6 +81,14 @@ func (g Guide) Label(table *cells.Table) (notes []string, err error) {
 	}
 	b := binder{guide: g, table: table, rows: cells.Thin(rows, 4*typicalCells), places: map[string]int{}, reached: map[int]bool{}}
 	b.names, b.columns = columnsOf(table.Features)
+	for _, t := range g.Types {
+		b.parents = append(b.parents, label.Key(t.Parent))
+	}
+	for _, gate := range g.Gates {
+		if _, err := b.columnsOf(gate.Marker); err != nil && gate.Marker != EveryMarker {
+			return nil, fmt.Errorf("the gates: %w", err)
+		}
+	}
 	steps, err := b.bind("", nil)
 	if err != nil {
 		return nil, err
@@ -91,15 +112,15 @@ func (g Guide) Label(table *cells.Table) (notes []string, err error) {
 	}
 	var gates, empty []string
 	for _, s := range b.stains {
-		gates = append(gates, fmt.Sprintf("%s > %.3g", table.Features[s.column], s.positive))
+		gates = append(gates, fmt.Sprintf("%s > %.4g", table.Features[s.column], s.positive))
 	}
 	for _, t := range g.Types {
-		if !slices.Contains(table.Classes, t.Name) && !slices.Contains(empty, t.Name) {
+		if !slices.Contains(table.Classes, label.Canonical(t.Name)) && !slices.Contains(empty, t.Name) {
 			empty = append(empty, t.Name)
 		}
 	}
 	notes = []string{"No cell was labelled by a person. The labels come from the cell types' markers, and the scores say only how well the symbols " +
-		"follow them. A marker counts as positive where " + strings.Join(gates, ", ") + "."}
+		"follow them. A marker counts as positive where " + strings.Join(gates, ", ") + "; gates of your own can take their place."}
 	if empty != nil {
 		notes = append(notes, "No cell ends in these types, so they have no symbols: "+strings.Join(empty, ", ")+".")
 	}
@@ -156,6 +177,7 @@ type binder struct {
 	stains  []stain
 	places  map[string]int // among the stains
 	reached map[int]bool   // the types
+	parents []string       // the key of each type's parent
 	steps   int
 }
 
@@ -163,14 +185,15 @@ type binder struct {
 func (b *binder) bind(parent string, above []string) ([]step, error) {
 	const mostSteps = 10_000
 	var steps []step
+	key := label.Key(parent)
 	for i, t := range b.guide.Types {
-		if !strings.EqualFold(t.Parent, parent) {
+		if b.parents[i] != key {
 			continue
 		}
 		if b.reached[i], b.steps = true, b.steps+1; b.steps > mostSteps {
 			return nil, fmt.Errorf("the types have more than %d paths between them; list fewer", mostSteps)
 		}
-		if t.Name == "" || slices.ContainsFunc(above, func(name string) bool { return strings.EqualFold(name, t.Name) }) {
+		if label.Key(t.Name) == "" || slices.ContainsFunc(above, func(name string) bool { return label.Key(name) == label.Key(t.Name) }) {
 			return nil, fmt.Errorf("the type %q has no name, or is its own ancestor", t.Name)
 		}
 		s := step{name: t.Name, leftover: t.Leftover}
@@ -195,26 +218,57 @@ func (b *binder) bind(parent string, above []string) ([]step, error) {
 	return steps, nil
 }
 
-// find returns a marker's place among the stains. Letter case and punctuation do not count.
+// find returns a marker's place among the stains.
 func (b *binder) find(name string) (int, error) {
 	if place, known := b.places[plain(name)]; known {
 		return place, nil
 	}
-	same := func(other string) bool { return plain(other) == plain(name) }
-	var columns []int
-	if f := slices.IndexFunc(b.table.Features, same); f >= 0 {
-		columns = []int{f}
-	} else if m := slices.IndexFunc(b.names, same); m >= 0 {
-		columns = b.columns[m]
-	} else {
-		return 0, suggest.Unknown("marker", name, b.names)
+	columns, err := b.columnsOf(name)
+	if err != nil {
+		return 0, err
 	}
-	s := stain{marker: measure(b.table, b.rows, name, columns)}
+	s := stain{marker: b.measure(name, columns)}
 	s.cofactor = max(math.Abs(float64(s.positive)), math.Abs(float64(s.bright))/10, 1e-30)
 	s.middle = math.Asinh(float64(s.positive) / s.cofactor)
 	s.unit = max(math.Asinh(float64(s.bright)/s.cofactor)-s.middle, 1e-6)
 	b.places[plain(name)], b.stains = len(b.stains), append(b.stains, s)
 	return len(b.stains) - 1, nil
+}
+
+// columnsOf returns the columns that a name stands for. Letter case and punctuation do not count.
+func (b *binder) columnsOf(name string) ([]int, error) {
+	same := func(other string) bool { return plain(other) == plain(name) }
+	if f := slices.IndexFunc(b.table.Features, same); f >= 0 {
+		return []int{f}, nil
+	}
+	if m := slices.IndexFunc(b.names, same); m >= 0 {
+		return b.columns[m], nil
+	}
+	return nil, suggest.Unknown("marker", name, b.names)
+}
+
+// measure finds a marker's levels, with the user's gate if it has one. A gate that names a column also chooses it.
+func (b *binder) measure(name string, columns []int) marker {
+	var given *MarkerGate
+	gated := columns
+	for i, gate := range b.guide.Gates {
+		own, _ := b.columnsOf(gate.Marker)
+		shared := slices.DeleteFunc(slices.Clone(own), func(f int) bool { return !slices.Contains(columns, f) })
+		if gate.Marker == EveryMarker && (given == nil || given.Marker == EveryMarker) {
+			given = &b.guide.Gates[i]
+		} else if len(shared) > 0 {
+			given, gated = &b.guide.Gates[i], shared
+		}
+	}
+	m := measure(b.table, b.rows, name, gated)
+	if given != nil {
+		values := sortedColumn(b.table, b.rows, m.column)
+		m.positive, m.bright = math.Nextafter32(given.At, -math.MaxFloat32), given.At
+		if cut, _ := slices.BinarySearch(values, given.At); cut < len(values) {
+			m.bright = values[(cut+len(values))/2]
+		}
+	}
+	return m
 }
 
 func plain(name string) string {
@@ -223,5 +277,5 @@ func plain(name string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, name)
+	}, label.Canonical(name))
 }

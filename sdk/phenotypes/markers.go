@@ -121,7 +121,7 @@ func threshold(sorted []float32) (cut int, clarity float64) {
 	if cut, clarity = otsu(sorted, bright); skew < leastSkew || float64(cut) < (1-common)*float64(len(sorted)) {
 		cut, _ = otsu(sorted, plain)
 	}
-	return cut, clarity
+	return intoValley(plain, cut), clarity
 }
 
 // otsu returns the cut of the sorted values that leaves the most variance of their transforms between its two sides.
