@@ -97,7 +97,7 @@ func TestGuideLabelsByMarkers(t *testing.T) {
 		},
 	} {
 		table, kinds := tissue(2)
-		if _, err := (Guide{types, "Other"}).Label(table); err != nil {
+		if _, err := (Guide{Types: types, Rest: "Other"}).Label(table); err != nil {
 			t.Fatal(err)
 		}
 		wrong := 0
@@ -119,7 +119,7 @@ func TestGuideLabelsByMarkers(t *testing.T) {
 		"of one type":           {{Name: "T", All: cd3, None: cd3}},
 	} {
 		table, _ := tissue(2)
-		if _, err := (Guide{types, "Other"}).Label(table); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (Guide{Types: types, Rest: "Other"}).Label(table); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %v, want one with %q", err, want)
 		}
 	}

@@ -125,11 +125,11 @@ func firstWide(records []record) int {
 }
 
 // titleRows returns the number of records above a table that may have no header, and rows of several lengths.
-// They are lone cells, or pairs that an empty line sets apart.
+// They are lone cells at the left, or pairs that an empty line sets apart.
 func titleRows(records []record) int {
 	narrow := min(3, typical(records, record.filled))
 	first := slices.IndexFunc(records, func(r record) bool { return r.filled() >= narrow })
-	for first > 0 && records[first-1].filled() > 1 && records[first-1].line+1 == records[first].line {
+	for first > 0 && (records[first-1].filled() > 1 || records[first-1].reach() > 2) && records[first-1].line+1 == records[first].line {
 		first--
 	}
 	return first
