@@ -318,7 +318,9 @@ def test_oblong_pixels_have_no_one_size():
 
 
 def test_names_in_windows_1252():
-    xml = f'<OME><Image><Pixels SizeX="{WIDTH}" SizeY="{HEIGHT}" SizeC="1"><Channel Name="IgG µ"/></Pixels></Image></OME>'
+    xml = (
+        f'<OME><Image><Pixels SizeX="{WIDTH}" SizeY="{HEIGHT}" SizeC="1"><Channel Name="IgG µ"/></Pixels></Image></OME>'
+    )
     tifffile.imwrite("a.tif", noise()[0], description=xml.encode("cp1252"), metadata=None)
     assert channels(measure("a.tif", squares(HEIGHT, WIDTH))) == ["IgG µ"]
 

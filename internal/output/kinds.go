@@ -45,14 +45,15 @@ func page(kind string) Kind {
 }
 
 // isScores looks at the values too, since users' own triplets often end in a column "confidence".
-// Those of escell have the full precision of a float64.
+// Those of escell have the full precision of a float64, or are 0 where a rule forbids the triplet.
 func isScores(path string) bool {
 	const sampleRows, minLength = 100, 15
 	names, rows := firstRows(path, sampleRows)
 	if len(names) < 4 || names[len(names)-1] != "confidence" || Symbols.matches(path) {
 		return false
 	}
-	return len(rows) == 0 || slices.ContainsFunc(rows, func(row []string) bool {
+	allZero := !slices.ContainsFunc(rows, func(row []string) bool { return row[len(row)-1] != "0" })
+	return allZero || slices.ContainsFunc(rows, func(row []string) bool {
 		text := row[len(row)-1]
 		value, err := strconv.ParseFloat(text, 64)
 		return err == nil && value <= 1 && len(text) >= minLength
