@@ -125,3 +125,39 @@ def test_a_plugin_answers_only_its_host(python_plugin, tmp_path):
         with pytest.raises(grpc.RpcError):
             describe()
     assert plugin.returncode == 0  # It left when its input ended.
+
+
+def test_a_plugins_nan_names_its_line(escell, lung, tmp_path):
+    module = tmp_path / "mine"
+    escell("plugin", "new", module, "--sdk", ROOT)
+    source = (module / "sender.go").read_text().replace("graph.Relu(", "graph.Log(")
+    (module / "sender.go").write_text(source)
+    go("build", cwd=module)
+    line = source[: source.index("graph.Log(")].count("\n") + 1
+    with pytest.raises(AssertionError, match=rf'mine/sender.go:{line}: Log\(.*\) after the layer "sender/hidden" gives NaN'):
+        escell("train", lung, "--plugin", module / "mine", "--sender", "custom", "--out", tmp_path / "run")
+
+
+def test_state_and_gorgonia_agents_cross_the_protocol(escell, lung, tmp_path):
+    go("build", "-o", f"{tmp_path}/", "./examples/plugin-vq", "./examples/plugin-gorgonia", cwd=ROOT)
+    parts = ["--plugin", tmp_path / "plugin-vq", "--plugin", tmp_path / "plugin-gorgonia", "--sender", "vq"]
+    game = ["--receiver", "gorgonia", "--preset", "paper-target", "--steps", 1000]
+    escell("train", lung, "--label", "Phenotype", *parts, *game, "--out", tmp_path / "run")
+    assert record(tmp_path / "run")["metrics"]["identification"] > 0.8
+    assert record(tmp_path / "run")["figures"]["sender/commitment"] > 0
+    assert "sender/commitment" in (tmp_path / "run" / "report.html").read_text()
+
+
+def test_the_language_of_guess_number_carries_only_the_hidden_bits(escell, tmp_path):
+    go("build", "-o", f"{tmp_path}/", "./examples/guess-number", cwd=ROOT)
+    sweep = (ROOT / "examples/guess-number/sweep.toml").read_text().replace("1, 2, 3, 4, 5", "1")
+    sweep = sweep.replace("0, 2, 4, 6, 8", "2, 4").replace("[search]", "records.lines = true\n[search]")
+    (tmp_path / "sweep.toml").write_text(sweep)
+    escell("sweep", tmp_path / "sweep.toml", "--plugin", tmp_path / "guess-number", "--out", tmp_path / "sweep")
+    trials = pd.read_csv(tmp_path / "sweep" / "trials.csv")
+    assert list(trials.training_entropy) == pytest.approx(list(trials["game.hidden"]), abs=0.5)
+    assert trials["training_game/accuracy"].min() > 0.95
+    run = tmp_path / "sweep" / trials.run[0]
+    assert record(run)["cells"] == {"training": 256, "validation": 0, "test": 0}
+    lines = pd.read_json(run / "records.jsonl", lines=True)
+    assert lines["game/accuracy"].iloc[-1] == pytest.approx(trials["training_game/accuracy"][0])

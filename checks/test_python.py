@@ -63,6 +63,17 @@ def test_install_from_git_in_a_new_environment(model, tmp_path):
     assert int(printed) == model.encode(np.ones((1, 28)), any_scale=True)[0]
 
 
+def test_train_takes_plugins(package, frame, escell, lung, tmp_path):
+    plugin = tmp_path / "plugin-sender"
+    subprocess.run(["go", "build", "-o", plugin, "./examples/plugin-sender"], cwd=ROOT, check=True)
+    options = ["--steps", 50, "--plugin", plugin, "--sender", "nearest"]
+    escell("train", lung, "--label", "Phenotype", *options, "--out", tmp_path / "run")
+    package.train(frame, "Phenotype", steps=50, plugins=plugin, settings={"sender": "nearest"}, out=tmp_path / "py")
+    assert (tmp_path / "py/sender.onnx").read_bytes() == (tmp_path / "run/sender.onnx").read_bytes()
+    with pytest.raises(package.Error, match="add `plugins`"):
+        package.train(frame, "Phenotype", settings={"sender": "nearest"})
+
+
 def test_a_frame_trains_as_its_file_does(package, model, frame, escell, lung, tmp_path):
     escell("train", lung, "--label", "Phenotype", "--steps", 100, "--seed", 3, "--out", tmp_path / "run")
     model.save(tmp_path / "saved")

@@ -54,7 +54,7 @@ func printScores(cmd *cobra.Command, s metrics.Scores, cells string) {
 			fmt.Fprintf(out, "  %-18s %5.1f%%  (%.1f to %.1f)  %s\n", name, 100**value, 100*interval[0], 100*interval[1], meaning)
 		}
 	}
-	if s.AttributeAccuracy != nil {
+	if s.AttributeAccuracy != nil || s.BagDisentanglement != nil {
 		cells = strings.Replace(cells, "cells", "combinations", 1)
 	}
 	if s.Identification != nil || s.Accuracy != nil {

@@ -43,7 +43,10 @@ func (g Guess) Rules(world sdk.World) (sdk.Rules, error) {
 	}
 	costs := graph.CrossEntropy(scores, truth)
 	if g.Sample {
-		costs = wrong(graph.Sample(scores))
+		// A bonus for entropy keeps the receiver from settling before the sender has anything to say.
+		const bonus = 0.2
+		entropy := graph.Neg(graph.Sum(graph.Mul(graph.Softmax(scores), graph.LogSoftmax(scores)), -1))
+		costs = graph.Sub(wrong(graph.Sample(scores)), graph.Measured(graph.Scale(entropy, bonus), "entropy", entropy))
 	}
 	allRight := graph.Less(graph.Sum(wrong(graph.ArgMax(scores)), 1), graph.Scalar(0.5))
 	return sdk.Rules{Spec: spec, Loss: graph.Measured(graph.Mean(costs, 1), "accuracy", allRight), Steps: 3000, Draw: func(deal sdk.Deal) error {

@@ -2,7 +2,7 @@
 // the nearest entry of a codebook. No gradient trains the codebook: each entry is a moving average of its cells.
 //
 //	go build ./examples/plugin-vq
-//	escell train cells.csv --label Phenotype --plugin ./plugin-vq --sender vq --out run
+//	escell train cells.csv --label Phenotype --plugin ./plugin-vq --preset paper-target --sender vq --steps 3000 --out run
 package main
 
 import (
