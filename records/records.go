@@ -13,8 +13,8 @@ import (
 // The others are the numbers in metrics.Scores, under their JSON names, and the parts' own figures, such as "game/accuracy".
 type Entry map[string]float64
 
-// NewEntry returns the figures of a check.
-func NewEntry(check escell.Check) (Entry, error) {
+// newEntry returns the figures of a check.
+func newEntry(check escell.Check) (Entry, error) {
 	var scores map[string]any
 	text, err := json.Marshal(check.Scores)
 	if err == nil {
@@ -42,7 +42,7 @@ func Lines(w io.Writer) Writer {
 // Callback returns a callback that passes each check to the writers.
 func Callback(writers ...Writer) func(escell.Check) error {
 	return func(check escell.Check) error {
-		entry, err := NewEntry(check)
+		entry, err := newEntry(check)
 		for i := 0; i < len(writers) && err == nil; i++ {
 			err = writers[i](entry)
 		}

@@ -39,6 +39,27 @@ func (l *linker) report(part string, n *ops.Node) *ops.Node {
 	return result
 }
 
+// watchPositions moves a Watch from a graph.Stack to each of its positions, which gives the same figures. A sender
+// may have passed those to the channel, and then their gradient does not go through the Stack.
+func watchPositions(roots []*ops.Node) ([]*ops.Node, error) {
+	watches, moved := map[*ops.Node]*ops.Node{}, map[*ops.Node]bool{}
+	for _, n := range ops.Sorted(roots...) {
+		if n.Is("Watch") {
+			for _, position := range positionsOf(n.In[0]) {
+				watches[position], moved[n] = n, true
+			}
+		}
+	}
+	return ops.Rewrite(roots, func(n, original *ops.Node) *ops.Node {
+		if watch := watches[original]; watch != nil {
+			return watch.With(n)
+		} else if moved[original] {
+			return n.In[0]
+		}
+		return nil
+	})
+}
+
 // measure takes the figures of the step that has just run. The values of one name are pooled.
 func (t *trainer) measure() {
 	if len(t.figures) == 0 {

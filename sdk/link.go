@@ -53,6 +53,9 @@ func (l *linker) link(part string, f *ops.Function, args ...*ops.Node) *ops.Node
 		}
 		return nil
 	})
+	if err == nil && part == "sender" && l.length > 1 {
+		chosen, err = watchPositions(chosen)
+	}
 	if err == nil {
 		chosen, err = (&ops.Function{Inputs: f.Inputs, Outputs: chosen}).Apply(args, func(n, _ *ops.Node) *ops.Node {
 			return l.resolve(part, n)

@@ -61,19 +61,25 @@ func (l *linker) transmit(scores *ops.Node) graph.Value {
 // repeat builds a message from the symbols that its sender fed back.
 func (l *linker) repeat(scores *ops.Node) graph.Value {
 	var said []graph.Value
-	if scores.Is("Concat") && len(scores.In) == l.length {
-		for _, position := range scores.In {
-			if !position.Is("Reshape") || len(position.In[0].Shape) != 2 {
-				break
-			}
-			said = append(said, l.say(position.In[0]))
-			l.fedBack[position.In[0]] = true
-		}
+	for _, position := range positionsOf(scores) {
+		said = append(said, l.say(position))
+		l.fedBack[position] = true
 	}
 	if len(said) != l.length {
 		return graph.Errorf("%w", errFedBack)
 	}
 	return graph.Stack(said...)
+}
+
+// positionsOf returns the rows [N, width] that a node is the graph.Stack of, or nil if it is something else.
+func positionsOf(stack *ops.Node) (positions []*ops.Node) {
+	for _, in := range stack.In {
+		if !stack.Is("Concat") || !in.Is("Reshape") || len(in.In[0].Shape) != 2 {
+			return nil
+		}
+		positions = append(positions, in.In[0])
+	}
+	return positions
 }
 
 func endMark(symbols int) graph.Value {

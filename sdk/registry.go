@@ -127,15 +127,15 @@ func names(entries []Entry, kind Kind) []string {
 	return names
 }
 
-// Sender returns the chosen sender, and the choice with all its settings spelled out.
+// Sender returns the chosen sender, and the choice with every default filled in.
 func (r *Registry) Sender(part Part) (Sender, Part, error) { return build[Sender](r, KindSender, part) }
 
-// Receiver returns the chosen receiver, and the choice with all its settings spelled out.
+// Receiver returns the chosen receiver, and the choice with every default filled in.
 func (r *Registry) Receiver(part Part) (Receiver, Part, error) {
 	return build[Receiver](r, KindReceiver, part)
 }
 
-// Game returns the chosen game, and the choice with all its settings spelled out.
+// Game returns the chosen game, and the choice with every default filled in.
 func (r *Registry) Game(part Part) (Game, Part, error) { return build[Game](r, KindGame, part) }
 
 func build[T any](r *Registry, kind Kind, part Part) (built T, full Part, err error) {

@@ -190,3 +190,38 @@ func TestFaultsNameTheLayerAndTheLine(t *testing.T) {
 		}
 	}
 }
+
+// spoken is inBatch for messages of two symbols.
+type spoken struct{}
+
+func (spoken) Rules(world sdk.World) (sdk.Rules, error) {
+	spec := sdk.Spec{Seen: world.Item, Candidate: world.Item, Symbols: 3, Length: 2}
+	items := world.Items("items", 8)
+	picks := spec.Receive(spec.Transmit(spec.Send(items)), graph.Reshape(items, 1, 8, -1))
+	return sdk.Rules{Spec: spec, Loss: graph.CrossEntropy(picks, graph.Range(8)), Draw: inTurn}, nil
+}
+
+func TestAWatchOfAWholeSequenceIsThatOfItsPositions(t *testing.T) {
+	figures := func(whole bool) map[string]float64 {
+		job := withSender(func(spec sdk.Spec, x graph.Value) graph.Value {
+			var scores []graph.Value
+			for i := range spec.Length {
+				if scores = append(scores, graph.Dense("scores", x, spec.Symbols)); !whole {
+					scores[i] = graph.Watch("scores", scores[i])
+				}
+				x = graph.Linear("embed", spec.Transmit(scores[i]), 4)
+			}
+			if whole {
+				return graph.Watch("scores", graph.Stack(scores...))
+			}
+			return graph.Stack(scores...)
+		})
+		job.Game, job.Receiver = spoken{}, receiverFunc(func(message, candidates graph.Value) graph.Value {
+			return graph.Match(graph.Linear("symbol", graph.Flatten(message, 1), 4), candidates)
+		})
+		return mustTrain(t, job).State.Figures()
+	}
+	if whole, each := figures(true), figures(false); !reflect.DeepEqual(whole, each) || !(whole["sender/scores.gradient"] > 0) {
+		t.Errorf("the whole has %v, and the positions %v", whole, each)
+	}
+}

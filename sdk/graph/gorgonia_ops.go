@@ -14,7 +14,7 @@ import (
 // This file restates Gorgonia's ops in ours. They are known by the names of their Go types, in v0.9.18.
 
 var gorgoniaUnary = map[string]func(Value) Value{
-	"abs": Abs, "exp": Exp, "ln": Log, "neg": Neg, "sqrt": Sqrt, "tanh": Tanh, "sigmoid": Sigmoid, "softplus": Softplus,
+	"abs": Abs, "exp": Exp, "ln": Log, "neg": Neg, "sqrt": Sqrt, "tanh": Tanh, "sigmoid": Sigmoid, "softplus": Softplus, "sin": Sin, "cos": Cos,
 	"sign":    func(x Value) Value { return Sub(isLess(Scalar(0), x), isLess(x, Scalar(0))) },
 	"log2":    func(x Value) Value { return Scale(Log(x), math.Log2E) },
 	"log1p":   func(x Value) Value { return Log(Add(x, Scalar(1))) },

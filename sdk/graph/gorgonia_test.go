@@ -94,7 +94,7 @@ func gorgoniaLayers() map[string]struct {
 			return G.Reshape(must(conv(must(G.Reshape(x, tensor.Shape{n * k, 2, 6, 6})))), tensor.Shape{n, k, -1})
 		}},
 	}
-	for i, unary := range []layer{G.Sign, G.Exp, G.Log, G.Log2, G.Neg, G.Square, G.Sqrt, G.Inverse, G.InverseSqrt, G.Cube, G.Sigmoid, G.Log1p, G.Expm1, G.Softplus, G.Mish} {
+	for i, unary := range []layer{G.Sign, G.Exp, G.Log, G.Log2, G.Neg, G.Square, G.Sqrt, G.Inverse, G.InverseSqrt, G.Cube, G.Sigmoid, G.Log1p, G.Expm1, G.Softplus, G.Sin, G.Cos, G.Mish} {
 		cases[fmt.Sprint("unary ", i)] = c{rows, func(x *G.Node) (*G.Node, error) { return unary(must(G.Abs(x))) }}
 	}
 	for i, binary := range []func(a, b *G.Node) (*G.Node, error){G.Sub, G.HadamardDiv, G.MaxBetween, G.MinBetween} {

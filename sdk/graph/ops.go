@@ -147,7 +147,8 @@ func StopGradient(x Value) Value { return apply("StopGradient", nil, x) }
 // Training returns during while the agents train, and after in evaluation and in exports.
 func Training(during, after Value) Value { return apply("Training", nil, during, after) }
 
-// Penalized returns x, and adds the sum of penalty to the loss of any step that uses the result.
+// Penalized returns x, and adds the sum of penalty to the loss of any step that uses the result. The game's
+// loss is a mean over the rounds, so pass the [Mean] of a cost that each round has.
 func Penalized(x, penalty Value) Value { return apply("Penalized", nil, x, penalty) }
 
 // Progress returns how far training has come, from 0 towards 1. Use it inside [Training].

@@ -11,8 +11,8 @@ import (
 
 // Limits on what a program prints, in bytes.
 const (
-	mostShown = 4 << 10
-	mostKept  = 2 << 10
+	maxShown = 4 << 10
+	maxKept  = 2 << 10
 	flood     = 16 << 20
 )
 
@@ -31,15 +31,15 @@ func (o *Output) Write(data []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	rest := data
-	if room := mostShown - o.total; o.show != nil && room > 0 {
+	if room := maxShown - o.total; o.show != nil && room > 0 {
 		shown := data[:min(room, len(data))]
 		fmt.Fprint(o.show, wire.Printable(string(shown)))
 		if rest = data[len(shown):]; len(shown) == room {
 			fmt.Fprintln(o.show, "\n(The plugin's further output is not shown.)")
 		}
 	}
-	o.kept = append(o.kept, rest[max(len(rest)-mostKept, 0):]...)
-	o.kept = o.kept[max(len(o.kept)-mostKept, 0):]
+	o.kept = append(o.kept, rest[max(len(rest)-maxKept, 0):]...)
+	o.kept = o.kept[max(len(o.kept)-maxKept, 0):]
 	if o.total += len(data); o.total > flood {
 		o.flooded(fmt.Errorf("it flooded its output with more than %d MiB, and was stopped", flood>>20))
 	}
