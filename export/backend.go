@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 	"gorgonia.org/tensor"
 
+	"github.com/escell/escell/export/internal/convert"
 	"github.com/escell/escell/internal/engine"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/ops"
@@ -95,7 +96,7 @@ func (b *Backend) Run() error {
 		}
 	}
 	for _, n := range b.inputs {
-		_, data, err := numbersOf(n.tensor)
+		_, data, err := tensorData(n.tensor)
 		if err != nil {
 			return fmt.Errorf("input %q: %w", n.name, err)
 		}
@@ -122,18 +123,18 @@ func (b *Backend) compile() (err error) {
 	values := map[*backendNode]*ops.Node{}
 	var outputs []*ops.Node
 	for _, step := range b.steps {
-		c := call{op: step.op.Name, attrs: maps.Clone(step.op.Attributes), outputs: 1}
+		c := convert.Call{Op: step.op.Name, Attrs: maps.Clone(step.op.Attributes), Outputs: []string{step.name}}
 		for _, source := range step.in {
 			// onnx-go makes up an input for a node that has none, and one without a name for each that is left out.
-			if values[source] == nil && source.name != "" && c.op != "Constant" {
+			if values[source] == nil && source.name != "" && c.Op != "Constant" {
 				values[source] = b.leaf(source)
 			}
-			c.in = append(c.in, values[source])
+			c.In = append(c.In, values[source])
 		}
-		if t, ok := c.attrs["value"].(tensor.Tensor); ok {
-			c.attrs["value"] = b.leaf(&backendNode{name: step.name, tensor: t})
+		if t, ok := c.Attrs["value"].(tensor.Tensor); ok {
+			c.Attrs["value"] = b.leaf(&backendNode{name: step.name, tensor: t})
 		}
-		n := c.build()[0]
+		n := c.Build()[0]
 		if values[step] = n; n.Err != nil {
 			return fmt.Errorf("node %q: %w", step.name, n.Err)
 		}
@@ -148,7 +149,7 @@ func (b *Backend) compile() (err error) {
 }
 
 func (b *Backend) leaf(n *backendNode) *ops.Node {
-	typ, data, err := numbersOf(n.tensor)
+	typ, data, err := tensorData(n.tensor)
 	switch {
 	case err != nil:
 		return ops.Failf("%q: %w", n.name, err)
@@ -159,7 +160,7 @@ func (b *Backend) leaf(n *backendNode) *ops.Node {
 	return ops.Const(typ, data, n.tensor.Shape()...)
 }
 
-func numbersOf(t tensor.Tensor) (ops.Type, []float32, error) {
+func tensorData(t tensor.Tensor) (ops.Type, []float32, error) {
 	if t == nil {
 		return 0, nil, errors.New("it has no value")
 	}
@@ -173,14 +174,14 @@ func numbersOf(t tensor.Tensor) (ops.Type, []float32, error) {
 	case int64:
 		return ops.Index, []float32{float32(data)}, nil
 	case []bool:
-		return ops.Bool, truths(data...), nil
+		return ops.Bool, boolsToFloats(data...), nil
 	case bool:
-		return ops.Bool, truths(data), nil
+		return ops.Bool, boolsToFloats(data), nil
 	}
 	return 0, nil, fmt.Errorf("its type is %v, not float32, int64 or bool", t.Dtype())
 }
 
-func truths(values ...bool) []float32 {
+func boolsToFloats(values ...bool) []float32 {
 	ones := make([]float32, len(values))
 	for i, value := range values {
 		if value {

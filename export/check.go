@@ -68,7 +68,7 @@ func Check(file []byte, f graph.Function, candidates int, inputs ...[]float32) (
 		return err
 	}
 	for i, name := range sized.Names {
-		typ, got, err := numbersOf(outputs[i])
+		typ, got, err := tensorData(outputs[i])
 		same := func(a, b float32) bool {
 			return a == b || typ == ops.Float && math.Abs(float64(a-b)) <= 1e-4*(1+math.Abs(float64(b)))
 		}

@@ -15,8 +15,8 @@ import (
 // in a weight leaves a valid ONNX file, which would otherwise give wrong symbols in silence.
 const checksumKey = "escell.crc32"
 
-// seal returns the bytes of a model with its checksum. Protobuf reads two messages, one after the other, as one.
-func seal(model *onnxpb.Model) ([]byte, error) {
+// marshalWithChecksum returns the bytes of a model with its checksum. Protobuf reads two messages, one after the other, as one.
+func marshalWithChecksum(model *onnxpb.Model) ([]byte, error) {
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(model)
 	if err != nil {
 		return nil, err
@@ -30,8 +30,8 @@ func checksumOf(data []byte) []byte {
 	return tail
 }
 
-// verify checks a file that ends in a checksum. Other programs' files have none.
-func verify(data []byte) error {
+// verifyChecksum checks a file that ends in a checksum. Other programs' files have none.
+func verifyChecksum(data []byte) error {
 	end := len(data) - len(checksumOf(nil))
 	if end > 0 && bytes.Contains(data[end:], []byte(checksumKey)) && !bytes.Equal(data[end:], checksumOf(data[:end])) {
 		return errors.New("the file has changed since it was written; if you edited it, remove its metadata entry " + checksumKey)

@@ -5,6 +5,6 @@
 // needs no code here. [Check] runs a model through onnx-go, an independent reader.
 //
 // [ReadAgent] makes a trainable sender or receiver of another program's file, and [Backend] offers escell's engine
-// to users of onnx-go. Both also read common ops that the table lacks, such as Gemm, by expanding them.
+// to users of onnx-go. Both also read ops that the table lacks, such as Gemm and LSTM, by expanding them.
 // Package runtimes rewrites a sender for runtimes that know fewer ops.
 package export

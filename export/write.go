@@ -18,9 +18,6 @@ type Model struct {
 	Metadata map[string]string
 }
 
-// TargetKey is the metadata entry that names the runtime for which a model was rewritten.
-const TargetKey = "escell.target"
-
 const irVersion, opset = 7, 13
 
 // Marshal returns the ONNX file of a trained function. The same model always gives the same bytes.
@@ -57,7 +54,7 @@ func Marshal(m Model) ([]byte, error) {
 	for _, key := range slices.Sorted(maps.Keys(m.Metadata)) {
 		model.MetadataProps = append(model.MetadataProps, &onnxpb.Entry{Key: new(key), Value: new(m.Metadata[key])})
 	}
-	return seal(model)
+	return marshalWithChecksum(model)
 }
 
 type writer struct {

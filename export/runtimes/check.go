@@ -78,7 +78,7 @@ func run(f graph.Function, values []float32) ([][]float32, error) {
 	return runner.Run(values)
 }
 
-func runOnOurs(file []byte, _ []int, values []float32) ([][]float32, error) {
+func runOnEngine(file []byte, _ []int, values []float32) ([][]float32, error) {
 	model, err := export.Unmarshal(file)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func (r *rewriter) window(n *ops.Node) value {
 	in, attrs := slices.Clone(n.In), maps.Clone(n.Attrs)
 	in[0] = ops.NodeOf(graph.Reshape(r.row(n.In[0]), 0, from[1], from[2], from[3]))
 	for i, weights := range in[1:] {
-		in[1+i] = ops.NodeOf(graph.Const(fixed(wrap(weights)), weights.Shape...))
+		in[1+i] = ops.NodeOf(graph.Const(constantValues(wrap(weights)), weights.Shape...))
 	}
 	if n.Is("Conv") {
 		attrs["kernel_shape"] = in[1].Shape[2:]
@@ -28,8 +28,8 @@ func (r *rewriter) window(n *ops.Node) value {
 	return graph.Reshape(wrap(ops.Apply(n.Op.Name, attrs, in...)), 0, n.Shape.Size())
 }
 
-// averaged states AveragePool as sums, which a convolution makes, times the share that each pixel has in a window.
-func averaged(n *ops.Node, in []value) value {
+// averagePool states AveragePool as sums, which a convolution makes, times the share that each pixel has in a window.
+func averagePool(n *ops.Node, in []value) value {
 	x, window := in[0], n.Attrs["kernel_shape"]
 	if len(window) != 2 {
 		return graph.Errorf("it can apply AveragePool only to one patch of each cell")
@@ -77,8 +77,8 @@ func planeOf(columns []float32, among int) int {
 
 // tapsFor returns the longest window that divides a run, and that a convolution may have.
 func tapsFor(run int) int {
-	const most = 4096
-	taps := min(run, most)
+	const maxTaps = 4096
+	taps := min(run, maxTaps)
 	for run%taps != 0 {
 		taps--
 	}

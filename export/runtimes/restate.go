@@ -13,8 +13,8 @@ type value = graph.Value
 
 func wrap(n *ops.Node) value { return value(ops.Wrap(n)) }
 
-// restated gives ops in terms of simpler ones. Each sees its inputs as floats, in the shapes of a single cell.
-var restated = map[string]func(n *ops.Node, in []value) value{
+// decompositions gives ops in terms of simpler ones. Each sees its inputs as floats, in the shapes of a single cell.
+var decompositions = map[string]func(n *ops.Node, in []value) value{
 	"Neg":   func(_ *ops.Node, in []value) value { return graph.Scale(in[0], -1) },
 	"Min":   func(_ *ops.Node, in []value) value { return graph.Neg(graph.Max(graph.Neg(in[0]), graph.Neg(in[1]))) },
 	"Less":  func(_ *ops.Node, in []value) value { return graph.Relu(sign(graph.Sub(in[1], in[0]))) },
@@ -39,18 +39,19 @@ var restated = map[string]func(n *ops.Node, in []value) value{
 		below := graph.Sub(in[0], along("ReduceMax", n, in[0]))
 		return graph.Sub(below, graph.Log(along("ReduceSum", n, graph.Exp(below))))
 	},
-	// Of the places that hold the largest value, the first is the one whose index is least.
+	// The first maximum is the one with the largest distance from the end of the axis.
 	"ArgMax": func(n *ops.Node, in []value) value {
 		size := graph.Scalar(float64(in[0].Dim(n.Attrs.Int("axis"))))
 		countdown := graph.Mul(equal(in[0], along("ReduceMax", n, in[0])), graph.Sub(size, positions(n)))
 		return graph.Reshape(graph.Sub(size, along("ReduceMax", n, countdown)), n.Shape...)
 	},
-	"AveragePool": averaged,
+	"AveragePool": averagePool,
+	"ReduceMean":  func(n *ops.Node, _ []value) value { return wrap(n.Op.Lower(n)) },
 	// These two are restated only when the indices come from the cell.
 	"Gather": func(n *ops.Node, in []value) value {
 		shape := in[0].Shape()
 		axis := (n.Attrs.Int("axis") + len(shape)) % len(shape)
-		chosen := graph.Reshape(equal(graph.Column(in[1]), counting(shape[axis])), -1, shape[axis])
+		chosen := graph.Reshape(equal(graph.Column(in[1]), arange(shape[axis])), -1, shape[axis])
 		return graph.Reshape(graph.MatMul(chosen, graph.Reshape(in[0], ops.Shape(shape[:axis]).Size(), shape[axis], -1)), n.Shape...)
 	},
 	"GatherElements": func(n *ops.Node, in []value) value {
@@ -63,7 +64,7 @@ var restated = map[string]func(n *ops.Node, in []value) value{
 
 var one = graph.Scalar(1)
 
-func sign(x value) value { return foreign("Sign", nil, x) }
+func sign(x value) value { return externalOp("Sign", nil, x) }
 
 func equal(a, b value) value { return graph.Sub(one, graph.Abs(sign(graph.Sub(a, b)))) }
 
@@ -90,8 +91,8 @@ func along(op string, n *ops.Node, x value) value {
 	return wrap(ops.Apply(op, ops.Attrs{"axes": n.Attrs["axis"]}, ops.NodeOf(x)))
 }
 
-// counting returns 0, 1, 2 and so on, in the given shape.
-func counting(shape ...int) value {
+// arange returns 0, 1, 2 and so on, in the given shape.
+func arange(shape ...int) value {
 	return wrap(ops.Const(ops.Float, numbers.Span[float32](0, ops.Shape(shape).Size()), shape...))
 }
 
@@ -100,11 +101,11 @@ func positions(n *ops.Node) value {
 	from := n.In[0].Shape
 	axis, shape := (n.Attrs.Int("axis")+len(from))%len(from), slices.Repeat([]int{1}, len(from))
 	shape[axis] = from[axis]
-	return counting(shape...)
+	return arange(shape...)
 }
 
-// keptIfFinite returns x if n is Where(Less(Abs(x), the largest number), x, 0), which is how missing values are filled.
-func keptIfFinite(n *ops.Node) *ops.Node {
+// missingFilled returns x if n is Where(Less(Abs(x), the largest number), x, 0), which is how missing values are filled.
+func missingFilled(n *ops.Node) *ops.Node {
 	holds := func(n *ops.Node, x float32) bool { return n.Is("Const") && slices.Equal(n.Data, []float32{x}) }
 	if !n.Is("Where") || !n.In[0].Is("Less") || !holds(n.In[2], 0) {
 		return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// mostElements bounds what the matrices of one rewritten sender hold in all.
-const mostElements = 1 << 26
+// maxElements bounds what the matrices of one rewritten sender hold in all.
+const maxElements = 1 << 26
 
 // rewriter turns each value in the graph of a single cell into a matrix with one row for each cell.
 type rewriter struct {
@@ -28,13 +28,13 @@ func (t target) rewrite(f *ops.Function) (*ops.Function, error) {
 	}
 	cell, err := f.Sized(1, 0)
 	if err == nil {
-		cell.Outputs, err = ops.Fold(cell.Outputs, mostElements)
+		cell.Outputs, err = ops.Fold(cell.Outputs, maxElements)
 	}
 	if err != nil {
 		return nil, err
 	}
 	given := wrap(f.Inputs[0])
-	r := &rewriter{target: t, varying: map[*ops.Node]bool{}, budget: mostElements, pixels: len(given.Shape()) > 2}
+	r := &rewriter{target: t, varying: map[*ops.Node]bool{}, budget: maxElements, pixels: len(given.Shape()) > 2}
 	if r.pixels {
 		given = graph.Reshape(given, 0, cell.Inputs[0].Shape.Size())
 	}
@@ -50,7 +50,7 @@ func (r *rewriter) output(n *ops.Node) value {
 	if r.argMax && n.Is("ArgMax") && len(n.Shape) == 1 && n.In[0].Shape.Size() == wrap(n.In[0]).Dim(n.Attrs.Int("axis")) {
 		return wrap(ops.Apply("ArgMax", ops.Attrs{"axis": {1}, "keepdims": {0}}, ops.NodeOf(r.row(n.In[0]))))
 	}
-	// onnx-go hands over only the values that nothing else reads.
+	// onnx-go returns an output only if no other node reads it.
 	x := r.copied(r.row(n))
 	if len(n.Shape) == 2 {
 		return x
@@ -69,20 +69,20 @@ func (r *rewriter) row(n *ops.Node) value {
 	return r.rows[n]
 }
 
-var movers = []string{"Concat", "Expand", "Gather", "GatherElements", "Identity", "Reshape", "Slice", "Transpose"}
+var layoutOps = []string{"Concat", "Expand", "Gather", "GatherElements", "Identity", "Reshape", "Slice", "Transpose"}
 
 func (r *rewriter) build(n *ops.Node) value {
 	name := n.Op.Name
-	if x := keptIfFinite(n); x != nil {
+	if x := missingFilled(n); x != nil {
 		// Zero times an infinity is NaN.
 		return r.dropNaN(graph.Add(r.row(x), graph.Mul(r.row(x), r.constant(make([]float32, n.Shape.Size())))))
 	}
 	switch {
 	case slices.Contains(r.native, name):
 		return r.elementwise(n)
-	case slices.Contains(movers, name) && (!n.Is("Gather") && !n.Is("GatherElements") || !r.varies(n.In[1])):
+	case slices.Contains(layoutOps, name) && (!n.Is("Gather") && !n.Is("GatherElements") || !r.varies(n.In[1])):
 		return r.move(n)
-	case n.Is("Cast") && (n.Type == ops.Float || n.In[0].Type == ops.Bool || n.Type == ops.Index && whole(n.In[0], map[*ops.Node]bool{})):
+	case n.Is("Cast") && (n.Type == ops.Float || n.In[0].Type == ops.Bool || n.Type == ops.Index && isIntegral(n.In[0], map[*ops.Node]bool{})):
 		return r.row(n.In[0])
 	case n.Is("Conv") || n.Is("MaxPool"):
 		return r.window(n)
@@ -90,7 +90,7 @@ func (r *rewriter) build(n *ops.Node) value {
 		return r.product(n)
 	case n.Is("ReduceSum") || n.Is("ReduceMax"):
 		return r.reduce(n)
-	case restated[name] == nil:
+	case decompositions[name] == nil:
 		return graph.Errorf("it has no op %s", name)
 	}
 	in := make([]value, len(n.In))
@@ -99,15 +99,15 @@ func (r *rewriter) build(n *ops.Node) value {
 			in[i] = graph.Cast(in[i], graph.Float)
 		}
 	}
-	return r.row(ops.NodeOf(restated[name](n, in)))
+	return r.row(ops.NodeOf(decompositions[name](n, in)))
 }
 
-// whole reports whether a value can hold only whole numbers, so that it needs no rounding to be an index.
-func whole(n *ops.Node, known map[*ops.Node]bool) bool {
-	keepsWhole := slices.Contains(movers, n.Op.Name) || slices.Contains([]string{"Add", "Cast", "MatMul", "Mul", "ReduceSum", "Sub", "Where"}, n.Op.Name)
+// isIntegral reports whether a value can hold only whole numbers, so that it needs no rounding to be an index.
+func isIntegral(n *ops.Node, known map[*ops.Node]bool) bool {
+	keepsWhole := slices.Contains(layoutOps, n.Op.Name) || slices.Contains([]string{"Add", "Cast", "MatMul", "Mul", "ReduceSum", "Sub", "Where"}, n.Op.Name)
 	known[n] = known[n] || n.Type != ops.Float ||
 		n.Is("Const") && !slices.ContainsFunc(n.Data, func(x float32) bool { return x != float32(int(x)) }) ||
-		keepsWhole && !slices.ContainsFunc(n.In, func(in *ops.Node) bool { return !whole(in, known) })
+		keepsWhole && !slices.ContainsFunc(n.In, func(in *ops.Node) bool { return !isIntegral(in, known) })
 	return known[n]
 }
 
@@ -119,9 +119,9 @@ func (r *rewriter) varies(n *ops.Node) bool {
 	return r.varying[n]
 }
 
-// fixed returns the numbers of a value that does not depend on the cell. It is nil if there are too many.
-func fixed(x value) []float32 {
-	folded, err := ops.Fold([]*ops.Node{ops.NodeOf(x)}, mostElements)
+// constantValues returns the numbers of a value that does not depend on the cell. It is nil if there are too many.
+func constantValues(x value) []float32 {
+	folded, err := ops.Fold([]*ops.Node{ops.NodeOf(x)}, maxElements)
 	if err != nil {
 		return nil
 	}
@@ -140,7 +140,7 @@ func (r *rewriter) copied(x value) value {
 	return graph.Mul(x, r.constant(slices.Repeat([]float32{1}, x.Dim(1))))
 }
 
-// filler names the elements of a matrix, whose weights add up.
+// filler lists the entries of a sparse matrix. Repeated entries are summed.
 type filler func(add func(from, to int, weight float32))
 
 // linear multiplies x by a matrix of the given width.
@@ -161,7 +161,7 @@ func (r *rewriter) matrix(height, width int, fill filler) value {
 }
 
 func tooLarge() value {
-	return wrap(ops.Fail(fmt.Errorf("its matrices would take more than the limit of %d MiB", 4*mostElements>>20)))
+	return wrap(ops.Fail(fmt.Errorf("its matrices would take more than the limit of %d MiB", 4*maxElements>>20)))
 }
 
 // pick returns the given columns of x. One that x does not have is zero.
@@ -183,7 +183,7 @@ func (r *rewriter) pick(x value, columns []float32) value {
 	if plane == 1 || choice.Err() != nil {
 		return graph.MatMul(x, choice)
 	}
-	return convolved(x, plane, 1, graph.Const(fixed(graph.Transpose(choice, 1, 0)), choice.Dim(1), choice.Dim(0), 1, 1))
+	return convolved(x, plane, 1, graph.Const(constantValues(graph.Transpose(choice, 1, 0)), choice.Dim(1), choice.Dim(0), 1, 1))
 }
 
 // inOrder reports whether some columns are all those of x, as they stand.
@@ -200,12 +200,12 @@ type operand struct {
 // operand lays out a node as arrange lays out a value of its shape.
 func (r *rewriter) operand(n *ops.Node, arrange func(value) value) operand {
 	if !r.varies(n) {
-		return operand{numbers: fixed(arrange(graph.Cast(wrap(n), graph.Float)))}
+		return operand{numbers: constantValues(arrange(graph.Cast(wrap(n), graph.Float)))}
 	}
-	if slices.Contains([]string{"Expand", "Reshape", "Slice", "Transpose"}, n.Op.Name) { // Two moves make one.
+	if slices.Contains([]string{"Expand", "Reshape", "Slice", "Transpose"}, n.Op.Name) { // Compose the two layouts, for one matrix.
 		return r.operand(n.In[0], func(x value) value { return arrange(wrap(n.With(ops.NodeOf(x)))) })
 	}
-	return operand{row: r.pick(r.row(n), fixed(arrange(counting(n.Shape...))))}
+	return operand{row: r.pick(r.row(n), constantValues(arrange(arange(n.Shape...))))}
 }
 
 func (r *rewriter) elementwise(n *ops.Node) value {
@@ -290,7 +290,7 @@ func (r *rewriter) product(n *ops.Node) value {
 		return r.sum(r.pair("Mul", r.operand(a, left), weights), numbers.Span[float32](0, width*terms), terms)
 	}
 	return r.linear(r.row(a), width, func(add func(int, int, float32)) {
-		for i, from := range fixed(left(counting(a.Shape...))) {
+		for i, from := range constantValues(left(arange(a.Shape...))) {
 			add(int(from), i/terms, weights.numbers[i])
 		}
 	})
@@ -324,16 +324,16 @@ func (r *rewriter) reduce(n *ops.Node) value {
 		}
 	}
 	x, width := r.row(from), n.Shape.Size()
-	columns, run := fixed(graph.Transpose(counting(from.Shape...), append(kept, gone...)...)), from.Shape.Size()/width
+	columns, run := constantValues(graph.Transpose(arange(from.Shape...), append(kept, gone...)...)), from.Shape.Size()/width
 	if n.Is("ReduceSum") {
 		return r.sum(x, columns, run)
 	}
-	// The largest of each run is found as in a knockout tournament.
+	// A pairwise reduction: each pass halves every run.
 	for ; run > 1; run = (run + 1) / 2 {
 		var first, second []float32
-		for entrants := range slices.Chunk(columns, run) {
-			for match := range slices.Chunk(entrants, 2) {
-				first, second = append(first, match[0]), append(second, match[len(match)-1])
+		for elements := range slices.Chunk(columns, run) {
+			for pair := range slices.Chunk(elements, 2) {
+				first, second = append(first, pair[0]), append(second, pair[len(pair)-1])
 			}
 		}
 		x, columns = graph.Max(r.pick(x, first), r.pick(x, second)), numbers.Span[float32](0, len(first))

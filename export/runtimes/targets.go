@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/export"
+	"github.com/escell/escell/internal/onnxpb"
 	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/graph"
@@ -30,10 +31,10 @@ type target struct {
 var common = []string{"Abs", "Add", "Cos", "Div", "Exp", "Log", "Max", "Mul", "Relu", "Sigmoid", "Sign", "Sin", "Sqrt", "Sub", "Tanh"}
 
 var targets = []target{
-	{name: "onnxruntime", run: runOnOurs},
-	{name: "opencv", native: append([]string{"Asinh"}, common...), argMax: true, dropNaN: byShrinking, run: runOnOurs},
+	{name: "onnxruntime", run: runOnEngine},
+	{name: "opencv", native: append([]string{"Asinh"}, common...), argMax: true, dropNaN: dropNaNByShrink, run: runOnEngine},
 	// onnx-go guesses the axis of a vector from its length, which goes wrong when there are that many cells.
-	{name: "onnx-go", native: common, rowConstants: true, dropNaN: byPooling, run: runOnGorgonia},
+	{name: "onnx-go", native: common, rowConstants: true, dropNaN: dropNaNByMaxPool, run: runOnGorgonia},
 }
 
 // Names lists the runtimes. The first takes a sender as it is.
@@ -54,7 +55,7 @@ func Marshal(sender export.Model, runtime string, sample []float32) ([]byte, err
 	}
 	t, written := targets[i], sender
 	if t.native != nil {
-		if earlier := sender.Metadata[export.TargetKey]; earlier != "" {
+		if earlier := sender.Metadata[onnxpb.TargetKey]; earlier != "" {
 			return nil, fmt.Errorf("the model was already rewritten for %.40s; export from the run's own sender.onnx", earlier)
 		}
 		f, err := t.rewrite(ops.FunctionOf(sender.Function))
@@ -63,7 +64,7 @@ func Marshal(sender export.Model, runtime string, sample []float32) ([]byte, err
 		}
 		written = export.Model{Function: graph.Function(ops.WrapFunction(f)), Metadata: map[string]string{}}
 		maps.Copy(written.Metadata, sender.Metadata)
-		written.Metadata[export.TargetKey] = runtime
+		written.Metadata[onnxpb.TargetKey] = runtime
 	}
 	file, err := export.Marshal(written)
 	if err != nil {
@@ -75,8 +76,8 @@ func Marshal(sender export.Model, runtime string, sample []float32) ([]byte, err
 	return file, nil
 }
 
-// foreign applies an ONNX op that keeps its input's shape, and that escell only ever writes.
-func foreign(name string, attrs ops.Attrs, x value) value {
+// externalOp applies an ONNX op that keeps its input's shape, and that escell only ever writes.
+func externalOp(name string, attrs ops.Attrs, x value) value {
 	op := &ops.Op{Name: name, Types: "f>f", Shape: ops.Lookup("Identity").Shape}
 	for _, attr := range slices.Sorted(maps.Keys(attrs)) {
 		op.Attrs = append(op.Attrs, ops.Attr{Name: attr, Form: ops.ListAttr})
@@ -84,18 +85,18 @@ func foreign(name string, attrs ops.Attrs, x value) value {
 	return wrap((&ops.Node{Op: op, Attrs: attrs}).With(ops.NodeOf(x)))
 }
 
-// byShrinking uses Shrink, which keeps what is above 0.5 or below -0.5. A NaN is neither.
+// dropNaNByShrink uses Shrink, which keeps what is above 0.5 or below -0.5. A NaN is neither.
 // Scaling by a power of two is exact, and takes every value that matters out of that gap.
-func byShrinking(x value) value {
+func dropNaNByShrink(x value) value {
 	const gain = 1 << 40
-	return graph.Scale(foreign("Shrink", nil, graph.Scale(x, gain)), 1.0/gain)
+	return graph.Scale(externalOp("Shrink", nil, graph.Scale(x, gain)), 1.0/gain)
 }
 
-// byPooling uses Gorgonia's MaxPool, which starts from the lowest number and never finds a NaN to be larger.
-func byPooling(x value) value {
+// dropNaNByMaxPool uses Gorgonia's MaxPool, which starts from the lowest number and never finds a NaN to be larger.
+func dropNaNByMaxPool(x value) value {
 	width := x.Dim(1)
 	positive := func(x value) value {
-		pooled := foreign("MaxPool", ops.Attrs{"kernel_shape": {1, 1}}, graph.Reshape(x, 0, 1, 1, width))
+		pooled := externalOp("MaxPool", ops.Attrs{"kernel_shape": {1, 1}}, graph.Reshape(x, 0, 1, 1, width))
 		return graph.Relu(graph.Reshape(pooled, 0, width))
 	}
 	return graph.Sub(positive(x), positive(graph.Neg(x)))

@@ -32,8 +32,10 @@ const (
 	Attribute_INT       Attribute_Kind = 2
 	Attribute_STRING    Attribute_Kind = 3
 	Attribute_TENSOR    Attribute_Kind = 4
+	Attribute_GRAPH     Attribute_Kind = 5
 	Attribute_FLOATS    Attribute_Kind = 6
 	Attribute_INTS      Attribute_Kind = 7
+	Attribute_STRINGS   Attribute_Kind = 8
 )
 
 // Enum value maps for Attribute_Kind.
@@ -44,8 +46,10 @@ var (
 		2: "INT",
 		3: "STRING",
 		4: "TENSOR",
+		5: "GRAPH",
 		6: "FLOATS",
 		7: "INTS",
+		8: "STRINGS",
 	}
 	Attribute_Kind_value = map[string]int32{
 		"UNDEFINED": 0,
@@ -53,8 +57,10 @@ var (
 		"INT":       2,
 		"STRING":    3,
 		"TENSOR":    4,
+		"GRAPH":     5,
 		"FLOATS":    6,
 		"INTS":      7,
+		"STRINGS":   8,
 	}
 )
 
@@ -282,6 +288,8 @@ type Graph struct {
 	Initializer   []*Tensor              `protobuf:"bytes,5,rep,name=initializer" json:"initializer,omitempty"`
 	Input         []*ValueInfo           `protobuf:"bytes,11,rep,name=input" json:"input,omitempty"`
 	Output        []*ValueInfo           `protobuf:"bytes,12,rep,name=output" json:"output,omitempty"`
+	ValueInfo     []*ValueInfo           `protobuf:"bytes,13,rep,name=value_info,json=valueInfo" json:"value_info,omitempty"`
+	MetadataProps []*Entry               `protobuf:"bytes,16,rep,name=metadata_props,json=metadataProps" json:"metadata_props,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,6 +359,20 @@ func (x *Graph) GetOutput() []*ValueInfo {
 	return nil
 }
 
+func (x *Graph) GetValueInfo() []*ValueInfo {
+	if x != nil {
+		return x.ValueInfo
+	}
+	return nil
+}
+
+func (x *Graph) GetMetadataProps() []*Entry {
+	if x != nil {
+		return x.MetadataProps
+	}
+	return nil
+}
+
 type Node struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Input         []string               `protobuf:"bytes,1,rep,name=input" json:"input,omitempty"`
@@ -359,6 +381,7 @@ type Node struct {
 	OpType        *string                `protobuf:"bytes,4,opt,name=op_type,json=opType" json:"op_type,omitempty"`
 	Attribute     []*Attribute           `protobuf:"bytes,5,rep,name=attribute" json:"attribute,omitempty"`
 	Domain        *string                `protobuf:"bytes,7,opt,name=domain" json:"domain,omitempty"`
+	MetadataProps []*Entry               `protobuf:"bytes,9,rep,name=metadata_props,json=metadataProps" json:"metadata_props,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -435,6 +458,13 @@ func (x *Node) GetDomain() string {
 	return ""
 }
 
+func (x *Node) GetMetadataProps() []*Entry {
+	if x != nil {
+		return x.MetadataProps
+	}
+	return nil
+}
+
 type Attribute struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
@@ -442,8 +472,10 @@ type Attribute struct {
 	I             *int64                 `protobuf:"varint,3,opt,name=i" json:"i,omitempty"`
 	S             []byte                 `protobuf:"bytes,4,opt,name=s" json:"s,omitempty"`
 	T             *Tensor                `protobuf:"bytes,5,opt,name=t" json:"t,omitempty"`
+	G             *Graph                 `protobuf:"bytes,6,opt,name=g" json:"g,omitempty"`
 	Floats        []float32              `protobuf:"fixed32,7,rep,name=floats" json:"floats,omitempty"`
 	Ints          []int64                `protobuf:"varint,8,rep,name=ints" json:"ints,omitempty"`
+	Strings       [][]byte               `protobuf:"bytes,9,rep,name=strings" json:"strings,omitempty"`
 	Type          *Attribute_Kind        `protobuf:"varint,20,opt,name=type,enum=escell.onnx.Attribute_Kind" json:"type,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -514,6 +546,13 @@ func (x *Attribute) GetT() *Tensor {
 	return nil
 }
 
+func (x *Attribute) GetG() *Graph {
+	if x != nil {
+		return x.G
+	}
+	return nil
+}
+
 func (x *Attribute) GetFloats() []float32 {
 	if x != nil {
 		return x.Floats
@@ -524,6 +563,13 @@ func (x *Attribute) GetFloats() []float32 {
 func (x *Attribute) GetInts() []int64 {
 	if x != nil {
 		return x.Ints
+	}
+	return nil
+}
+
+func (x *Attribute) GetStrings() [][]byte {
+	if x != nil {
+		return x.Strings
 	}
 	return nil
 }
@@ -544,6 +590,7 @@ type Tensor struct {
 	Int64Data     []int64                `protobuf:"varint,7,rep,packed,name=int64_data,json=int64Data" json:"int64_data,omitempty"`
 	Name          *string                `protobuf:"bytes,8,opt,name=name" json:"name,omitempty"`
 	RawData       []byte                 `protobuf:"bytes,9,opt,name=raw_data,json=rawData" json:"raw_data,omitempty"`
+	DoubleData    []float64              `protobuf:"fixed64,10,rep,packed,name=double_data,json=doubleData" json:"double_data,omitempty"`
 	ExternalData  []*Entry               `protobuf:"bytes,13,rep,name=external_data,json=externalData" json:"external_data,omitempty"`
 	DataLocation  *int32                 `protobuf:"varint,14,opt,name=data_location,json=dataLocation" json:"data_location,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -629,6 +676,13 @@ func (x *Tensor) GetRawData() []byte {
 	return nil
 }
 
+func (x *Tensor) GetDoubleData() []float64 {
+	if x != nil {
+		return x.DoubleData
+	}
+	return nil
+}
+
 func (x *Tensor) GetExternalData() []*Entry {
 	if x != nil {
 		return x.ExternalData
@@ -647,6 +701,7 @@ type ValueInfo struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
 	Type          *Type                  `protobuf:"bytes,2,opt,name=type" json:"type,omitempty"`
+	MetadataProps []*Entry               `protobuf:"bytes,4,rep,name=metadata_props,json=metadataProps" json:"metadata_props,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -691,6 +746,13 @@ func (x *ValueInfo) GetName() string {
 func (x *ValueInfo) GetType() *Type {
 	if x != nil {
 		return x.Type
+	}
+	return nil
+}
+
+func (x *ValueInfo) GetMetadataProps() []*Entry {
+	if x != nil {
+		return x.MetadataProps
 	}
 	return nil
 }
@@ -904,29 +966,35 @@ const file_internal_onnxpb_model_proto_rawDesc = "" +
 	"\aversion\x18\x02 \x01(\x03R\aversion\"/\n" +
 	"\x05Entry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\xd7\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xc9\x02\n" +
 	"\x05Graph\x12%\n" +
 	"\x04node\x18\x01 \x03(\v2\x11.escell.onnx.NodeR\x04node\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x125\n" +
 	"\vinitializer\x18\x05 \x03(\v2\x13.escell.onnx.TensorR\vinitializer\x12,\n" +
 	"\x05input\x18\v \x03(\v2\x16.escell.onnx.ValueInfoR\x05input\x12.\n" +
-	"\x06output\x18\f \x03(\v2\x16.escell.onnx.ValueInfoR\x06output\"\xaf\x01\n" +
+	"\x06output\x18\f \x03(\v2\x16.escell.onnx.ValueInfoR\x06output\x125\n" +
+	"\n" +
+	"value_info\x18\r \x03(\v2\x16.escell.onnx.ValueInfoR\tvalueInfo\x129\n" +
+	"\x0emetadata_props\x18\x10 \x03(\v2\x12.escell.onnx.EntryR\rmetadataProps\"\xea\x01\n" +
 	"\x04Node\x12\x14\n" +
 	"\x05input\x18\x01 \x03(\tR\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x03(\tR\x06output\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
 	"\aop_type\x18\x04 \x01(\tR\x06opType\x124\n" +
 	"\tattribute\x18\x05 \x03(\v2\x16.escell.onnx.AttributeR\tattribute\x12\x16\n" +
-	"\x06domain\x18\a \x01(\tR\x06domain\"\xa2\x02\n" +
+	"\x06domain\x18\a \x01(\tR\x06domain\x129\n" +
+	"\x0emetadata_props\x18\t \x03(\v2\x12.escell.onnx.EntryR\rmetadataProps\"\xf6\x02\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\f\n" +
 	"\x01f\x18\x02 \x01(\x02R\x01f\x12\f\n" +
 	"\x01i\x18\x03 \x01(\x03R\x01i\x12\f\n" +
 	"\x01s\x18\x04 \x01(\fR\x01s\x12!\n" +
-	"\x01t\x18\x05 \x01(\v2\x13.escell.onnx.TensorR\x01t\x12\x16\n" +
+	"\x01t\x18\x05 \x01(\v2\x13.escell.onnx.TensorR\x01t\x12 \n" +
+	"\x01g\x18\x06 \x01(\v2\x12.escell.onnx.GraphR\x01g\x12\x16\n" +
 	"\x06floats\x18\a \x03(\x02R\x06floats\x12\x12\n" +
-	"\x04ints\x18\b \x03(\x03R\x04ints\x12/\n" +
-	"\x04type\x18\x14 \x01(\x0e2\x1b.escell.onnx.Attribute.KindR\x04type\"W\n" +
+	"\x04ints\x18\b \x03(\x03R\x04ints\x12\x18\n" +
+	"\astrings\x18\t \x03(\fR\astrings\x12/\n" +
+	"\x04type\x18\x14 \x01(\x0e2\x1b.escell.onnx.Attribute.KindR\x04type\"o\n" +
 	"\x04Kind\x12\r\n" +
 	"\tUNDEFINED\x10\x00\x12\t\n" +
 	"\x05FLOAT\x10\x01\x12\a\n" +
@@ -934,10 +1002,12 @@ const file_internal_onnxpb_model_proto_rawDesc = "" +
 	"\n" +
 	"\x06STRING\x10\x03\x12\n" +
 	"\n" +
-	"\x06TENSOR\x10\x04\x12\n" +
+	"\x06TENSOR\x10\x04\x12\t\n" +
+	"\x05GRAPH\x10\x05\x12\n" +
 	"\n" +
 	"\x06FLOATS\x10\x06\x12\b\n" +
-	"\x04INTS\x10\a\"\xaf\x02\n" +
+	"\x04INTS\x10\a\x12\v\n" +
+	"\aSTRINGS\x10\b\"\xd4\x02\n" +
 	"\x06Tensor\x12\x12\n" +
 	"\x04dims\x18\x01 \x03(\x03R\x04dims\x12\x1b\n" +
 	"\tdata_type\x18\x02 \x01(\x05R\bdataType\x12!\n" +
@@ -948,12 +1018,16 @@ const file_internal_onnxpb_model_proto_rawDesc = "" +
 	"\n" +
 	"int64_data\x18\a \x03(\x03B\x02\x10\x01R\tint64Data\x12\x12\n" +
 	"\x04name\x18\b \x01(\tR\x04name\x12\x19\n" +
-	"\braw_data\x18\t \x01(\fR\arawData\x127\n" +
+	"\braw_data\x18\t \x01(\fR\arawData\x12#\n" +
+	"\vdouble_data\x18\n" +
+	" \x03(\x01B\x02\x10\x01R\n" +
+	"doubleData\x127\n" +
 	"\rexternal_data\x18\r \x03(\v2\x12.escell.onnx.EntryR\fexternalData\x12#\n" +
-	"\rdata_location\x18\x0e \x01(\x05R\fdataLocation\"F\n" +
+	"\rdata_location\x18\x0e \x01(\x05R\fdataLocation\"\x81\x01\n" +
 	"\tValueInfo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
-	"\x04type\x18\x02 \x01(\v2\x11.escell.onnx.TypeR\x04type\"@\n" +
+	"\x04type\x18\x02 \x01(\v2\x11.escell.onnx.TypeR\x04type\x129\n" +
+	"\x0emetadata_props\x18\x04 \x03(\v2\x12.escell.onnx.EntryR\rmetadataProps\"@\n" +
 	"\x04Type\x128\n" +
 	"\vtensor_type\x18\x01 \x01(\v2\x17.escell.onnx.TensorTypeR\n" +
 	"tensorType\"S\n" +
@@ -1004,19 +1078,24 @@ var file_internal_onnxpb_model_proto_depIdxs = []int32{
 	7,  // 4: escell.onnx.Graph.initializer:type_name -> escell.onnx.Tensor
 	8,  // 5: escell.onnx.Graph.input:type_name -> escell.onnx.ValueInfo
 	8,  // 6: escell.onnx.Graph.output:type_name -> escell.onnx.ValueInfo
-	6,  // 7: escell.onnx.Node.attribute:type_name -> escell.onnx.Attribute
-	7,  // 8: escell.onnx.Attribute.t:type_name -> escell.onnx.Tensor
-	0,  // 9: escell.onnx.Attribute.type:type_name -> escell.onnx.Attribute.Kind
-	3,  // 10: escell.onnx.Tensor.external_data:type_name -> escell.onnx.Entry
-	9,  // 11: escell.onnx.ValueInfo.type:type_name -> escell.onnx.Type
-	10, // 12: escell.onnx.Type.tensor_type:type_name -> escell.onnx.TensorType
-	11, // 13: escell.onnx.TensorType.shape:type_name -> escell.onnx.Shape
-	12, // 14: escell.onnx.Shape.dim:type_name -> escell.onnx.Dimension
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	8,  // 7: escell.onnx.Graph.value_info:type_name -> escell.onnx.ValueInfo
+	3,  // 8: escell.onnx.Graph.metadata_props:type_name -> escell.onnx.Entry
+	6,  // 9: escell.onnx.Node.attribute:type_name -> escell.onnx.Attribute
+	3,  // 10: escell.onnx.Node.metadata_props:type_name -> escell.onnx.Entry
+	7,  // 11: escell.onnx.Attribute.t:type_name -> escell.onnx.Tensor
+	4,  // 12: escell.onnx.Attribute.g:type_name -> escell.onnx.Graph
+	0,  // 13: escell.onnx.Attribute.type:type_name -> escell.onnx.Attribute.Kind
+	3,  // 14: escell.onnx.Tensor.external_data:type_name -> escell.onnx.Entry
+	9,  // 15: escell.onnx.ValueInfo.type:type_name -> escell.onnx.Type
+	3,  // 16: escell.onnx.ValueInfo.metadata_props:type_name -> escell.onnx.Entry
+	10, // 17: escell.onnx.Type.tensor_type:type_name -> escell.onnx.TensorType
+	11, // 18: escell.onnx.TensorType.shape:type_name -> escell.onnx.Shape
+	12, // 19: escell.onnx.Shape.dim:type_name -> escell.onnx.Dimension
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_internal_onnxpb_model_proto_init() }

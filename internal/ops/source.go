@@ -41,6 +41,9 @@ func (s *Source) String() string {
 	for more := len(s.stack) > 0; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
+		if strings.HasPrefix(frame.Function, module+"export.") || strings.HasPrefix(frame.Function, module+"export/") {
+			break // The node comes from an ONNX file, which has no lines.
+		}
 		if !slices.ContainsFunc(libraries, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
 			return fmt.Sprintf("%s:%d", path.Join(path.Base(path.Dir(frame.File)), path.Base(frame.File)), frame.Line)
 		}
