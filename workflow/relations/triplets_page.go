@@ -29,7 +29,7 @@ func completionPage(r *knowledge.Run) report.Page {
 
 // PartialFilter explains the ranks of a run without test triplets.
 const PartialFilter = "The filter holds only the triplets that this run was given. Any true triplet that you kept back counts as a wrong answer, " +
-	"which lowers the MRR and Hits@1 most, and these triplets also set the votes' weights. For figures to quote, give --test or run escell triplets eval."
+	"which lowers the MRR and Hits@1 most. The validation triplets also set the votes' weights. For figures to quote, give --test or run escell triplets eval."
 
 func decimals(x float64) string { return fmt.Sprintf("%.3f", x) }
 
