@@ -175,3 +175,24 @@ def test_full_inform_export_keeps_only_measurements():
 
 def test_h5ad_error_shows_the_way():
     assert "anndata.read_h5ad" in escell("inspect", export("spacec_new_layout.h5ad"), code=1)
+
+
+def test_background_keeps_its_row_and_is_not_scored(run):
+    table = simulated(300).assign(cell=np.arange(1, 301)).dropna()
+    background = pd.DataFrame([{"cell": 0, "label": "T", **dict.fromkeys(MARKERS, 9000.0)}])
+    pd.concat([background, table]).to_csv("with.csv", index=False)
+    table.to_csv("without.csv", index=False)
+    said = encode(run, "with.csv")
+    assert said.cell.tolist() == [0, *table.cell]
+    assert said.symbol[1:].tolist() == encode(run, "without.csv").symbol.tolist()
+    assert escell("eval", run, "with.csv", "--json") == escell("eval", run, "without.csv", "--json")
+
+
+def test_renamed_markers_give_the_same_results(run):
+    table = simulated(300)
+    table.to_csv("plain.csv", index=False)
+    table.rename(columns={"CD8": "CD8a"}).to_csv("other.csv", index=False)
+    assert "--rename" in escell("encode", run, "other.csv", "--out", "out.csv", code=1)
+    pd.testing.assert_frame_equal(encode(run, "other.csv", "--rename", "CD8a=CD8"), encode(run, "plain.csv"))
+    scores = escell("eval", run, "other.csv", "--json", "--rename", "CD8a=CD8")
+    assert scores == escell("eval", run, "plain.csv", "--json")

@@ -11,21 +11,23 @@ import (
 // Canonical returns the form of a label, id or name to store and compare. It is in Unicode's NFC, and a whole
 // number that was written as a float, such as 1.0 or 1.000e+00, is 1. All else stays, including 007 and 1.10.
 func Canonical(name string) string {
-	whole, fraction, found := strings.Cut(name, ".")
-	if !found || fraction == "" || !isDigits(strings.TrimPrefix(whole, "-")) {
+	mantissa, exponent, scientific := strings.Cut(name, "e+")
+	if !scientific {
+		mantissa, exponent, scientific = strings.Cut(name, "E+")
+	}
+	whole, fraction, pointed := strings.Cut(mantissa, ".")
+	if !isDigits(strings.TrimPrefix(whole, "-")) || pointed && !isDigits(fraction) || scientific && !isDigits(exponent) {
 		return norm.NFC.String(name)
 	}
-	if strings.Trim(fraction, "0") == "" {
-		return whole
+	// R writes 100000 as 1e+05. From twelve digits on, it may be a spreadsheet that has rounded the number.
+	places, _ := strconv.Atoi(exponent)
+	if places <= 10 {
+		fraction += strings.Repeat("0", max(places-len(fraction), 0))
 	}
-	if digits, exponent, _ := strings.Cut(strings.ToLower(fraction), "e+"); isDigits(digits) && isDigits(exponent) {
-		// With fewer digits than the exponent needs, a spreadsheet has rounded the number, and it is another.
-		places, _ := strconv.Atoi(exponent)
-		if places <= len(digits) && strings.Trim(digits[places:], "0") == "" {
-			return whole + digits[:places]
-		}
+	if places > len(fraction) || strings.Trim(fraction[places:], "0") != "" {
+		return name
 	}
-	return norm.NFC.String(name)
+	return whole + fraction[:places]
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -27,6 +27,8 @@ type cohort struct {
 	threads    int
 	// rowTests holds each file's tests for rows that are not cells. A scan delivers those rows with no numbers.
 	rowTests [][]rowTest
+	// noCells is set if some file's rows are all something else, such as pixels. It says so, and gives the remedy.
+	noCells string
 	// omitted holds the rows that a scan leaves out, in order.
 	omitted []int
 }

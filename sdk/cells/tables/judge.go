@@ -183,7 +183,7 @@ func (e *evidence) binsAnother(j int) bool {
 		}
 	}
 	used := bins[:len(levels)]
-	if len(e.rows)-len(slices.MaxFunc(used, func(a, b []excerptRow) int { return len(a) - len(b) })) < minRows {
+	if len(e.rows)-len(slices.MaxFunc(used, func(a, b []excerptRow) int { return len(a) - len(b) })) < max(minRows, len(e.rows)/50) {
 		return false
 	}
 	return slices.ContainsFunc(e.continuous, func(other int) bool {
@@ -218,18 +218,18 @@ func (e *evidence) binsAnother(j int) bool {
 	})
 }
 
-// numbersBlocks reports whether a column keeps each of its values for one long run of rows.
+// numbersBlocks reports whether a column keeps each of its values for one long run of rows. In a table that was
+// sorted by a marker, the runs in its tail are short.
 func (e *evidence) numbersBlocks(j int) bool {
-	seen := map[float32]bool{}
+	runs := map[float32]int{}
 	for i, row := range e.rows {
-		if value := row.values[j]; i == 0 || value != e.rows[i-1].values[j] {
-			if seen[value] || isNaN(value) {
-				return false
-			}
-			seen[value] = true
+		value := row.values[j]
+		if isNaN(value) || runs[value] > 0 && value != e.rows[i-1].values[j] {
+			return false
 		}
+		runs[value]++
 	}
-	return len(e.rows) >= enoughRows*len(seen)
+	return slices.Min(slices.Collect(maps.Values(runs))) >= max(enoughRows, len(e.rows)/len(runs)/4)
 }
 
 // countsRows reports whether a column nearly always rises by one from row to row. It may start again in each image.

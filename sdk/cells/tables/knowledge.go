@@ -34,7 +34,7 @@ const (
 		`coord|coordinates?|coords|global|spatial|weighted|mass|of|px|pixels?|um|mm|microns?|image|img|slide|` +
 		`absolute|abs|geometric|corr|area|shape|cent|com|micromet(er|re)s?|sdim|wsi)`
 	// localPlace holds the words of coordinates that are not the cell's centre in its sample.
-	localPlace = `(local|tile|within|in|fov|atlas|stage|start|end|feret|offset|origin|corrected|scaled|aligned|left|top)`
+	localPlace = `(local|relative|bounds?|info|homogeneous|inverted|tile|within|in|fov|atlas|stage|start|end|feret|offset|origin|corrected|scaled|aligned|left|top)`
 	bound      = `(min|max|minimum|maximum|bbox|bounding|box)`
 	numbering  = `(ids?|uid|uuid|number|num|nb|nr|no|index|idx|name)`
 	statistic  = `(mean|median|min|max|sum|total|sd|std|stdev|dev|variance|intensity|p\d+|area|perimeter|asinh|arcsinh)`
@@ -93,12 +93,18 @@ var rules = []rule{
 	{`^(time step|lineage id|parent track id)$`, Other, none, "describes the acquisition"},
 	{`^label image oid$`, ID, cellKey, "the cell's number in the mask"},
 
-	// MACSima, Lunaphore Horizon, Harmony and TrackMate
-	{`\b(bbox|box|bounds|bounding (box|rect(angle)?))_(left|right|top|bottom)\b|^(left|right|top|bottom)(_(px|um|pixels?|edge))?$|` +
+	// MACSima, Lunaphore Horizon, Harmony, Visiopharm, ZEN, TrackMate and Cellpose
+	{`\b(bbox|box|bounds|bound|envelope|bounding (box|rect(angle)?))_(left|right|top|bottom)\b|^bounding box \d$|^(left|right|top|bottom)(_(px|um|pixels?|edge))?$|` +
 		`^(` + place + `_)*[xyz]_(` + place + `_)*(inv|inverted|flip|flipped)$`, Position, none, "a coordinate"},
-	{`^quality\b|\b(qc|in focus|out of focus|focus (score|quality)|blur(riness)?|(seg|segmentation|detection|image|cell) quality)\b`,
+	{`^quality\b|^(cell prob|flow error|iou|p val(ue)?)$|\b(qc|in focus|out of focus|focus (score|quality)|blur(riness)?|(seg|segmentation|detection|image|cell) quality)\b`,
 		Derived, none, "a quality score"},
-	{`^annotation index$`, ID, rowKey, "a row number"},
+	{`^(annotation index|(orig )?row number|s_no)$`, ID, rowKey, "a row number"},
+	{`\bobject no_in\b`, ID, none, "points to other objects"},
+	{`^well (row|col|column)$`, Sample, none, "names the sample"},
+
+	// OMIQ and FlowSOM
+	{`^omiq file index$`, Sample, none, "names the sample"},
+	{`^(file scattered|omiq filter)$`, Other, none, "describes the analysis"},
 
 	// Hyperion
 	{`^(start push|end push|pushes duration)$`, Other, pixelCounter, "counts the instrument's pushes"},
@@ -137,7 +143,7 @@ var rules = []rule{
 	{`\b(positive|negative|positivity|flag|gated)$|\w_(pos|neg|status|call|binary|gate)$|\b` + statistic + `_(class|classification)$`,
 		Derived, call, "a positive or negative call"},
 	{`\b(` + statistic + `|z scored?)\b`, Feature, none, "a measurement"},
-	{`\b(positive|negative|positivity|is pos|flag|gated|yn)\b|^(is|pos)_`, Derived, call, "a positive or negative call"},
+	{`\b(positive|negative|positivity|is pos|flag|gated|yn|threshold(ed)?)\b|^(is|pos)_`, Derived, call, "a positive or negative call"},
 	{`\bscores?\b|^(pseudo time|silhouette)\b`, Derived, none, "a score that a program gave"},
 	{`\b(phenotypes?|cell (sub)?types?|cell class|classification|labels?|population|ground truth)\b|^(class|(sub)?type|pheno|pop|subset|gate|category|target|truth|y true)( ` + numbering + `| code| int)?$`,
 		Derived, className, "a class"},

@@ -18,6 +18,8 @@ type rowTest struct {
 	columns []int // the file's own
 	// reason says what the row is, from its cells in those columns, or returns "" for a cell.
 	reason func(cells []string) string
+	// noCells is set in place of the others if no row is a cell. It says so, and gives the remedy.
+	noCells string
 }
 
 // The names that these tests look for. They are kept apart from the rules, which take milliseconds to compile.
@@ -41,7 +43,9 @@ func (c *cohort) findRowTests(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if test != nil {
+			if test != nil && test.noCells != "" {
+				c.noCells = test.noCells
+			} else if test != nil {
 				c.rowTests[i] = append(c.rowTests[i], *test)
 			}
 		}
@@ -105,12 +109,12 @@ func otherObjects(ctx context.Context, file *source.File, names []string) (*rowT
 		return best != unknownKind && !foreign // A compartment may also be a tissue's.
 	})
 	if best == region && !foreign {
-		file.Note("its column %q says that no row is a cell; each row is read as one all the same", file.Columns[column].Name)
+		return &rowTest{noCells: fmt.Sprintf("the column %q says that no row is a cell; export the cells", file.Columns[column].Name)}, err
 	}
 	if best <= region {
 		return nil, err
 	}
-	return &rowTest{[]int{column, witness}, func(cells []string) string {
+	return &rowTest{columns: []int{column, witness}, reason: func(cells []string) string {
 		if kind := kindOf(cells[0]); kind == unknownKind || kind >= best || kind == detection && !isBlank(cells[1]) {
 			return ""
 		}
@@ -129,7 +133,7 @@ func parentObjects(_ context.Context, _ *source.File, names []string) (*rowTest,
 	if count == absent || witness == absent || slices.Contains(names, "object type") {
 		return nil, nil
 	}
-	return &rowTest{[]int{count, witness}, func(cells []string) string {
+	return &rowTest{columns: []int{count, witness}, reason: func(cells []string) string {
 		if isBlank(cells[0]) || !isBlank(cells[1]) {
 			return ""
 		}
@@ -199,7 +203,7 @@ func background(ctx context.Context, file *source.File, names []string) (*rowTes
 			}
 		}
 		if len(none) > 0 {
-			return &rowTest{columns[j : j+1], func(cells []string) string {
+			return &rowTest{columns: columns[j : j+1], reason: func(cells []string) string {
 				if !slices.Contains(none, strings.ToLower(idText([]byte(cells[0])))) {
 					return ""
 				}

@@ -171,6 +171,16 @@ func (p *plan) choose(o Options) error {
 			p.columns[i].ignored = true
 		}
 	}
+	for i := range p.columns { // To ignore a name is to ignore every column that has it.
+		for _, v := range p.versions(i) {
+			if v.Namesake == "" {
+				continue
+			}
+			if first := slices.Index(p.names, v.Namesake); first != absent && p.columns[first].ignored {
+				p.columns[i].set(Other, "ignored on request")
+			}
+		}
+	}
 	return nil
 }
 

@@ -20,11 +20,6 @@ const manyClasses = 50
 
 const pixelRows = "the rows are the pixels of an image, not cells; segment the image, and make a table of its cells with 'escell measure'"
 
-// pixels reports whether the rows are an image's pixels.
-func (p *plan) pixels(s *survey) bool {
-	return p.using(pixelCounter) != nil || p.using(cellKey) == nil && s.plane(p) != nil && s.excerpt.onGrid(s.coordinates(p))
-}
-
 // Inspect tells how Read would read the files, without holding their values in memory. A table with no measurements or
 // no labelled cell is no error here.
 func Inspect(ctx context.Context, paths []string, o Options) (*Layout, error) {
@@ -60,8 +55,8 @@ func read(ctx context.Context, paths, features []string, o Options) (*cells.Tabl
 		return nil, nil, err
 	}
 	if features == nil {
-		if p.using(pixelCounter) != nil && o.Features == nil {
-			return nil, nil, fmt.Errorf("%s: %s, or name the channels with --features to learn from the pixels", c.title(), pixelRows)
+		if c.noCells != "" && o.Features == nil {
+			return nil, nil, fmt.Errorf("%s: %s, or name the measurements with --features to learn from these rows", c.title(), c.noCells)
 		}
 		if n := len(layout.Classes); n > manyClasses && 2*n > layout.Rows {
 			return nil, nil, fmt.Errorf("%s: there are %d different labels among %d cells; --label should name a column of classes, not of ids or measurements",
@@ -105,8 +100,13 @@ func examine(ctx context.Context, c *cohort, features []string, o Options) (*pla
 	if err := c.checkNamesakes(used, func(i int) bool { return p.columns[i].ignored || p.columns[i].Role == Other }, "--ignore"); err != nil {
 		return nil, nil, err
 	}
-	if p.pixels(s) {
-		c.notes = append(c.notes, pixelRows)
+	if p.using(pixelCounter) != nil {
+		c.noCells = pixelRows
+	}
+	if c.noCells != "" {
+		c.notes = append(c.notes, c.noCells)
+	} else if p.using(cellKey) == nil && s.plane(p) != nil && s.excerpt.onGrid(s.coordinates(p)) {
+		c.notes = append(c.notes, "by their positions, "+pixelRows)
 	}
 	layout := &Layout{Rows: s.rows, Omitted: c.omitted, Classes: labels.classes, Candidates: s.labelCandidates(p)}
 	for _, column := range p.columns {

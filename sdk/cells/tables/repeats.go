@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
@@ -15,6 +16,7 @@ type repeats struct {
 	samples []int // likewise
 	place   []int // places among the numbers
 	seed    maphash.Seed
+	weights []uint64 // a random one for each number
 
 	// rows holds a hash of each row's cell and values. At 64 bits, a clash is not to be expected among 50 million.
 	rows []uint64
@@ -36,6 +38,9 @@ func newRepeats(p *plan, s *survey) *repeats {
 	}
 	if r.id == absent && r.place == nil {
 		return nil
+	}
+	for j := range s.numbers {
+		r.weights = append(r.weights, maphash.Comparable(r.seed, j)|1)
 	}
 	return r
 }
@@ -63,9 +68,10 @@ func (r *repeats) hash(to []uint64, b *source.Block) []uint64 {
 		for _, j := range r.place {
 			cell = mix(cell, uint64(math.Float32bits(values[j])))
 		}
-		for _, value := range values {
-			whole = mix(whole, uint64(math.Float32bits(value)))
+		for j, weight := range r.weights {
+			whole += weight * uint64(math.Float32bits(values[j]))
 		}
+		whole = mix(whole, 0)
 		to = append(to, cell, whole)
 	}
 	return to
@@ -98,20 +104,21 @@ func (r *repeats) checkLong(idName string) error {
 
 // copies returns the rows that repeat an earlier one.
 func (r *repeats) copies() (rows []int) {
-	sorted := slices.Clone(r.rows)
-	slices.Sort(sorted)
-	seen := map[uint64]bool{}
-	for i := 1; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-1] {
-			seen[sorted[i]] = false
-		}
+	// A table of counts rules out most rows, which spares them the map.
+	counts := make([]uint8, 1<<bits.Len(uint(4*len(r.rows))))
+	mask := uint64(len(counts) - 1)
+	for _, hash := range r.rows {
+		counts[hash&mask] = min(counts[hash&mask]+1, 2)
 	}
-	for row := 0; row < len(r.rows) && len(seen) > 0; row++ {
-		if again, repeated := seen[r.rows[row]]; again {
-			rows = append(rows, row)
-		} else if repeated {
-			seen[r.rows[row]] = true
+	seen := map[uint64]bool{}
+	for row, hash := range r.rows {
+		if counts[hash&mask] == 1 {
+			continue
 		}
+		if seen[hash] {
+			rows = append(rows, row)
+		}
+		seen[hash] = true
 	}
 	return rows
 }

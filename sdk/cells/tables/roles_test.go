@@ -25,12 +25,12 @@ func TestRolesByName(t *testing.T) {
 		Position: `x|Y|z|XMin|YMax|x_max|Centroid X µm|Centroid.Y.um|Centroid X px|X_centroid|Cell X Position|Cell Y Position (microns)|` +
 			`centroid-0|column_centroid|Pos_X|X.X|y:y|x_tile:x_tile|X_withinTile:X_withinTile|Atlas_Z|CenterX_global_px|CenterY_local_px|XM|Xcorr|Yt|Centroid.X..m|` +
 			`AreaShape_Center_X|AreaShape_BoundingBoxMinimum_Y|Location_CenterMassIntensity_X_DNA|bbox-2|` +
-			`Distance from Tissue Category Edge (pixels)|Distance to annotation with Tumor µm|tile_nr:tile_nr|Cell Bbox Bottom|Nucleus Box Left|Nuc Y Inv|Bounding Box Minimum_0`,
+			`Distance from Tissue Category Edge (pixels)|Distance to annotation with Tumor µm|tile_nr:tile_nr|Cell Bbox Bottom|Nucleus Box Left|Nuc Y Inv|Bound Center X|Envelope top|BoundingBox_1|Bounding Box Minimum_0`,
 		Sample: `Image|ImageNumber|imageid|Image Location|Sample Name|sample_id|Slide ID|Lab ID|TMA Row|fov|ROI|File Name|patient|unique_region|Metadata_Well`,
 		Derived: `Phenotype|Phenotype-CD8|Class|Classification|label|cell_type|CellType|Classifier Label|Tissue Category|Confidence|` +
 			`Detection probability|prob_Tcell|Dye 1 Positive|CD8 Positive Classification|CD3_pos|is_tumor|tumorYN|cluster|ClusterID|leiden_0.4|` +
 			`CD8 Mean Positive|CD8 Intensity Classification|CD8Pos|Tcell_score|RNA_snn_res.0.5|PhenoGraph|y_true|` +
-			`FlowSOM_metacluster|neighborhood10|UMAP1|UMAP_2|tsne_x|symbol|word|symbol_input|phenotype_input|escell_symbol|escell_novelty|run2_symbol|run2_confidence|run2_novelty|message|Quality Cell In-Focus|qc_pass`,
+			`FlowSOM_metacluster|neighborhood10|UMAP1|UMAP_2|tsne_x|symbol|word|symbol_input|phenotype_input|escell_symbol|escell_novelty|run2_symbol|run2_confidence|run2_novelty|message|Quality Cell In-Focus|qc_pass|flow_error|CD8_thresholded`,
 		Other: `Nucleus Area (percent)|Time|Event_length|Total Cells|Tissue Category Area (pixels)|Region Area (μm²)|Image_Count_Nuclei|Metadata_Frame|Path|Object type|Age|group|` +
 			`Time (102.40 sec.)|HDR-T|Delaunay: Num neighbors|Number_Neighbors|Neighbors_PercentTouching_5`,
 	} {

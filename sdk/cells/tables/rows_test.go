@@ -54,7 +54,7 @@ func TestRowsThatAreNotCells(t *testing.T) {
 }
 
 func TestRowsThatOnlyLookLikeOthers(t *testing.T) {
-	for header, first := range map[string]string{"cell_ID,fov,Area": "1", "cell,compartment,CD3": "background", "cell,Object type,CD3": "Tile"} {
+	for header, first := range map[string]string{"cell_ID,fov,Area": "1", "cell,compartment,CD3": "background"} {
 		text := generate(header, 50, func(i int, r *rand.Rand) string {
 			kind := first
 			if first == "background" && i > 5 {
@@ -105,6 +105,7 @@ func TestPixels(t *testing.T) {
 	wantError(t, readError(t, Options{}, hyperion), "pixels", "escell measure", "--features")
 	table, _ := mustRead(t, Options{Features: []string{"*"}}, hyperion)
 	same(t, "on request", table.Features, "[CD3 CD8]")
+	wantError(t, readError(t, Options{}, save(t, "a.csv", "Object type,Area\nAnnotation,9.5\nTile,8.5\n")), "no row is a cell", "--features")
 	_, layout := mustRead(t, Options{}, pixels("", ""))
 	wantNote(t, layout, "pixels")
 }

@@ -60,7 +60,7 @@ func TestColumnsOfOneName(t *testing.T) {
 	same(t, "annotated", annotated(t, summing("CD3", "CD8"), Options{}, path), "X,Y,sum\n1,2,43.5\n5,6,87.5\n")
 
 	path = save(t, "cells.csv", "CD3,CD8,CD3\n1.5,2,1.5\n3.5,4,9.5\n")
-	for ignored, want := range map[string]string{"CD3 (column 3)": "[1.5 2 3.5 4]", "CD3*": "[2 4]"} {
+	for ignored, want := range map[string]string{"CD3 (column 3)": "[1.5 2 3.5 4]", "CD3": "[2 4]"} {
 		table, _ = mustRead(t, Options{Ignore: []string{ignored}}, path)
 		same(t, ignored, table.Values, want)
 	}

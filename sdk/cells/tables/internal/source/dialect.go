@@ -195,8 +195,8 @@ func numbersAsNames(header record, rows []record) bool {
 
 func joinHeaders(upper, lower []string) []string {
 	for c := range min(len(upper), len(lower)) {
-		if upper[c] != lower[c] { // A merged cell spans both rows.
-			lower[c] = strings.Trim(upper[c]+"_"+lower[c], "_")
+		if above, below := strings.TrimSpace(upper[c]), strings.TrimSpace(lower[c]); above != below { // A merged cell spans both rows.
+			lower[c] = strings.Trim(above+"_"+below, "_")
 		}
 	}
 	return lower

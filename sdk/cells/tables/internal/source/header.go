@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/escell/escell/internal/text"
+	"github.com/escell/escell/sdk/cells/tables/internal/number"
 )
 
 // settleNames tidies the columns' names, and numbers those that come more than once.
@@ -66,7 +67,7 @@ func (f *File) compareRepeats(ctx context.Context, repeats []int, first map[stri
 				one.Spell()
 				other.Spell()
 				for row, cell := range one.Texts {
-					differs[j] = differs[j] || !bytes.Equal(bytes.TrimSpace(cell), bytes.TrimSpace(other.Texts[row]))
+					differs[j] = differs[j] || !sameCell(cell, other.Texts[row], f.Columns[i].Mark)
 				}
 			}
 			return nil
@@ -76,4 +77,13 @@ func (f *File) compareRepeats(ctx context.Context, repeats []int, first map[stri
 		differs[j] = differs[j] || rows == 0
 	}
 	return differs, err
+}
+
+func sameCell(a, b []byte, mark number.Mark) bool {
+	if bytes.Equal(bytes.TrimSpace(a), bytes.TrimSpace(b)) {
+		return true
+	}
+	x, class := number.Parse(a, mark)
+	y, otherClass := number.Parse(b, mark)
+	return class == otherClass && (class == number.Missing || class == number.Number && x == y)
 }
