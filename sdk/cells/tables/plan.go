@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -79,36 +77,6 @@ func newPlan(ctx context.Context, c *cohort, features []string, o Options) (p *p
 	}
 	p.findCoordinates()
 	return p, err
-}
-
-// overruleNames makes a feature of a column that is named like an id, a sample or a call, and whose first rows hold
-// what only a measurement can: fractions that are nearly all different, and not those of a probability.
-func (p *plan) overruleNames(ctx context.Context) error {
-	var doubtful, places []int
-	numbered := regexp.MustCompile(`(` + numbering + `|key|code|label|barcodes?)s?\b|^unnamed|^$`)
-	for i, c := range p.columns {
-		if at := p.place(0, i); (c.Role == ID || c.Role == Sample || c.rule.use == call) && at != absent && !p.wordy(i) && !numbered.MatchString(words(c.Name)) {
-			doubtful, places = append(doubtful, i), append(places, at)
-		}
-	}
-	if doubtful == nil {
-		return nil
-	}
-	return peek(ctx, p.files[0], places, nil, func(b *source.Block) bool {
-		for j, i := range doubtful {
-			fractions, beyond := map[float32]bool{}, false
-			for row := range b.Rows {
-				if value := b.Numbers[row*len(places)+j]; !isNaN(value) && value != float32(math.Trunc(float64(value))) {
-					fractions[value], beyond = true, beyond || value < 0 || value > 1
-				}
-			}
-			if beyond && len(fractions) >= max(enoughRows, min(b.Rows/2, 200)) {
-				p.columns[i].rule = measured
-				p.columns[i].set(Feature, "a measurement, by its values")
-			}
-		}
-		return false
-	})
 }
 
 // assign gives a role to the column that an option names.
