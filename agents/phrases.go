@@ -24,23 +24,25 @@ type Analogy struct {
 
 // phraseSpace holds the sender's embeddings of every word, by slot.
 type phraseSpace struct {
-	size int
+	size    int
+	sources [][3]int32
 	// compared is what G is measured on, and hidden is the word's share of the phrase projection's hidden layer.
 	compared, hidden [3]graph.Value
 }
 
 // Send implements sdk.Sender.
 func (a Analogy) Send(spec sdk.Spec, seen graph.Value) graph.Value {
-	space := phraseSpace{size: spec.Symbols / triplets.Parts}
-	switch sources := spec.Tables[triplets.SourcesTable]; {
-	case sources.Len() == 0 || sources.Width != 3:
+	data, err := triplets.DataOf(spec.Tables)
+	space := phraseSpace{size: spec.Symbols / triplets.Parts, sources: data.Sources}
+	switch {
+	case err != nil || len(data.Sources) == 0:
 		return graph.Errorf(notRetrieval)
 	case len(a.Alpha) != 3 || slices.Min(a.Alpha) < 0 || a.Sources < 1 || a.Sources > space.size:
 		return graph.Errorf("alpha takes three numbers of at least 0, and sources must be from 1 to the dimension, %d", space.size)
 	}
 	var words, own [3]graph.Value
 	for slot, name := range slotNames {
-		vectors := wordVectors(spec.Tables[triplets.WordsTable(slot)])
+		vectors := graph.Const(data.Words[slot].Values, data.Words[slot].Len(), data.Words[slot].Width)
 		joint := unit(graph.Dense(name, graph.Hidden(name+".hidden", vectors, a.Hidden), space.size))
 		space.compared[slot], space.hidden[slot] = vectors, graph.Linear("phrase."+name, vectors, a.Hidden)
 		if a.Joint {
@@ -52,8 +54,8 @@ func (a Analogy) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	asks := func(request int) graph.Value {
 		return graph.Equal(graph.Slice(seen, 1, 3, 4), graph.Indices([]int{request}))
 	}
-	rows, similarities := a.choose(spec, space, words)
-	phrase := graph.Where(asks(triplets.ByAnalogy), a.transfer(spec, space, words, rows, similarities), space.phrase(words))
+	rows, similarities := a.choose(space, words)
+	phrase := graph.Where(asks(triplets.ByAnalogy), a.transfer(space, words, rows, similarities), space.phrase(words))
 	message := graph.Concat(1, own[0], own[1], own[2], phrase)
 
 	pairs := graph.Flatten(graph.Concat(2, graph.Column(graph.Cast(rows, graph.Float)), graph.Column(similarities)), 1)
@@ -62,14 +64,6 @@ func (a Analogy) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 }
 
 var slotNames = [3]string{"subject", "predicate", "object"}
-
-func wordVectors(table sdk.Table) graph.Value {
-	values := make([]float32, len(table.Values))
-	for i, value := range table.Values {
-		values[i] = float32(value) / triplets.WordUnit
-	}
-	return graph.Const(values, table.Len(), table.Width)
-}
 
 func unit(x graph.Value) graph.Value {
 	return graph.Div(x, graph.Column(graph.Sqrt(graph.Add(graph.Sum(graph.Mul(x, x), -1), graph.Scalar(1e-12)))))
@@ -87,23 +81,22 @@ func (s phraseSpace) phrase(words [3]graph.Value) graph.Value {
 }
 
 // sourceWords returns one slot's word of every source phrase.
-func sourceWords(spec sdk.Spec, slot int) graph.Value {
-	sources := spec.Tables[triplets.SourcesTable]
-	words := make([]int32, sources.Len())
-	for i := range words {
-		words[i] = sources.Row(i)[slot]
+func (s phraseSpace) sourceWords(slot int) graph.Value {
+	words := make([]int32, len(s.sources))
+	for i, phrase := range s.sources {
+		words[i] = phrase[slot]
 	}
 	return graph.Indices(words)
 }
 
 // choose returns the source phrases with the highest G, and their G, as [N, Sources+1]. A phrase is never its own
 // source, so that training meets each as if it were unseen.
-func (a Analogy) choose(spec sdk.Spec, space phraseSpace, words [3]graph.Value) (rows, similarities graph.Value) {
+func (a Analogy) choose(space phraseSpace, words [3]graph.Value) (rows, similarities graph.Value) {
 	const never = 1e3
 	var asked, offered []graph.Value
 	for slot, vectors := range space.compared {
 		asked = append(asked, graph.Scale(graph.Gather(vectors, 0, words[slot]), a.Alpha[slot]))
-		offered = append(offered, graph.Gather(vectors, 0, sourceWords(spec, slot)))
+		offered = append(offered, graph.Gather(vectors, 0, space.sourceWords(slot)))
 	}
 	g := graph.MatMul(graph.Concat(1, asked...), graph.Transpose(graph.Concat(1, offered...), 1, 0))
 	count := min(a.Sources+1, g.Dim(1))
@@ -118,7 +111,7 @@ func (a Analogy) choose(spec sdk.Spec, space phraseSpace, words [3]graph.Value) 
 	// that one or the last counts for nothing.
 	itself := graph.Scalar(1)
 	for slot := range words {
-		itself = graph.Mul(itself, graph.Cast(graph.Equal(graph.Gather(sourceWords(spec, slot), 0, rows), graph.Column(words[slot])), graph.Float))
+		itself = graph.Mul(itself, graph.Cast(graph.Equal(graph.Gather(space.sourceWords(slot), 0, rows), graph.Column(words[slot])), graph.Float))
 	}
 	last := make([]float32, count)
 	if count > a.Sources {
@@ -129,11 +122,11 @@ func (a Analogy) choose(spec sdk.Spec, space phraseSpace, words [3]graph.Value) 
 }
 
 // transfer returns the phrase as made from its sources. Its loss trains Γ, and shapes the sources so that they transfer.
-func (a Analogy) transfer(spec sdk.Spec, space phraseSpace, words [3]graph.Value, rows, similarities graph.Value) graph.Value {
+func (a Analogy) transfer(space phraseSpace, words [3]graph.Value, rows, similarities graph.Value) graph.Value {
 	var from [3]graph.Value
 	var differences []graph.Value
 	for slot := range words {
-		from[slot] = graph.Gather(sourceWords(spec, slot), 0, rows)
+		from[slot] = graph.Gather(space.sourceWords(slot), 0, rows)
 		alone := graph.StopGradient(space.project(space.hidden[slot])) // as a phrase whose other words are zero
 		differences = append(differences, graph.Sub(graph.Gather(alone, 0, graph.Column(words[slot])), graph.Gather(alone, 0, from[slot])))
 	}
@@ -152,7 +145,8 @@ type Joint struct {
 
 // Receive implements sdk.Receiver.
 func (j Joint) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
-	if spec.Tables[triplets.SourcesTable].Len() == 0 {
+	data, err := triplets.DataOf(spec.Tables)
+	if err != nil || len(data.Sources) == 0 {
 		return graph.Errorf(notRetrieval)
 	}
 	size := spec.Symbols / triplets.Parts
@@ -160,8 +154,8 @@ func (j Joint) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Val
 	logProduct := graph.Scalar(0)
 	for part, name := range append(slotNames[:], "phrase") {
 		features := candidates
-		if view := spec.Tables[triplets.ViewTable(part)]; view.Len() > 0 {
-			features = graph.Gather(candidates, 2, graph.Indices(view.Values))
+		if part < len(data.Views) && len(data.Views[part]) > 0 {
+			features = graph.Gather(candidates, 2, graph.Indices(data.Views[part]))
 		}
 		embeddings = append(embeddings, graph.Dense(name, graph.Dropout(graph.Hidden(name+".hidden", features, j.Hidden...), j.Dropout), size))
 		logit := graph.Match(graph.Slice(message, 1, part*size, (part+1)*size), embeddings[part])

@@ -31,25 +31,27 @@ func TermVectors(spec sdk.Spec, terms graph.Value, size int) graph.Value {
 
 // lookUp returns rows of the table. Those of tied terms are sums of other rows.
 func lookUp(spec sdk.Spec, table, ids graph.Value) graph.Value {
-	ties := spec.Tables[triplets.TiesTable]
-	if ties.Len() == 0 || ties.Width != 3 {
+	data, err := triplets.DataOf(spec.Tables)
+	if err != nil {
+		return graph.Errorf("%w", err)
+	}
+	if len(data.Ties) == 0 {
 		return graph.Gather(table, 0, ids)
 	}
 	// Sums of multiples of 2^-16 are not rounded, so after training an analogy holds to the last bit.
 	const grid = 192
 	table = graph.Training(table, graph.Sub(graph.Add(table, graph.Scalar(grid)), graph.Scalar(grid)))
 
-	place, sources, tied := make([]int32, spec.Candidate.Range), make([]int32, ties.Len()), 0
-	for i := range sources {
-		if term := ties.Row(i)[0]; place[term] == 0 {
+	place, sources, tied := make([]int32, spec.Candidate.Range), make([]int32, len(data.Ties)), 0
+	for _, tie := range data.Ties {
+		if place[tie.Term] == 0 {
 			tied++
-			place[term] = int32(tied)
+			place[tie.Term] = int32(tied)
 		}
 	}
 	factors := make([]float32, (1+tied)*len(sources))
-	for i := range sources {
-		tie := ties.Row(i)
-		sources[i], factors[int(place[tie[0]])*len(sources)+i] = tie[1], float32(tie[2])
+	for i, tie := range data.Ties {
+		sources[i], factors[int(place[tie.Term])*len(sources)+i] = tie.Source, float32(tie.Factor)
 	}
 	sums := graph.MatMul(graph.Const(factors, 1+tied, len(sources)), graph.Gather(table, 0, graph.Indices(sources)))
 	at := graph.Gather(graph.Indices(place), 0, ids)

@@ -14,7 +14,7 @@ import (
 )
 
 // Completion is the game of knowledge triplets. The sender sees two terms of a triplet, and the receiver picks
-// the third from a pool of candidates. The world holds the tables that package triplets names.
+// the third from a pool of candidates. The world holds the pools of a [triplets.GameData].
 type Completion struct {
 	Batch      int     `json:"batch" help:"the number of questions in a step"`
 	Epochs     float64 `json:"epochs" help:"how many times each question is asked"`
@@ -36,14 +36,18 @@ func (g Completion) Rules(world sdk.World) (sdk.Rules, error) {
 	if g.Batch < 1 || g.Candidates < 2 || !(g.Epochs > 0 && g.Predicates > 0 && g.Forget >= 0 && g.Forget < 1) {
 		return sdk.Rules{}, errors.New("batch, epochs and predicates must be positive, candidates at least 2, and forget from 0 to below 1")
 	}
-	pools, questions, err := g.pools(world)
+	data, err := triplets.DataOf(world.Tables)
+	if err != nil {
+		return sdk.Rules{}, err
+	}
+	pools, questions, err := g.pools(data)
 	if err != nil {
 		return sdk.Rules{}, err
 	}
 	last, width := pools[len(pools)-1], pools[0].candidates.Width
 	spec := sdk.Spec{
 		Seen: sdk.Item{Shape: []int{1 + 2*width}, Range: world.Item.Range}, Candidate: sdk.Item{Shape: []int{width}, Range: world.Item.Range},
-		Symbols: cmp.Or(world.Symbols, 256), Tables: map[string]sdk.Table{triplets.TiesTable: world.Tables[triplets.TiesTable]},
+		Symbols: cmp.Or(world.Symbols, 256), Tables: triplets.GameData{Ties: data.Ties}.Tables(),
 	}
 	messages := spec.Transmit(spec.Send(world.Indices("questions", last.first+last.batch, 1+2*width)))
 	var losses []graph.Value
@@ -61,13 +65,10 @@ func (g Completion) Rules(world sdk.World) (sdk.Rules, error) {
 }
 
 // pools shares the batch among the world's pools, and returns the number of questions in an epoch.
-func (g Completion) pools(world sdk.World) (pools []pool, questions float64, err error) {
+func (g Completion) pools(data triplets.GameData) (pools []pool, questions float64, err error) {
 	var weights []float64
-	for i := 0; world.Tables[triplets.QuestionsTable(i)].Len() > 0; i++ {
-		p := pool{questions: world.Tables[triplets.QuestionsTable(i)], candidates: world.Tables[triplets.CandidatesTable(i)], name: fmt.Sprint(i)}
-		if p.candidates.Len() == 0 || p.questions.Width != 2+2*p.candidates.Width {
-			return nil, 0, fmt.Errorf("the questions of pool %d do not fit its candidates", i)
-		}
+	for i, given := range data.Pools {
+		p := pool{questions: given.Questions, candidates: given.Candidates, name: fmt.Sprint(i)}
 		weight := float64(p.questions.Len())
 		if p.questions.Values[0] == triplets.Predicate {
 			weight *= g.Predicates

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
@@ -21,16 +20,20 @@ type Concepts struct {
 // Rules implements sdk.Game.
 func (g Concepts) Rules(world sdk.World) (sdk.Rules, error) {
 	const epochs, minSteps, maxBatch = 15, 1500, 8192
-	entities, links := world.Tables[triplets.EntitiesTable], world.Tables[triplets.LinksTable]
+	data, err := triplets.DataOf(world.Tables)
+	entities, links := data.Entities, data.Links
 	switch {
+	case err != nil:
+		return sdk.Rules{}, err
 	case g.Batch < 2 || g.Batch > maxBatch:
 		return sdk.Rules{}, fmt.Errorf("its batch is %d and must be from 2 to %d", g.Batch, maxBatch)
-	case links.Len() == 0 || links.Width != 3:
+	case len(links) == 0:
 		return sdk.Rules{}, errors.New("it is played over triplets; use it with escell triplets concepts")
 	}
 	roles := 0
-	for link := range slices.Chunk(links.Values, 3) {
-		if roles = max(roles, int(link[1])+1); slices.Min(link) < 0 || int(max(link[0], link[2])) >= entities.Len() {
+	for _, link := range links {
+		roles = max(roles, int(link.Role)+1)
+		if min(link.Entity, link.Role, link.Other) < 0 || int(max(link.Entity, link.Other)) >= entities.Len() {
 			return sdk.Rules{}, fmt.Errorf("the link %v is not between two of the %d entities", link, entities.Len())
 		}
 	}
@@ -42,12 +45,12 @@ func (g Concepts) Rules(world sdk.World) (sdk.Rules, error) {
 	draw := func(deal sdk.Deal) error {
 		random := deal.Rand()
 		for i := range deal.Rows["roles"] {
-			link, at := links.Row(random.IntN(links.Len())), i/g.Batch*2*g.Batch+i%g.Batch
-			deal.Rows["roles"][i] = link[1]
-			copy(deal.Rows["ends"][at*entities.Width:], entities.Row(int(link[0])))
-			copy(deal.Rows["ends"][(at+g.Batch)*entities.Width:], entities.Row(int(link[2])))
+			link, at := links[random.IntN(len(links))], i/g.Batch*2*g.Batch+i%g.Batch
+			deal.Rows["roles"][i] = link.Role
+			copy(deal.Rows["ends"][at*entities.Width:], entities.Row(int(link.Entity)))
+			copy(deal.Rows["ends"][(at+g.Batch)*entities.Width:], entities.Row(int(link.Other)))
 		}
 		return nil
 	}
-	return sdk.Rules{Spec: spec, Loss: graph.CrossEntropy(scores, graph.Range(g.Batch)), Draw: draw, Steps: max(epochs*links.Len()/g.Batch, minSteps)}, nil
+	return sdk.Rules{Spec: spec, Loss: graph.CrossEntropy(scores, graph.Range(g.Batch)), Draw: draw, Steps: max(epochs*len(links)/g.Batch, minSteps)}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/escell/escell/sdk"
@@ -28,15 +27,19 @@ func (g Retrieval) Rules(world sdk.World) (sdk.Rules, error) {
 	if g.Phrases < 1 || g.Others < 0 || g.Phrases+g.Others > maxItems || !(g.Analogy >= 0) {
 		return sdk.Rules{}, fmt.Errorf("phrases must be positive, others and analogy at least 0, and phrases and others at most %d together", maxItems)
 	}
-	book, err := newPhraseIndex(world)
+	data, err := triplets.DataOf(world.Tables)
 	if err != nil {
 		return sdk.Rules{}, err
 	}
-	spec := sdk.Spec{Candidate: world.Item, Symbols: cmp.Or(world.Symbols, 32*triplets.Parts), Tables: maps.Clone(world.Tables)}
-	delete(spec.Tables, triplets.PhrasesTable)
+	book, err := newPhraseIndex(data.Descriptions, world.Size)
+	if err != nil {
+		return sdk.Rules{}, err
+	}
+	data.Descriptions = nil // They are the answers.
+	spec := sdk.Spec{Candidate: world.Item, Symbols: cmp.Or(world.Symbols, 32*triplets.Parts), Tables: data.Tables()}
 	spec.Seen = sdk.Item{Shape: []int{4}, Range: triplets.Sources + 1}
-	for slot := range 3 {
-		spec.Seen.Range = max(spec.Seen.Range, world.Tables[triplets.WordsTable(slot)].Len())
+	for _, words := range data.Words {
+		spec.Seen.Range = max(spec.Seen.Range, words.Len())
 	}
 	if spec.Symbols%triplets.Parts != 0 {
 		return sdk.Rules{}, fmt.Errorf("a message of %d numbers does not have %d equal parts", spec.Symbols, triplets.Parts)
@@ -69,16 +72,15 @@ type phraseIndex struct {
 	of      [][][3]int32 // each item
 }
 
-func newPhraseIndex(world sdk.World) (phraseIndex, error) {
-	table := world.Tables[triplets.PhrasesTable]
-	if table.Len() == 0 || table.Width != 4 {
+func newPhraseIndex(descriptions []triplets.Description, size int) (phraseIndex, error) {
+	if len(descriptions) == 0 {
 		return phraseIndex{}, errors.New("it is played over items that triplets describe; use it with escell triplets analogy")
 	}
-	book, numbers := phraseIndex{of: make([][][3]int32, world.Size)}, map[[3]int32]int{}
-	for row := range slices.Chunk(table.Values, 4) {
-		item, phrase := row[0], [3]int32(row[1:])
-		if item < 0 || int(item) >= world.Size {
-			return book, fmt.Errorf("a phrase describes item %d, and there are %d", item, world.Size)
+	book, numbers := phraseIndex{of: make([][][3]int32, size)}, map[[3]int32]int{}
+	for _, d := range descriptions {
+		item, phrase := d.Item, d.Phrase
+		if item < 0 || int(item) >= size {
+			return book, fmt.Errorf("a phrase describes item %d, and there are %d", item, size)
 		}
 		if _, known := numbers[phrase]; !known {
 			numbers[phrase], book.phrases, book.items = len(book.phrases), append(book.phrases, phrase), append(book.items, nil)

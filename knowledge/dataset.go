@@ -69,7 +69,7 @@ type dataset struct {
 	// These are empty without an ontology.
 	reasoner *reason.Reasoner
 	classes  map[string]reason.Classes
-	ties     sdk.Table
+	ties     []triplets.Tie
 	rules    *Rules
 }
 
@@ -270,15 +270,11 @@ func (c *dataset) findPools() {
 
 // world returns the pools as the game takes them.
 func (c *dataset) world() sdk.World {
-	v := c.vocabulary
-	world := sdk.World{Item: sdk.Item{Shape: []int{v.Width()}, Range: v.Size()}, Symbols: c.settings.Dimension, Tables: map[string]sdk.Table{}}
-	world.Tables[triplets.TiesTable] = c.ties
-	number := 0
+	v, data := c.vocabulary, triplets.GameData{Ties: c.ties}
 	for side, p := range c.pools {
 		if p != nil && p.side == side {
-			world.Tables[triplets.QuestionsTable(number)], world.Tables[triplets.CandidatesTable(number)] = p.questions, p.candidates
-			number++
+			data.Pools = append(data.Pools, triplets.Pool{Questions: p.questions, Candidates: p.candidates})
 		}
 	}
-	return world
+	return sdk.World{Item: sdk.Item{Shape: []int{v.Width()}, Range: v.Size()}, Symbols: c.settings.Dimension, Tables: data.Tables()}
 }

@@ -16,7 +16,7 @@ import (
 func (c *dataset) newRun(ctx context.Context, result *sdk.Result, earlier *Record, threads int) (run *Run, err error) {
 	a := &assembly{dataset: c, agents: result.Agents}
 	run = &Run{Data: c.Data, Record: Record{
-		Format: runfolder.Format, Kind: Kind, Settings: c.settings, Steps: result.State.Step, History: pipeline.History{Curve: result.State.Curve}, Rules: c.rules,
+		Format: runfolder.Format, Kind: Kind, Settings: c.settings, Steps: result.State.Step, History: pipeline.History{Curve: result.State.Curve, Figures: result.State.Figures()}, Rules: c.rules,
 	}}
 	if earlier != nil {
 		a.reuseVoteWeights(earlier.Weights)

@@ -98,8 +98,7 @@ func (c *dataset) findRules() {
 		return
 	}
 	var unused []triplets.Axiom
-	c.ties.Width = 3
-	c.ties.Values, unused = c.vocabulary.Ties(c.Ontology.Axioms)
+	c.ties, unused = c.vocabulary.Ties(c.Ontology.Axioms)
 	c.Ontology.Unenforced = slices.Clone(c.Ontology.Unenforced)
 	for _, analogy := range unused {
 		c.Ontology.Unenforced = append(c.Ontology.Unenforced, fmt.Sprintf("%v: a name is in no training triplet, or it has no whole solution beside the other analogies", analogy))

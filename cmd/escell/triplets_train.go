@@ -60,6 +60,7 @@ func tripletsTrainCommand() *cobra.Command {
 			if run.Record.ScoredOn == knowledge.ScoredOnNothing {
 				return
 			}
+			printFigures(cmd, run.Record.Figures)
 			printRanks(cmd, run, run.Record.Metrics, run.Record.ScoredOn+" triplets")
 			if run.Record.FalseTest {
 				fmt.Fprintln(cmd.OutOrStdout(), describeClassification(run.Record.Reliability))

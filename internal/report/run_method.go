@@ -4,10 +4,22 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/palette"
+	"github.com/escell/escell/sdk"
+	"github.com/escell/escell/sdk/metrics"
 )
 
 const ownFigure = "Reported by that part, as a mean over the training rounds since the point before."
+
+// OwnFigures returns a chart for each figure that the parts of a training reported.
+func OwnFigures(points []sdk.Point) (charts []Figure) {
+	for _, curve := range metrics.FigureCurves(points) {
+		series := Series{Name: curve.Split, X: numbers.As[float64](curve.Steps), Y: curve.Values}
+		charts = append(charts, Figure{Title: curve.Measure, Caption: ownFigure, Chart: Lines{XLabel: "Training step", Series: []Series{series}}})
+	}
+	return charts
+}
 
 func (r Run) learning() Section {
 	var figures Row

@@ -84,17 +84,13 @@ func (l vocabulary) valid() bool {
 // tables returns the world of the retrieval game.
 func (l vocabulary) tables(data Data, training []int32, scaling graph.Function) (map[string]sdk.Table, error) {
 	const maxSources = 2048
-	phrases, sources := sdk.Table{Width: 4}, sdk.Table{Width: 3}
+	game := triplets.GameData{Sources: l.Phrases[:min(len(l.Phrases), maxSources)]}
 	for row, item := range training {
 		for _, t := range data.Triplets[item] {
 			phrase, _ := l.phrase(t) // Training has every one of its words.
-			phrases.Values = append(append(phrases.Values, int32(row)), phrase[:]...)
+			game.Descriptions = append(game.Descriptions, triplets.Description{Item: int32(row), Phrase: phrase})
 		}
 	}
-	for _, phrase := range l.Phrases[:min(len(l.Phrases), maxSources)] {
-		sources.Values = append(sources.Values, phrase[:]...)
-	}
-	tables := map[string]sdk.Table{triplets.PhrasesTable: phrases, triplets.SourcesTable: sources}
 	var scaled []float32
 	if data.Vectors == nil {
 		var err error
@@ -111,20 +107,20 @@ func (l vocabulary) tables(data Data, training []int32, scaling graph.Function) 
 		if scaled != nil {
 			items := &cells.Table{Features: data.Items.Features, Values: scaled}
 			vectors = profiles(items, view, len(words), func(add func(item, word int32)) {
-				for row := range slices.Chunk(phrases.Values, 4) {
-					add(training[row[0]], row[1+slot])
+				for _, d := range game.Descriptions {
+					add(training[d.Item], d.Phrase[slot])
 				}
 			})
 		}
-		table, err := wordsTable(words, vectors)
+		table, err := unitVectors(words, vectors)
 		if err != nil {
 			return nil, err
 		}
-		if tables[triplets.WordsTable(slot)] = table; len(view) < len(data.Items.Features) {
-			tables[triplets.ViewTable(slot)] = sdk.Table{Width: 1, Values: view}
+		if game.Words[slot] = table; len(view) < len(data.Items.Features) {
+			game.Views[slot] = view
 		}
 	}
-	return tables, nil
+	return game.Tables(), nil
 }
 
 // viewOf returns the features that are named after the subject or the object, or else all of them.
@@ -159,9 +155,9 @@ func profiles(items *cells.Table, view []int32, words int, each func(add func(it
 	return sums
 }
 
-// wordsTable brings the vectors to length 1.
-func wordsTable(words []string, vectors [][]float32) (sdk.Table, error) {
-	table := sdk.Table{Width: len(vectors[0])}
+// unitVectors brings the vectors to length 1. They are rounded once, to what the plugin protocol holds exactly.
+func unitVectors(words []string, vectors [][]float32) (sdk.Matrix, error) {
+	table := sdk.Matrix{Width: len(vectors[0])}
 	for i, vector := range vectors {
 		var squares float64
 		for _, x := range vector {
@@ -171,7 +167,7 @@ func wordsTable(words []string, vectors [][]float32) (sdk.Table, error) {
 			return table, fmt.Errorf("the word %q needs a vector as long as the others', of finite numbers that are not all zero", words[i])
 		}
 		for _, x := range vector {
-			table.Values = append(table.Values, int32(math.Round(float64(x)/math.Sqrt(squares)*triplets.WordUnit)))
+			table.Values = append(table.Values, float32(math.Round(float64(x)/math.Sqrt(squares)*triplets.WordUnit)/triplets.WordUnit))
 		}
 	}
 	return table, nil

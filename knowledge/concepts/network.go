@@ -35,8 +35,8 @@ func newNetwork(set *triplets.Set) *network {
 		n.facts = append(n.facts, fact)
 	}
 	slices.SortFunc(n.facts, func(a, b [3]int32) int { return slices.Compare(a[:], b[:]) })
-	for link := range slices.Chunk(n.links(), 3) {
-		n.roles[link[0]] = append(n.roles[link[0]], link[1])
+	for _, link := range n.links() {
+		n.roles[link.Entity] = append(n.roles[link.Entity], link.Role)
 	}
 	for _, roles := range n.roles {
 		slices.Sort(roles)
@@ -44,9 +44,9 @@ func newNetwork(set *triplets.Set) *network {
 	return n
 }
 
-func (n *network) links() (links []int32) {
+func (n *network) links() (links []triplets.Link) {
 	for _, f := range n.facts {
-		links = append(links, f[0], 2*f[1]+1, f[2], f[2], 2*f[1]+2, f[0])
+		links = append(links, triplets.Link{Entity: f[0], Role: 2*f[1] + 1, Other: f[2]}, triplets.Link{Entity: f[2], Role: 2*f[1] + 2, Other: f[0]})
 	}
 	return links
 }
@@ -58,16 +58,22 @@ func (n *network) roleName(role int32) string {
 	return []string{"subject of ", "object of "}[(role-1)%2] + n.predicates[(role-1)/2]
 }
 
-// world returns that of the concepts game.
-func (n *network) world(symbols int) sdk.World {
+// seen returns what the sender sees of each entity.
+func (n *network) seen() sdk.Table {
 	const places = 16
 	entities := sdk.Table{Width: 1 + places, Values: make([]int32, (1+places)*len(n.entities))}
 	for i, roles := range n.roles {
 		entities.Row(i)[0] = int32(n.firstEntity() + i)
 		copy(entities.Row(i)[1:], cells.Thin(roles, places))
 	}
+	return entities
+}
+
+// world returns that of the concepts game.
+func (n *network) world(symbols int) sdk.World {
+	entities := n.seen()
 	return sdk.World{
 		Item: sdk.Item{Shape: []int{entities.Width}, Range: n.firstEntity() + len(n.entities)}, Symbols: symbols,
-		Tables: map[string]sdk.Table{triplets.EntitiesTable: entities, triplets.LinksTable: {Width: 3, Values: n.links()}},
+		Tables: triplets.GameData{Entities: entities, Links: n.links()}.Tables(),
 	}
 }

@@ -112,7 +112,7 @@ func Train(ctx context.Context, data Data, changes map[string]any, o escell.Opti
 	if err != nil {
 		return nil, err
 	}
-	entities := world.Tables[triplets.EntitiesTable]
+	entities := net.seen()
 	seen := numbers.As[float32](entities.Values)
 	symbols, err := agents.Sender.Run("symbol", seen)
 	if err != nil {

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Ties solves the declared analogies for some of their terms. It returns the rows of the [TiesTable], and the
+// Ties solves the declared analogies for some of their terms. It returns the ties, and the
 // analogies that it could not use: those with a name that has no number, or with no whole solution.
-func (v *Vocabulary) Ties(axioms []Axiom) (rows []int32, unused []Axiom) {
+func (v *Vocabulary) Ties(axioms []Axiom) (ties []Tie, unused []Axiom) {
 	type sum = map[int32]int32
 	tied := map[int32]sum{}
 	add := func(to sum, id, factor int32) {
@@ -59,10 +59,10 @@ func (v *Vocabulary) Ties(axioms []Axiom) (rows []int32, unused []Axiom) {
 	}
 	for _, term := range slices.Sorted(maps.Keys(tied)) {
 		for _, source := range slices.Sorted(maps.Keys(tied[term])) {
-			rows = append(rows, term, source, tied[term][source])
+			ties = append(ties, Tie{term, source, tied[term][source]})
 		}
 	}
-	return rows, unused
+	return ties, unused
 }
 
 // SlotOf returns Subject for an analogy of known entities, and Predicate for one of known predicates.

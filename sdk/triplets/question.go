@@ -1,7 +1,5 @@
 package triplets
 
-import "strconv"
-
 // Vector, in the place of a slot, asks a sender for the plain vector of a question's first term.
 const Vector = 3
 
@@ -28,14 +26,3 @@ func Given(asked int) (first, second int) {
 	}
 	return Subject, Predicate
 }
-
-// QuestionsTable names one of the tables in the world of a triplet game. Its rows are questions, in random
-// order, each followed by its answer's row in the CandidatesTable of the same number. The numbers count from 0.
-func QuestionsTable(pool int) string { return "questions/" + strconv.Itoa(pool) }
-
-// CandidatesTable names the table whose rows describe the terms that can answer one pool's questions.
-func CandidatesTable(pool int) string { return "candidates/" + strconv.Itoa(pool) }
-
-// TiesTable names the table, in a world and in a spec, that defines some terms' vectors by those of others.
-// A row (term, source, factor) adds that multiple of the source's vector. No source is itself tied.
-const TiesTable = "ties"

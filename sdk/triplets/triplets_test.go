@@ -99,8 +99,8 @@ func TestTiesSatisfyEveryAnalogyThatTheyUse(t *testing.T) {
 		}
 		rows, unused := v.Ties(axioms)
 		free, sums := random.Perm(1000), map[int32]int{}
-		for tie := range slices.Chunk(rows, 3) {
-			sums[tie[0]] += int(tie[2]) * free[tie[1]]
+		for _, tie := range rows {
+			sums[tie.Term] += int(tie.Factor) * free[tie.Source]
 		}
 		value := func(name string) int {
 			id := v.ID(Term{Name: name}, Subject)

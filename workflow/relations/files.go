@@ -104,7 +104,7 @@ func titleOf(paths []string) string {
 func trainingSection(curve []sdk.Point, settings any) report.Section {
 	loss := report.Series{Name: "training", X: each(curve, func(p sdk.Point) float64 { return float64(p.Step) }), Y: each(curve, func(p sdk.Point) float64 { return p.Loss })}
 	return report.Section{Title: "Training", Blocks: []report.Block{
-		report.Figure{Title: "Loss", Caption: "The mean over the steps since the point before.", Chart: report.Lines{XLabel: "step", YLabel: "loss", Series: []report.Series{loss}}},
+		append(report.Row{{Title: "Loss", Caption: "The mean over the steps since the point before.", Chart: report.Lines{XLabel: "step", YLabel: "loss", Series: []report.Series{loss}}}}, report.OwnFigures(curve)...),
 		settingsBlock(settings),
 	}}
 }

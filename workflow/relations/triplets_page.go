@@ -183,7 +183,7 @@ func trainingBlocks(r *knowledge.Run) []report.Block {
 			Chart: report.Lines{XLabel: "Step", YLabel: "MRR", Series: []report.Series{rank}},
 		})
 	}
-	blocks := []report.Block{curves}
+	blocks := []report.Block{append(curves, report.OwnFigures(r.Record.Curve)...)}
 	if r.Record.Weights != nil {
 		weights := report.Table{
 			Title: "What the ranking rests on", Columns: []string{"Missing", "Source", "Weight"},

@@ -37,6 +37,8 @@ func Named(game, sender, receiver string, training sdk.Training) Parts {
 // History is what a run's record keeps of its training.
 type History struct {
 	Curve []sdk.Point `json:"curve"`
+	// Figures holds what the parts reported with graph.Measured and graph.Watch, as means over the last steps.
+	Figures map[string]float64 `json:"figures,omitempty"`
 	// Plugins lists those that the parts came from.
 	Plugins []sdk.Origin `json:"plugins,omitempty"`
 }
@@ -67,7 +69,7 @@ func (p *Parts) Train(ctx context.Context, job sdk.Job, settings any, o escell.O
 		return nil, History{}, err
 	}
 	// What follows a training can be cut short too, and a resume should not repeat the training.
-	return result.Agents, History{result.State.Curve, job.Origins()}, saved.Flush()
+	return result.Agents, History{result.State.Curve, result.State.Figures(), job.Origins()}, saved.Flush()
 }
 
 func digest(job sdk.Job) string {
