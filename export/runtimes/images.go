@@ -18,7 +18,11 @@ func (r *rewriter) window(n *ops.Node) value {
 		return graph.Errorf("it can apply %s only to one patch of each cell, with fixed weights", n.Op.Name)
 	}
 	in, attrs := slices.Clone(n.In), maps.Clone(n.Attrs)
-	in[0] = ops.NodeOf(graph.Reshape(r.row(n.In[0]), 0, from[1], from[2], from[3]))
+	if pads := attrs["pads"]; n.Is("Conv") && r.equalPads && len(pads) > 0 && slices.Min(pads) != slices.Max(pads) {
+		in[0], attrs["pads"] = ops.NodeOf(zeroPadded(wrap(in[0]), pads)), make([]int, len(pads))
+		from = in[0].Shape
+	}
+	in[0] = ops.NodeOf(graph.Reshape(r.row(in[0]), 0, from[1], from[2], from[3]))
 	for i, weights := range in[1:] {
 		in[1+i] = ops.NodeOf(graph.Const(constantValues(wrap(weights)), weights.Shape...))
 	}
@@ -26,6 +30,23 @@ func (r *rewriter) window(n *ops.Node) value {
 		attrs["kernel_shape"] = in[1].Shape[2:]
 	}
 	return graph.Reshape(wrap(ops.Apply(n.Op.Name, attrs, in...)), 0, n.Shape.Size())
+}
+
+// zeroPadded adds zeros above, to the left, below and to the right of some images.
+func zeroPadded(images value, pads []int) value {
+	for side, width := range pads {
+		if width == 0 {
+			continue
+		}
+		axis, shape := 2+side%2, images.Shape()
+		shape[axis] = width
+		parts := []value{graph.Expand(graph.Scalar(0), shape...), images}
+		if side >= 2 {
+			slices.Reverse(parts)
+		}
+		images = graph.Concat(axis, parts...)
+	}
+	return images
 }
 
 // averagePool states AveragePool as sums, which a convolution makes, times the share that each pixel has in a window.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/export/runtimes"
+	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -101,6 +102,10 @@ func TestSendersOfPatchesSurvive(t *testing.T) {
 	}{
 		"layers": {8, func(x value) value {
 			return graph.Relu(graph.MaxPool(convolve(x, graph.Window{Size: 3, Pad: 1}), graph.Window{Size: 2}))
+		}},
+		"uneven padding": {5, func(x value) value {
+			weights := ops.Const(ops.Float, normal(2*planes*6), 2, planes, 2, 3)
+			return value(ops.Wrap(ops.Apply("Conv", ops.Attrs{"pads": {0, 2, 1, 1}, "strides": {1, 1}}, ops.NodeOf(x), weights)))
 		}},
 		"strides": {9, func(x value) value { return convolve(x, graph.Window{Size: 3, Stride: 2}) }},
 		"average": {7, func(x value) value { return graph.AveragePool(x, graph.Window{Size: 3, Stride: 2, Pad: 1}) }},

@@ -22,6 +22,8 @@ type target struct {
 	argMax bool
 	// rowConstants gives a constant the shape [1 D], and not [D].
 	rowConstants bool
+	// equalPads says that a convolution needs the same padding on all four sides.
+	equalPads bool
 	// dropNaN returns a matrix with 0 for each NaN.
 	dropNaN func(x value) value
 	// run computes the outputs of a file on cells of the given shape.
@@ -34,7 +36,7 @@ var targets = []target{
 	{name: "onnxruntime", run: runOnEngine},
 	{name: "opencv", native: append([]string{"Asinh"}, common...), argMax: true, dropNaN: dropNaNByShrink, run: runOnEngine},
 	// onnx-go guesses the axis of a vector from its length, which goes wrong when there are that many cells.
-	{name: "onnx-go", native: common, rowConstants: true, dropNaN: dropNaNByMaxPool, run: runOnGorgonia},
+	{name: "onnx-go", native: common, rowConstants: true, equalPads: true, dropNaN: dropNaNByMaxPool, run: runOnGorgonia},
 }
 
 // Names lists the runtimes. The first takes a sender as it is.
