@@ -35,3 +35,33 @@ func TestNoNodePanics(t *testing.T) {
 		}
 	}
 }
+
+// The expected values are from ONNX's specification and its examples.
+func TestExpansionsFollowTheSpecification(t *testing.T) {
+	type attrs = map[string]any
+	floats := func(data []float32, dims ...int) *ops.Node { return ops.Const(ops.Float, data, dims...) }
+	ints := func(data ...float32) *ops.Node { return ops.Const(ops.Index, data, len(data)) }
+	row, sequence := floats([]float32{0, 1, 2, 3}, 4), floats([]float32{1, 2, 3, 4, 5}, 1, 1, 5)
+	for _, c := range []struct {
+		op    string
+		attrs attrs
+		in    []*ops.Node
+		want  []float32
+	}{
+		{"Pad", attrs{"mode": "wrap"}, []*ops.Node{row, ints(-1, 2)}, []float32{1, 2, 3, 1, 2}},
+		{"Pad", attrs{"mode": "reflect"}, []*ops.Node{row, ints(2, 1)}, []float32{2, 1, 0, 1, 2, 3, 2}},
+		{"Slice", nil, []*ops.Node{row, ints(-1), ints(-1e18), ints(0), ints(-2)}, []float32{3, 1}},
+		{"OneHot", nil, []*ops.Node{ints(-1, 1), ints(3), floats([]float32{0, 5}, 2)}, []float32{0, 0, 5, 0, 5, 0}},
+		{"Round", nil, []*ops.Node{floats([]float32{0.5, 1.5, -2.5, 2.7}, 4)}, []float32{0, 2, -2, 3}},
+		{"Mod", nil, []*ops.Node{ints(-4, 7), ints(3, -3)}, []float32{2, -2}},
+		{"Transpose", nil, []*ops.Node{floats(row.Data, 2, 2)}, []float32{0, 2, 1, 3}},
+		{"Conv", attrs{"auto_pad": "SAME_LOWER"}, []*ops.Node{sequence, floats([]float32{1, 1}, 1, 1, 2)}, []float32{1, 3, 5, 7, 9}},
+		{"MaxPool", attrs{"kernel_shape": []int64{2}, "auto_pad": "NOTSET", "storage_order": int64(0)}, []*ops.Node{sequence}, []float32{2, 3, 4, 5}},
+		{"AveragePool", attrs{"kernel_shape": []int64{2}, "strides": []int64{2}, "ceil_mode": int64(1)}, []*ops.Node{sequence}, []float32{1.5, 3.5, 5}},
+		{"SpaceToDepth", attrs{"blocksize": int64(2), "mode": "CRD"}, []*ops.Node{floats([]float32{0, 1, 2, 3, 4, 5, 6, 7}, 1, 2, 2, 2)}, []float32{0, 1, 2, 3, 4, 5, 6, 7}},
+	} {
+		if got := (Call{Op: c.op, Attrs: c.attrs, In: c.in}).Build()[0]; !slices.Equal(got.Data, c.want) {
+			t.Errorf("%s with %v gave %v (%v), want %v", c.op, c.attrs, got.Data, got.Err, c.want)
+		}
+	}
+}

@@ -83,11 +83,13 @@ func pad(c Call) value {
 		fill = c.arg(2)
 	}
 	for i, axis := range axes {
-		before, after, size := pads[i], pads[len(axes)+i], x.Dim(axis)
-		if mode == "constant" || before == 0 && after == 0 {
+		before, after := pads[i], pads[len(axes)+i]
+		if mode == "constant" || max(before, after) <= 0 {
 			x = padded(x, axisOf(axis, len(x.Shape())), before, after, fill)
 			continue
 		}
+		x, before, after = padded(x, axisOf(axis, len(x.Shape())), min(before, 0), min(after, 0), fill), max(before, 0), max(after, 0)
+		size := x.Dim(axis)
 		x = c.lookUp(x, axis, before+size+after, func(to int) int {
 			from, period := to-before, max(2*size-2, 1)
 			switch mode {
@@ -105,8 +107,14 @@ func pad(c Call) value {
 
 // padded adds a constant at both ends of an axis. A negative amount removes elements.
 func padded(x value, axis, before, after int, fill value) value {
-	if x = cut(x, axis, max(-before, 0), x.Dim(axis)+min(after, 0)); x.Err() != nil {
+	if before == 0 && after == 0 {
 		return x
+	}
+	if x = cut(x, axis, max(-before, 0), max(x.Dim(axis)+min(after, 0), 0)); x.Err() != nil {
+		return x
+	}
+	if ops.NodeOf(x) == empty {
+		return graph.Errorf("a negative padding removes every element")
 	}
 	margin := func(size int) []value {
 		if size <= 0 {
@@ -187,12 +195,17 @@ func scatterElements(c Call) value {
 	if indices.Dim(axis) < 0 || indices.Dim(axis) > maxUnrolled {
 		return c.errorf("it may assign up to %d positions along an axis", maxUnrolled)
 	}
-	indices = graph.Where(graph.Less(indices, graph.Indices([]int{0})), graph.Add(indices, graph.Indices([]int{x.Dim(axis)})), indices)
+	indices = fromStart(indices, x.Dim(axis))
 	positions := c.positions(x, axis)
 	for i := range indices.Dim(axis) {
 		x = graph.Where(graph.Equal(positions, cut(indices, axis, i, i+1)), cut(c.arg(2), axis, i, i+1), x)
 	}
 	return x
+}
+
+// fromStart resolves the indices that count from the end of an axis.
+func fromStart(indices value, size int) value {
+	return graph.Where(graph.Less(indices, graph.Cast(graph.Scalar(0), graph.Index)), graph.Add(indices, graph.Cast(graph.Scalar(float64(size)), graph.Index)), indices)
 }
 
 // positions counts along one axis of x.
@@ -208,7 +221,7 @@ func oneHot(c Call) value {
 	if len(depth) != 1 || depth[0] > maxGenerated {
 		return c.notConstant("the depth")
 	}
-	indices, levels := cast(c.arg(0), graph.Index), c.arg(2)
+	indices, levels := fromStart(cast(c.arg(0), graph.Index), depth[0]), c.arg(2)
 	axis := axisOf(c.int("axis", -1), len(indices.Shape())+1)
 	classes := graph.Reshape(graph.Range(depth[0]), append([]int{-1}, ones(len(indices.Shape())-axis)...)...)
 	return graph.Where(graph.Equal(withAxes(indices, axis), classes), graph.Slice(levels, 0, 1, 2), graph.Slice(levels, 0, 0, 1))

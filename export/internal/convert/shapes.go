@@ -286,5 +286,9 @@ func depthToSpace(c Call) value {
 func spaceToDepth(c Call) value {
 	x, block := c.arg(0), c.int("blocksize", 0)
 	height, width := x.Dim(2)/block, x.Dim(3)/block
-	return graph.Reshape(graph.Transpose(graph.Reshape(x, 0, 0, height, block, width, block), 0, 3, 5, 1, 2, 4), 0, -1, height, width)
+	order := []int{0, 3, 5, 1, 2, 4}
+	if c.text("mode", "DCR") == "CRD" {
+		order = []int{0, 1, 3, 5, 2, 4}
+	}
+	return graph.Reshape(graph.Transpose(graph.Reshape(x, 0, 0, height, block, width, block), order...), 0, -1, height, width)
 }
