@@ -86,7 +86,7 @@ func TestLexiconFile(t *testing.T) {
 		"symbol,word,phenotype\n1,x,a\n2,x,b\n": "two phenotypes",
 		"symbol,word,format\n1,x,99\n":          "update escell",
 		"1,x\n":                                 "no header",
-		"symbol,word\n1,caf\ufffd\n":              "UTF-8",
+		"symbol,word\n1,caf\ufffd\n":            "UTF-8",
 		"symbol,word,Word\n1,x,y\n":             "two columns",
 	} {
 		if _, err := open(text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "lexicon.csv") {
