@@ -134,7 +134,9 @@ def test_a_plugins_nan_names_its_line(escell, lung, tmp_path):
     (module / "sender.go").write_text(source)
     go("build", cwd=module)
     line = source[: source.index("graph.Log(")].count("\n") + 1
-    with pytest.raises(AssertionError, match=rf'mine/sender.go:{line}: Log\(.*\) after the layer "sender/hidden" gives NaN'):
+    with pytest.raises(
+        AssertionError, match=rf'mine/sender.go:{line}: Log\(.*\) after the layer "sender/hidden" gives NaN'
+    ):
         escell("train", lung, "--plugin", module / "mine", "--sender", "custom", "--out", tmp_path / "run")
 
 

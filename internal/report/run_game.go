@@ -19,6 +19,8 @@ func (r Run) game() []Block {
 		task = "name the cell's phenotype"
 	} else if r.Rebuilt != nil {
 		task = "rebuild the cell's features"
+	} else if r.Summary.Identification == nil {
+		task = "give the answer that the game asked for"
 	}
 	text := "Two networks played a game. The sender looked at " + seen + " and sent a symbol, and the receiver used that symbol to " + task +
 		". The language that they settled on gives every cell a symbol."

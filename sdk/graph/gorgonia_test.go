@@ -69,6 +69,9 @@ func gorgoniaLayers() map[string]struct {
 		"cut and join": {rows, func(x *G.Node) (*G.Node, error) {
 			return G.Concat(1, must(G.Tanh(x)), must(G.Slice(x, nil, G.S(1, 3))), must(G.Slice(x, nil, G.S(0, 6, 2))))
 		}},
+		"by indices": {rows, func(x *G.Node) (*G.Node, error) {
+			return G.ByIndices(x, G.NodeFromAny(x.Graph(), tensor.New(tensor.WithBacking([]int{4, 0, 4})), G.WithName("columns")), 1)
+		}},
 		"one column":  {rows, func(x *G.Node) (*G.Node, error) { return G.Slice(x, nil, G.S(2)) }},
 		"convolution": {images, conv},
 		"strided": {images, func(x *G.Node) (*G.Node, error) {
@@ -141,6 +144,22 @@ func TestGorgoniaLayersMatchStockGorgonia(t *testing.T) {
 				t.Errorf("got %.4v; stock Gorgonia has %.4v", machine.Outputs[0], want)
 			}
 		})
+	}
+}
+
+// Stock Gorgonia is no reference for these: its average pooling divides by the image's width, and its dropout is unseeded.
+func TestGorgoniaPoolingAndDropoutAreOurs(t *testing.T) {
+	x := graph.Input("x", graph.Float, graph.N, 1, 2, 6)
+	y := layer(func(x *G.Node) (*G.Node, error) {
+		return G.AveragePool2D(x, tensor.Shape{2, 2}, []int{0, 0}, []int{2, 2})
+	}).of(x)
+	got, err := graph.NewFunction(x).With("y", y).Run("y", []float32{1, 3, 0, 0, 8, 8, 1, 3, 0, 4, 8, 8})
+	if want := []float32{2, 1, 8}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("the means are %v, %v; want %v", got, err, want)
+	}
+	dropped := ops.NodeOf(layer(func(x *G.Node) (*G.Node, error) { return G.Dropout(x, 0.5) }).of(x))
+	if !dropped.Is("Training") || dropped.In[1] != ops.NodeOf(x) {
+		t.Errorf("dropout is %s (%v); want it in training alone", dropped.Op.Name, dropped.Err)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	maxShown = 4 << 10
 	maxKept  = 2 << 10
-	flood     = 16 << 20
+	flood    = 16 << 20
 )
 
 // Output shows the start of what a program prints and keeps the end. It is safe for concurrent use.
