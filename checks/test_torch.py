@@ -158,9 +158,16 @@ def test_refusals(lung, tmp_path):
         def forward(self, x):
             return super().forward(x).atan().acos()
 
+    class Centred(nn.Linear):
+        def forward(self, x):
+            return super().forward(x - x.mean(0))
+
     assert "no op Acos, Atan" in refusal(lung, write(Odd(F, S), tmp_path / "odd.onnx"))
     message = refusal(lung, write(nn.Linear(F, 7), tmp_path / "narrow.onnx"))
     assert "gives [N 7]" in message and "takes [N 28] and gives [N 20]" in message
+    for rows in (1, 2):
+        message = refusal(lung, write(Centred(F, S), tmp_path / "centred.onnx", rows=rows))
+        assert "centred.onnx" in message and "averages over the batch" in message
     (tmp_path / "cut.onnx").write_bytes((tmp_path / "narrow.onnx").read_bytes()[:300])
     assert "cut short" in refusal(lung, tmp_path / "cut.onnx")
 

@@ -127,7 +127,7 @@ func (a *Agent) apply(want []int, meaning string, args ...graph.Value) graph.Val
 			return graph.Errorf("%s: %w", a.Name, err)
 		}
 		if t.gives(want) {
-			scores, err := t.generalize(want)
+			scores, err := t.generalize(want, ops.SourceAt(a.Name))
 			if err != nil {
 				return graph.Errorf("%s: %w", a.Name, err)
 			}

@@ -121,7 +121,8 @@ func (t *trace) outputDims() []int {
 }
 
 // generalize returns the output for any number of rows and candidates, once it has been seen to agree with the trace.
-func (t *trace) generalize(want []int) (*ops.Node, error) {
+// Errors about its nodes name the source.
+func (t *trace) generalize(want []int, source *ops.Source) (*ops.Node, error) {
 	// The arguments may be any values, so the graph is first built on inputs of their shapes.
 	f := &ops.Function{}
 	for i, in := range t.inputs {
@@ -135,7 +136,11 @@ func (t *trace) generalize(want []int) (*ops.Node, error) {
 	if err := cmp.Or(t.second, t).compare(f); err != nil {
 		return nil, err
 	}
-	outputs, err := f.Apply(t.args, nil)
+	outputs, err := f.Apply(t.args, func(n, _ *ops.Node) *ops.Node {
+		sourced := *n
+		sourced.Source = source
+		return &sourced
+	})
 	if err != nil {
 		return nil, err
 	}
