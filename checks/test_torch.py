@@ -105,7 +105,7 @@ def test_zoo(escell, descend, simulated, tmp_path, kind, dynamo, dynamic):
     torch.manual_seed(0)
     module = kind()
     # Half of the fixed examples have one row. With more, the default exporter stores a learned token once for each.
-    single = not dynamic and (dynamo if kind is CausalAttention else (ZOO.index(kind) + dynamo) % 2)
+    single = not dynamic and (dynamo if kind is CausalAttention else (ZOO.index(kind) + dynamo) % 2 == 0)
     path = write(module, tmp_path / "net.onnx", dynamo, dynamic, rows=1 if single else 2)
     if not dynamo:
         fold_batch_norms(module)
