@@ -57,10 +57,7 @@ func (g Gated) network(examples sdk.Examples, x graph.Value, width int) graph.Va
 	if x.Err() != nil {
 		return x
 	}
-	inputs := graph.Noise(x, g.Noise)
-	if gates := findGates(examples, x.Dim(-1), g.Gates); len(gates) > 0 {
-		inputs = graph.Concat(-1, inputs, openGates(gates, x))
-	}
+	inputs := g.gatedInputs(examples, x)
 	n := inputs.Dim(-1)
 	linear := graph.Weights("linear.weight", 0, n, width)
 	inner := graph.Weights("hidden.weight", 1/math.Sqrt(float64(3*n)), n, g.Hidden)

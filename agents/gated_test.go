@@ -167,25 +167,25 @@ func TestGatedOnRealCells(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains for seconds")
 	}
-	// A classifier labelled the first table, and gates the others. Logistic regression has 0.84 on the last.
+	// A classifier labelled the first table, and gates the others.
 	for _, c := range []struct {
 		file, label           string
 		named, identification float64
 	}{
-		{"inform_lung_4marker.csv", "Phenotype", 0.93, 0.985},
-		{"halo_tma_tcells.csv", "label", 0.975, 0.99},
+		{"inform_lung_4marker.csv", "Phenotype", 0.9, 0.985},
+		{"halo_tma_tcells.csv", "label", 0.99, 0.99},
 		{"scimap_cycif.csv", "label", 0.89, 0.97},
 	} {
 		table, _, err := tables.Read(t.Context(), []string{testenv.Data(t, "cells", c.file)}, tables.Options{Label: c.label})
 		if err != nil {
 			t.Fatal(err)
 		}
-		run, err := trainGated(t, table, nil)
+		run, err := trainGated(t, table, map[string]any{"split": "cells"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if m := run.Record.Metrics; *m.BalancedAccuracy < c.named || *m.Identification < c.identification {
-			t.Errorf("%s: balanced accuracy %.3f and identification %.3f, want %v and %v", c.file, *m.BalancedAccuracy, *m.Identification, c.named, c.identification)
+		if m := run.Record.Metrics; *m.MacroF1 < c.named || *m.Identification < c.identification {
+			t.Errorf("%s: macro F1 %.3f and identification %.3f, want %v and %v", c.file, *m.MacroF1, *m.Identification, c.named, c.identification)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package agents
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
@@ -29,10 +30,48 @@ func labelledRows(examples sdk.Examples, features int) [][][]float32 {
 // gates and variants. The examples already depend on the run's seed.
 func fixedRand() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
-func findGates(examples sdk.Examples, features, limit int) []thresholds.Gate {
-	if limit < 1 {
-		return nil
+// gatedInputs returns what the network sees of the cells: their features and gates or, if a gating strategy explains
+// the labels, only which of its leaves they are in. The features would then add nothing but chance correlations.
+func (g Gated) gatedInputs(examples sdk.Examples, x graph.Value) graph.Value {
+	inputs, features := graph.Noise(x, g.Noise), x.Dim(-1)
+	if g.Gates < 1 {
+		return inputs
 	}
+	type strategyOf struct{ features int }
+	leaves := sdk.Once(examples, strategyOf{features}, func() [][]thresholds.Condition {
+		return thresholds.Strategy(labelledRows(examples, features))
+	})
+	if len(leaves) > 1 {
+		return inLeaves(leaves, x)
+	}
+	if gates := findGates(examples, features, g.Gates); len(gates) > 0 {
+		return graph.Concat(-1, inputs, openGates(gates, x))
+	}
+	return inputs
+}
+
+// inLeaves returns, for each cell and leaf, a positive number if all the leaf's conditions hold, and otherwise 0.
+func inLeaves(leaves [][]thresholds.Condition, x graph.Value) graph.Value {
+	const sharpness, height = 500, 3
+	all := slices.Concat(leaves...)
+	picks, offsets := make([]float32, x.Dim(-1)*len(all)), make([]float32, len(all))
+	paths, biases, i := make([]float32, len(all)*len(leaves)), make([]float32, len(leaves)), 0
+	for leaf, conditions := range leaves {
+		biases[leaf] = height * float32(1-len(conditions))
+		for _, c := range conditions {
+			slope := float32(-sharpness)
+			if c.Above {
+				slope = sharpness
+			}
+			picks[c.Feature*len(all)+i], offsets[i], paths[i*len(leaves)+leaf] = slope, -slope*c.At, height
+			i++
+		}
+	}
+	holds := graph.Sigmoid(graph.Add(graph.MatMul(x, graph.Const(picks, x.Dim(-1), len(all))), graph.Const(offsets)))
+	return graph.Relu(graph.Add(graph.MatMul(holds, graph.Const(paths, len(all), len(leaves))), graph.Const(biases)))
+}
+
+func findGates(examples sdk.Examples, features, limit int) []thresholds.Gate {
 	type gatesOf struct{ features int }
 	all := sdk.Once(examples, gatesOf{features}, func() []thresholds.Gate {
 		return thresholds.Find(labelledRows(examples, features), math.MaxInt, fixedRand())

@@ -2,7 +2,9 @@ package games
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"sort"
 
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
@@ -12,7 +14,7 @@ import (
 // family to the label; only the game, in which the receiver must find the sender's cell among all those of
 // the batch, shapes the choice within the family. Cells without a label join the batch, and so shape that choice too.
 type Families struct {
-	Batch    int `json:"batch" help:"the cells in a step, drawn evenly from the classes"`
+	Batch    int `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
 	Variants int `json:"variants" help:"the symbols in each family, unless the size of the vocabulary is given"`
 }
 
@@ -32,13 +34,14 @@ func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
 		return sdk.Rules{}, fmt.Errorf("families needs a batch of at least 2 and at least 1 variant; it has %+v", f)
 	}
 	spec := sdk.Spec{Seen: world.Item, Candidate: world.Item, Symbols: variants * world.Classes, Families: world.Classes}
-	cells, draw := world.Items("cells", f.Batch), drawEvenly(members)
+	draw, offsets := drawByRoot(world.Members())
+	cells := world.Items("cells", f.Batch)
 	if unlabelled := unlabelledRows(world); unlabelled != nil {
 		cells, draw = graph.Concat(0, cells, world.Items("unlabelled", (f.Batch+3)/4)), drawAlso(draw, unlabelled)
 	}
 	scores := graph.Split(spec.Send(cells), world.Classes, variants)
 	families := graph.Largest(scores, -1)
-	grounding := graph.CrossEntropy(graph.Slice(families, 0, 0, f.Batch), world.LabelsOf("cells", f.Batch))
+	grounding := graph.CrossEntropy(graph.Add(graph.Slice(families, 0, 0, f.Batch), graph.Const(offsets)), world.LabelsOf("cells", f.Batch))
 	if others := cells.Dim(0) - f.Batch; others > 0 {
 		grounding = graph.Concat(0, grounding, graph.Const(make([]float32, others)))
 	}
@@ -95,6 +98,26 @@ func drawAlso(draw func(sdk.Deal) error, unlabelled []int32) func(sdk.Deal) erro
 		}
 		return draw(deal)
 	}
+}
+
+// drawByRoot fills the rows named "cells" from each class in proportion to the square root of its size. Added to the
+// scores in the loss, the offsets make up for that, so the scores are those of equally common classes (logit adjustment).
+func drawByRoot(members [][]int32) (draw func(sdk.Deal) error, offsets []float32) {
+	var running []float64
+	total := 0.0
+	for _, rows := range members {
+		root := math.Sqrt(float64(len(rows)))
+		total += root
+		running, offsets = append(running, total), append(offsets, float32(math.Log(max(root, 1))))
+	}
+	return func(deal sdk.Deal) error {
+		random, rows := deal.Rand(), deal.Rows["cells"]
+		for i := range rows {
+			class := members[sort.SearchFloat64s(running, total*(1-random.Float64()))]
+			rows[i] = class[random.IntN(len(class))]
+		}
+		return nil
+	}, offsets
 }
 
 // drawEvenly fills the rows named "cells" from each class in turn.

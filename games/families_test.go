@@ -1,6 +1,7 @@
 package games_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func worldOfSizes(sizes ...int) sdk.World {
 	return world
 }
 
-func TestFamiliesDrawsClassesEvenly(t *testing.T) {
+func TestFamiliesDrawsClassesByTheRootOfTheirSize(t *testing.T) {
 	// The batch is smaller than the number of classes, one class is empty, and one cell has no label.
 	world := worldOfSizes(9200, 700, 0, 99, 1)
 	world.Labels[0] = -1
@@ -35,8 +36,10 @@ func TestFamiliesDrawsClassesEvenly(t *testing.T) {
 	for _, row := range rows {
 		counts[world.Labels[row]]++
 	}
-	if want := []int{300, 300, 0, 300, 300}; !slices.Equal(counts, want) {
-		t.Errorf("Draw gave %v cells of each class, want %v", counts, want)
+	for class, want := range []float64{863, 238, 0, 90, 9} {
+		if math.Abs(float64(counts[class])-want) > 3*math.Sqrt(want) {
+			t.Errorf("Draw gave %d cells of class %d, want about %v", counts[class], class, want)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/sdk/cells"
 )
 
 const (
@@ -27,16 +28,17 @@ type Gate struct {
 }
 
 // Find returns at most limit gates, the most useful first. Classes holds the rows of each class, as
-// standardised features. Every class counts equally.
+// standardised features. Every class counts equally. One of under ten cells gets no gate, which would give their values away.
 func Find(classes [][][]float32, limit int, random *rand.Rand) []Gate {
-	classes = slices.DeleteFunc(slices.Clone(classes), func(rows [][]float32) bool { return len(rows) == 0 })
+	classes = slices.DeleteFunc(slices.Clone(classes), func(rows [][]float32) bool { return len(rows) < cells.MinDescribed })
 	if len(classes) < 2 || limit < 1 {
 		return nil
 	}
 	b := newBooster(classes, random)
 	var splits []split
 	for range rounds {
-		splits = append(splits, b.addTree(b.draw(random))...)
+		_, made := b.addTree(b.draw(random))
+		splits = append(splits, made...)
 	}
 	splits = merge(splits)
 
@@ -51,6 +53,40 @@ func Find(classes [][][]float32, limit int, random *rand.Rand) []Gate {
 		gates[i] = Gate{s.feature, s.at, s.gain / (s.gain + float32(halfEvidence*inflation))}
 	}
 	return gates
+}
+
+// Accuracy fits the trees behind [Find] to some cells, and returns their balanced accuracy on others. Both hold the
+// rows of the same classes. It is a quick measure of how well thresholds carry over from one set of cells to another.
+func Accuracy(training, test [][][]float32, random *rand.Rand) float64 {
+	var taught, asked [][][]float32
+	for class, rows := range training {
+		if len(rows) > 0 {
+			taught, asked = append(taught, rows), append(asked, test[class])
+		}
+	}
+	if len(taught) < 2 {
+		return 0
+	}
+	b, trees := newBooster(taught, random), make([]*node, rounds)
+	for i := range trees {
+		trees[i], _ = b.addTree(b.draw(random))
+	}
+	var sum, classes float64
+	logits := make([]float32, b.classes)
+	for class, rows := range asked {
+		weight := min(float64(len(rows))/fewestCells, 1)
+		classes += weight
+		for _, row := range rows {
+			clear(logits)
+			for _, tree := range trees {
+				add(logits, b.predict(tree, row))
+			}
+			if logits[class] == slices.Max(logits) {
+				sum += weight / float64(len(rows))
+			}
+		}
+	}
+	return sum / max(classes, 1e-9)
 }
 
 // merge pools the gain of splits that nearly coincide in the best of them, and sorts by gain.

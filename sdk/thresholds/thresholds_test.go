@@ -75,3 +75,27 @@ func BenchmarkFind(b *testing.B) {
 		Find(cells, 64, random)
 	}
 }
+
+func TestStrategyRecoversGatesAndNothingElse(t *testing.T) {
+	label := func(class func(x []float32) int) [][][]float32 {
+		classes, random := make([][][]float32, 3), rand.New(rand.NewPCG(1, 1))
+		for range 2000 {
+			x := []float32{float32(random.NormFloat64()), float32(random.NormFloat64()), float32(random.NormFloat64())}
+			classes[class(x)] = append(classes[class(x)], x)
+		}
+		return classes
+	}
+	side := map[bool]int{true: 1}
+	leaves := Strategy(label(func(x []float32) int { return side[x[2] > 1] * (1 + side[x[0] > -0.5]) }))
+	if len(leaves) != 3 || len(leaves[2]) != 2 {
+		t.Fatalf("got the leaves %v, want three", leaves)
+	}
+	for i, want := range []Condition{{2, 1, true}, {0, -0.5, true}} {
+		if got := leaves[2][i]; got.Feature != want.Feature || !got.Above || got.At < want.At-0.02 || got.At > want.At+0.02 {
+			t.Errorf("got the condition %v, want %v", got, want)
+		}
+	}
+	if leaves := Strategy(label(func(x []float32) int { return side[x[2]+x[1]/4 > 1] * (1 + side[x[0] > 0]) })); leaves != nil {
+		t.Errorf("a slanted border gave the leaves %v", leaves)
+	}
+}

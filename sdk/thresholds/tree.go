@@ -34,9 +34,9 @@ type node struct {
 }
 
 // addTree grows a tree on the given rows, best split first, adds it to the logits of all rows
-// and returns its splits.
-func (b *booster) addTree(rows []int) []split {
-	root := b.newNode(rows, nil)
+// and returns it with its splits.
+func (b *booster) addTree(rows []int) (root *node, splits []split) {
+	root = b.newNode(rows, nil)
 	ranked := make([]split, b.features)
 	for feature := range ranked {
 		ranked[feature] = b.bestSplit(root, feature)
@@ -48,7 +48,6 @@ func (b *booster) addTree(rows []int) []split {
 		features[i] = ranked[i].feature
 	}
 
-	var splits []split
 	for leaves := []*node{root}; len(leaves) < mostLeaves; {
 		best := slices.MaxFunc(leaves, func(a, b *node) int { return cmp.Compare(a.gain, b.gain) })
 		if best.gain <= leastGain {
@@ -60,24 +59,28 @@ func (b *booster) addTree(rows []int) []split {
 		leaves = append(leaves, best.right)
 	}
 
-	for row := range b.labels {
-		n := root
-		for n.left != nil {
-			if b.value(row, n.feature) <= n.at {
-				n = n.left
-			} else {
-				n = n.right
-			}
-		}
-		if n.step == nil {
-			for class := range b.classes {
-				newton := n.total[2*class] / (n.total[2*class+1] + ridge)
-				n.step = append(n.step, shrinkage*max(-longestStep, min(longestStep, newton)))
-			}
-		}
-		add(b.logits[row*b.classes:][:b.classes], n.step)
+	for row, values := range b.rows {
+		add(b.logits[row*b.classes:][:b.classes], b.predict(root, values))
 	}
-	return splits
+	return root, splits
+}
+
+// predict returns what a tree adds to the logits of a cell.
+func (b *booster) predict(n *node, values []float32) []float32 {
+	for n.left != nil {
+		if values[n.feature] <= n.at {
+			n = n.left
+		} else {
+			n = n.right
+		}
+	}
+	if n.step == nil {
+		for class := range b.classes {
+			newton := n.total[2*class] / (n.total[2*class+1] + ridge)
+			n.step = append(n.step, shrinkage*max(-longestStep, min(longestStep, newton)))
+		}
+	}
+	return n.step
 }
 
 // newNode returns a leaf that knows its best split on any of the features.
@@ -117,12 +120,17 @@ func (b *booster) divide(n *node, features []int) {
 func (b *booster) lastOnLeft(n *node) float32 {
 	left := make([]float32, len(n.total))
 	var near []int
-	taken := 0
+	taken, next := 0, uint8(binCount) // The bins between two that are in use may be empty.
+	for _, row := range n.rows {
+		if bin := b.bins[n.feature][row]; bin > n.bin {
+			next = min(next, bin)
+		}
+	}
 	for _, row := range n.rows {
 		if bin := b.bins[n.feature][row]; bin < n.bin {
 			add(left, b.slope(row))
 			taken++
-		} else if bin <= n.bin+1 {
+		} else if bin <= next {
 			near = append(near, row)
 		}
 	}
