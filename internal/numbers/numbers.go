@@ -50,3 +50,15 @@ func Groups(of []int32, count int) [][]int32 {
 	}
 	return groups
 }
+
+// Pick returns the values at some places, or nil if values is nil.
+func Pick[T any](values []T, places []int32) []T {
+	if values == nil {
+		return nil
+	}
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
+	}
+	return picked
+}

@@ -30,6 +30,11 @@ type Interaction struct {
 	// Confidence holds the stated probability that each row's Named is right.
 	Confidence []float32
 
+	// Samples, if set, holds each row's sample. The intervals then also cover the variation between samples, as these
+	// rows and those of Further show it. Further is a play on other samples that training did not see.
+	Samples []int32
+	Further *Interaction
+
 	// Targets and Hits have one entry for each round of the game: the target's row, and whether
 	// the receiver found it. Without Targets, every round counts as having a target of its own.
 	Targets []int32

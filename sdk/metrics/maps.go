@@ -86,7 +86,7 @@ func (s *Summary) drawMaps(table *cells.Table, entries []int32) {
 			filled = append(filled, of)
 		}
 	}
-	s.Samples = len(filled)
+	s.Samples = max(s.Samples, len(filled))
 	shown := sample(len(filled), mapLimit)
 	for _, i := range shown {
 		rows := members[filled[i]]

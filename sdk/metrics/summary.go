@@ -51,6 +51,7 @@ type Summary struct {
 	ClassSizes []int    `json:"class_sizes,omitempty"`
 
 	// The scores. Each is nil when the record cannot give it.
+	MacroF1          *Estimate `json:"macro_f1,omitempty"`
 	Identification   *Estimate `json:"identification,omitempty"`
 	BalancedAccuracy *Estimate `json:"balanced_accuracy,omitempty"`
 	Accuracy         *Estimate `json:"accuracy,omitempty"`
@@ -122,6 +123,7 @@ func Summarise(record Record) (*Summary, error) {
 	}
 
 	s := &Summary{Cells: table.Len(), Features: len(table.Features), Classes: table.Classes, ClassSizes: make([]int, held.Classes)}
+	s.Samples = len(table.SampleNames)
 	for _, class := range all.labelled {
 		s.ClassSizes[class]++
 	}
@@ -219,7 +221,7 @@ func (s *Summary) score(held *Interaction) {
 	}
 	s.MutualInformation, s.Majorities, s.Confusion = MutualInformation(held), Majorities(held), Confusion(held)
 	if s.Confusion != nil {
-		s.BalancedAccuracy, s.Accuracy = new(BalancedAccuracy(held)), new(Accuracy(held))
+		s.MacroF1, s.BalancedAccuracy, s.Accuracy = new(MacroF1(held)), new(BalancedAccuracy(held)), new(Accuracy(held))
 		if len(held.Confidence) > 0 {
 			s.CalibrationError = new(CalibrationError(held))
 		}
