@@ -12,7 +12,7 @@ const module = "github.com/escell/escell"
 // layers lists the packages from the bottom up. A package imports only from its own layer and those below.
 // A name stands for the packages under it too, unless one of them is listed itself.
 var layers = [][]string{
-	{"internal/kernel", "internal/cores", "internal/numbers", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/onnxpb", "internal/pluginpb"},
+	{"internal/kernel", "internal/cores", "internal/numbers", "internal/reservoir", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/onnxpb", "internal/pluginpb"},
 	{"internal/ops"},
 	{"internal/engine"},
 	{"sdk/graph"},

@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// byGroup gives whole groups to the parts. Of some random ways to do so it keeps the one that splits the
-// classes most evenly. It looks at how many cells each class has, and never at a measurement.
-func (s *Split) byGroup(t *Table, testFraction float64, random *rand.Rand) error {
+// byGroup gives whole groups to the parts, at random but so that each part has each class where it can. If even, it
+// keeps the way that splits the classes most evenly. It looks at how many cells each class has, and never at a measurement.
+func (s *Split) byGroup(t *Table, testFraction float64, even bool, random *rand.Rand) error {
 	counts := make([]map[int]int, len(t.GroupNames)) // cells by group and class
 	var groups []int
 	totals := make([]int, len(t.Classes)+1)
@@ -29,6 +29,10 @@ func (s *Split) byGroup(t *Table, testFraction float64, random *rand.Rand) error
 	}
 	rest := len(groups) - tests
 	validations := min(max(int(math.Round(ValidationFraction*float64(rest))), 1), rest-1)
+	if !even {
+		// It takes three held-out groups to say much of how they vary.
+		validations = max(validations, min(3-tests, rest/2))
+	}
 	partAt := func(place int) Part {
 		switch {
 		case place < tests:
@@ -50,7 +54,7 @@ func (s *Split) byGroup(t *Table, testFraction float64, random *rand.Rand) error
 				have[class][partAt(place)] += n
 			}
 		}
-		if cost := unevenness(have, totals, want); cost < least {
+		if cost := unevenness(have, totals, want, even); cost < least {
 			least, best = cost, slices.Clone(groups)
 		}
 	}
@@ -68,16 +72,18 @@ func (s *Split) byGroup(t *Table, testFraction float64, random *rand.Rand) error
 	return nil
 }
 
-// unevenness measures how far the classes are from the wanted shares. A class that is missing from a part
+// unevenness measures, if even, how far the classes are from the wanted shares. A class that is missing from a part
 // costs more than any imbalance, and most when that part is training.
-func unevenness(have [][3]int, totals []int, want [3]float64) float64 {
+func unevenness(have [][3]int, totals []int, want [3]float64, even bool) float64 {
 	cost := 0.0
 	for class, total := range totals {
 		for part, share := range want {
 			if total == 0 || share == 0 {
 				continue
 			}
-			cost += math.Abs(float64(have[class][part])/float64(total) - share)
+			if even {
+				cost += math.Abs(float64(have[class][part])/float64(total) - share)
+			}
 			if have[class][part] == 0 {
 				cost += [3]float64{100, 2, 4}[part]
 			}

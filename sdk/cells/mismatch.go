@@ -10,6 +10,8 @@ type Mismatch struct {
 	Feature int
 	// Trained and Given are typical magnitudes: the upper quartiles. Given is NaN if no new cell has a value.
 	Trained, Given float32
+	// Transformed says that no factor explains it: one side is standardised, or has an arcsinh or a logarithm.
+	Transformed bool
 }
 
 // Mismatches compares new cells, one row of values each, with the profile of the training cells. It finds other
@@ -29,9 +31,9 @@ func (p Profile) Mismatches(values []float32) []Mismatch {
 		}
 	}
 	c := comparison{p, given, comparable, count >= enoughValues}
-	found := comparable
-	if !c.otherUnits() && !c.otherTransform() && !c.otherSign() {
-		transformed := c.someTransformed()
+	found, transformed := comparable, c.someTransformed()
+	allTransformed := c.otherSign() || c.otherTransform(math.Inf(1))
+	if !allTransformed && !c.otherUnits() && !c.otherTransform(3) {
 		found = slices.DeleteFunc(comparable, func(f int) bool { return !transformed[f] && !c.apart(f) })
 	}
 	// The features that differ most come first.
@@ -39,11 +41,11 @@ func (p Profile) Mismatches(values []float32) []Mismatch {
 	var mismatches []Mismatch
 	for f, trained := range p {
 		if c.enough && given[f].Missing == 1 && trained.Missing < 0.02 && len(trained.Quantiles) == len(profileLevels) {
-			mismatches = append(mismatches, Mismatch{f, trained.Quantiles[2], float32(math.NaN())})
+			mismatches = append(mismatches, Mismatch{Feature: f, Trained: trained.Quantiles[2], Given: float32(math.NaN())})
 		}
 	}
 	for _, f := range found {
-		mismatches = append(mismatches, Mismatch{f, p[f].Quantiles[2], given[f].Quantiles[2]})
+		mismatches = append(mismatches, Mismatch{f, p[f].Quantiles[2], given[f].Quantiles[2], allTransformed || transformed[f]})
 	}
 	return mismatches
 }
@@ -84,9 +86,10 @@ func (c comparison) otherUnits() bool {
 	return math.Abs(median(gaps)) > math.Log(limit)
 }
 
-// otherTransform reports that a usual transform of one side explains the features as a whole.
-func (c comparison) otherTransform() bool {
-	return c.enough && len(c.features) > 0 && slices.Contains(c.explanations(c.features, 0.2, 3), true)
+// otherTransform reports that a usual transform of one side explains the features as a whole, far better than
+// staining up to brightest times brighter or dimmer.
+func (c comparison) otherTransform(brightest float64) bool {
+	return c.enough && len(c.features) > 0 && slices.Contains(c.explanations(c.features, 0.2, brightest), true)
 }
 
 // someTransformed marks the features that one transform explains each by itself, as when the markers were
@@ -99,7 +102,12 @@ func (c comparison) someTransformed() []bool {
 			continue
 		}
 		for way, fits := range c.explanations([]int{f}, 0.4, math.Inf(1)) {
-			if fits {
+			// A slide with few positive cells has the quantiles of transformed values, but those few lie far beyond them.
+			raw, transformed := c.trained[f].Largest, c.given[f].Largest
+			if way%2 == 1 {
+				raw, transformed = transformed, raw
+			}
+			if fits && float64(transformed) <= usualTransforms[way/2](8*float64(raw)) {
 				explained[way] = append(explained[way], f)
 				marked[f] = c.distance(f) > math.Log(20)
 			}

@@ -14,9 +14,13 @@ const (
 	Training Part = iota
 	Validation
 	Test
+	// Unused is for a cell with no measurements.
+	Unused
 )
 
-func (p Part) String() string { return [...]string{"training", "validation", "test"}[min(p, Test)] }
+func (p Part) String() string {
+	return [...]string{"training", "validation", "test", ""}[min(p, Unused)]
+}
 
 // Split gives each cell of a table to one part.
 type Split struct {
@@ -44,12 +48,13 @@ func NewSplit(t *Table, testFraction float64, seed uint64) (Split, error) {
 		return Split{}, fmt.Errorf("the test fraction is %v and must be at least 0 and below 1", testFraction)
 	}
 	s, random := Split{Parts: make([]Part, t.Len())}, rand.New(rand.NewPCG(seed, 2))
-	if t.Groups == nil && t.Patches != nil && t.Len() > 1 {
+	regions := t.Groups == nil && t.Patches != nil && t.Len() > 1
+	if regions {
 		t = t.regions(testFraction)
 	}
 	if t.Groups == nil {
 		s.stratify(t, testFraction, random)
-	} else if err := s.byGroup(t, testFraction, random); err != nil {
+	} else if err := s.byGroup(t, testFraction, regions, random); err != nil {
 		return Split{}, err
 	}
 	s.noteAbsences(t, testFraction > 0)

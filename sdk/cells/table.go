@@ -1,5 +1,10 @@
 package cells
 
+import (
+	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/numbers"
+)
+
 // Table holds the measurements of many cells. Only Features and Values are required.
 type Table struct {
 	// Features names the measurements.
@@ -38,4 +43,35 @@ func (t *Table) Len() int { return len(t.Values) / max(len(t.Features), 1) }
 func (t *Table) Row(i int) []float32 {
 	width := len(t.Features)
 	return t.Values[i*width : (i+1)*width]
+}
+
+// Measured reports whether any of a cell's values is there. A cell with none gets no symbol.
+func Measured(row []float32) bool {
+	for _, x := range row {
+		if !missing(x) {
+			return true
+		}
+	}
+	return false
+}
+
+// Pick returns a table of some rows of one that has no patches.
+func (t *Table) Pick(rows []int32) *Table {
+	picked := *t
+	picked.Values = make([]float32, len(rows)*len(t.Features))
+	kernel.GatherRows(picked.Values, t.Values, len(t.Features), rows)
+	picked.Labels, picked.Groups, picked.Samples = numbers.Pick(t.Labels, rows), numbers.Pick(t.Groups, rows), numbers.Pick(t.Samples, rows)
+	picked.X, picked.Y = numbers.Pick(t.X, rows), numbers.Pick(t.Y, rows)
+	return &picked
+}
+
+// MeasuredRows returns the cells that are [Measured].
+func (t *Table) MeasuredRows() []int32 {
+	rows := make([]int32, 0, t.Len())
+	for row := range t.Len() {
+		if t.Patches != nil || Measured(t.Row(row)) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
 }

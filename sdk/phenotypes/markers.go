@@ -20,10 +20,15 @@ var (
 		`asinh|arcsinh|log|log1p|logicle|norm|normali[sz]ed|scaled|raw|comp|\d{2,3}[A-Z][a-z]|[A-Z][a-z]\d{2,3}Di)$`)
 	average = lazy.Regexp(`(?i)mean|median|avg|average`)
 	spread  = lazy.Regexp(`(?i)(^|[^a-z])(min|max|sd|std|stdev|stddev|variance|p1|p25|p75|p99)(intensity|[^a-z0-9]|$)`)
+	shape = lazy.Regexp(shapeWords)
 	// unspecific matches what every cell has: a shape, scatter and DNA.
-	unspecific = lazy.Regexp(`(?i)area|perimeter|axis|eccentricity|solidity|extent|circularity|compactness|orientation|diameter|caliper|length|` +
-		`^(size|fsc|ssc|dapi|hoechst|dna|autofluorescence)`)
+	unspecific = lazy.Regexp(shapeWords + `|^(fsc|ssc|dapi|hoechst|dna|autofluorescence)`)
 )
+
+const shapeWords = `(?i)area|perimeter|axis|eccentricity|solidity|extent|circularity|compactness|orientation|diameter|caliper|length|^size`
+
+// IsShape reports whether a column measures a cell's size or shape, and no stain.
+func IsShape(column string) bool { return shape().MatchString(column) }
 
 // Marker returns the marker that a column measures: "CD8" for "Nucleus CD8 (Opal 540) Mean" or "CD8_Cytoplasm".
 // It returns the whole name if no part of it is left.
