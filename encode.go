@@ -12,7 +12,7 @@ import (
 )
 
 // Encode returns each cell's symbol, or its Length symbols. Values holds one row of raw values for each cell, in the order of
-// Features, with NaN for a missing one.
+// Features, with NaN for a missing one. A cell with no value at all gets -1.
 func (m *Model) Encode(values []float32) ([]int64, error) {
 	symbols := make([]int64, len(values)/m.Width()*m.Length)
 	return symbols, m.EncodeInto(symbols, values)
@@ -36,6 +36,7 @@ func (m *Model) EncodeInto(symbols []int64, values []float32) error {
 // Naming is what a model says of some cells. A symbol's word and phenotype are in the Lexicon.
 type Naming struct {
 	// Symbols holds each cell's place in the Lexicon. For a sequence it is that of the nearest message.
+	// It is -1, with a confidence of 0, for a cell with no measurement.
 	Symbols []int64
 	// Confidence is the probability that the symbol's phenotype is the right one.
 	Confidence []float32
@@ -113,9 +114,9 @@ func (m *Model) count(values []float32) (int, error) {
 	return 0, fmt.Errorf("there are %d values, which is not a whole number of cells of %d features", len(values), m.width)
 }
 
-// checkEntries returns an error if a place is not in the lexicon, so that callers can look any up.
+// checkEntries returns an error if a place is neither in the lexicon nor -1.
 func (m *Model) checkEntries(entries []int64) error {
-	if slices.ContainsFunc(entries, func(entry int64) bool { return entry < 0 || entry >= int64(len(m.Lexicon)) }) {
+	if slices.ContainsFunc(entries, func(entry int64) bool { return entry < -1 || entry >= int64(len(m.Lexicon)) }) {
 		return errors.New("the model gave a symbol that is not in its lexicon; its file is damaged")
 	}
 	return nil

@@ -67,6 +67,7 @@ func Train(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run
 	job.Training = s.Training
 	l, err := lesson.New(lesson.Plan{
 		Table: table, Job: job, TestFraction: s.TestFraction, Refit: s.Refit, FewLabels: s.FewLabels, Replays: s.Replays, Follow: follow(o.Callbacks),
+		SplitCells: s.Split == "cells", AsIs: s.AsIs, Balance: s.Balance,
 	})
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/escell/escell/internal/engine"
 	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/internal/speaker"
+	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/phenotypes"
 )
@@ -32,12 +33,13 @@ type Model struct {
 	threads int
 	// Each runner computes only what its callers need, and is built on first use.
 	symbols, namings, novelty compiled
-	profile                   func() (cells.Profile, error)
+	checker                   func() (stain.Checker, error)
 }
 
 type compiled func() (*engine.Runner, error)
 
 func newModel(sender *speaker.Speaker) *Model {
+	sender = sender.Guarded()
 	compile := func(outputs ...string) compiled {
 		return sync.OnceValues(func() (*engine.Runner, error) {
 			return engine.NewRunner(ops.FunctionOf(sender.Function.Only(outputs...)), 0)
@@ -49,7 +51,7 @@ func newModel(sender *speaker.Speaker) *Model {
 	}
 	return &Model{
 		Features: sender.Features, Lexicon: sender.Lexicon, Length: sender.Length, Messages: sender.Messages, Patch: sender.Patch,
-		sender: sender, width: ops.Shape(sender.Shape()).Size(), profile: sync.OnceValues(sender.Profile),
+		sender: sender, width: ops.Shape(sender.Shape()).Size(), checker: sync.OnceValues(sender.Checker),
 		symbols: compile("symbol"), namings: compile(naming...), novelty: compile("novelty"),
 	}
 }

@@ -26,7 +26,7 @@ func Presets() []NamedSettings {
 		return Settings{
 			Game:   sdk.Part{"name": "discrimination", "informed": informed},
 			Sender: part("paper"), Receiver: sdk.Part{"name": "dot", "hidden": []int{}, "embedding": 15},
-			Channel: relaxed, Training: sdk.Training{Optimizer: "adam", Rate: 0.01},
+			Channel: relaxed, Training: sdk.Training{Optimizer: "adam", Rate: 0.01}, Split: "cells",
 		}
 	}
 	presets := []NamedSettings{

@@ -55,7 +55,13 @@ func TestAModelDescribesNoRareCell(t *testing.T) {
 		file, _ := run.ONNX()
 		model, _ := export.Unmarshal(file)
 		sender, _ := speaker.Read(model)
-		profile, _ := sender.Profile()
+		checker, _ := sender.Checker()
+		for _, p := range checker.Reference.Populations {
+			if p.Cells < cells.MinDescribed {
+				t.Errorf("a population of the staining reference describes %d cells", p.Cells)
+			}
+		}
+		profile := checker.Profile
 		for f, feature := range profile {
 			for _, value := range append(feature.Quantiles, feature.Largest) {
 				if i := slices.Index(table.Values, value); i >= 0 && i%len(profile) == f {

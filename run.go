@@ -41,6 +41,10 @@ type Record struct {
 	Table json.RawMessage `json:"table,omitempty"`
 	// Cells counts the cells of each part.
 	Cells map[string]int `json:"cells"`
+	// Samples names the samples or groups of each part, if the split kept them whole.
+	Samples map[string][]string `json:"samples,omitempty"`
+	// Corrections holds the correction of each sample that needed one, by its name.
+	Corrections map[string]cells.Correction `json:"corrections,omitempty"`
 	// ScoredOn is the part that Metrics comes from: "test" or, when there is none, "validation" or else "training".
 	ScoredOn string         `json:"scored_on"`
 	Metrics  metrics.Scores `json:"metrics"`
@@ -70,8 +74,9 @@ type Record struct {
 }
 
 func newRun(o *lesson.Outcome, s Settings, plugins []sdk.Origin) *Run {
-	return &Run{Model: newModel(o.Sender), Parts: o.Split.Parts, Played: o.Played, receiver: o.Receiver, Record: Record{
-		Format: runfolder.Format, Settings: s, Plugins: plugins, Steps: o.Steps, Notes: o.Split.Notes,
+	return &Run{Model: newModel(o.Sender), Parts: o.Parts, Played: o.Played, receiver: o.Receiver, Record: Record{
+		Format: runfolder.Format, Settings: s, Plugins: plugins, Steps: o.Steps, Notes: o.Notes,
+		Samples: o.Samples, Corrections: o.Corrections,
 		Families: o.Spec.Families > 0, Informed: o.Spec.Context > 0, Classifies: o.Spec.Classifies, Refitted: o.Refitted,
 		Cells: o.Cells, ScoredOn: o.ScoredOn.String(), Metrics: o.Metrics, Validation: o.Validation, Figures: o.Figures,
 		World: o.World, Agreement: o.Agreement, Findings: o.Findings, Summary: o.Summary,
@@ -98,7 +103,8 @@ func (r *Run) Save(dir string, o SaveOptions) error {
 }
 
 // Evaluate scores the run on every cell of a table, whose features must be the model's, in its order.
-// Classes are matched by name, in any letter case.
+// It takes the values as they are, so call [Model.Correct] on each sample first. Classes are matched by name, in any
+// letter case. Cells with no measurement are left out.
 func (r *Run) Evaluate(table *cells.Table) (scores metrics.Scores, err error) {
 	if err = table.Check(); err == nil {
 		err = r.sees(table)
@@ -109,10 +115,13 @@ func (r *Run) Evaluate(table *cells.Table) (scores metrics.Scores, err error) {
 	if !slices.EqualFunc(table.Features, r.Features, strings.EqualFold) {
 		return scores, fmt.Errorf("the table's features must be the model's, in order: %.300q", r.Features)
 	}
-	rows := numbers.Span[int32](0, table.Len())
+	rows := table.MeasuredRows()
 	played, err := play.Stage{Table: table, Threads: r.threads}.Judge(r.sender, r.receiver.Function, rows)
 	if err != nil {
 		return scores, err
+	}
+	if played.Samples = numbers.Pick(table.Groups, rows); played.Samples == nil {
+		played.Samples = numbers.Pick(table.Samples, rows)
 	}
 	scores, err = metrics.ScoreAll(played, table, rows, r.Record.Settings.World.Attributes)
 	named := r.sender.ClassesAmong(table.Classes)

@@ -17,6 +17,9 @@ type Settings struct {
 	Symbols      int            `json:"symbols" help:"the most symbols in the vocabulary; 0 leaves it to the game"`
 	Length       int            `json:"length" help:"the most symbols in a message; above 1, symbol 0 is the end mark"`
 	TestFraction float64        `json:"test_fraction" help:"the share of the cells that is held out for the reported figures; may be 0"`
+	Split        string         `json:"split" help:"cells, to hold out single cells; when it is empty, whole samples are held out if four or more have labels"`
+	AsIs         bool           `json:"as_is" help:"correct no sample for its staining, in training or later"`
+	Balance      float64        `json:"balance" help:"from 0, which gives each cell its likeliest phenotype, to 1, which favours rare ones as if all were equally common"`
 	Refit        bool           `json:"refit" help:"keep agents that learned from the validation cells too, and follow a second training without them; it has no effect with training.patience"`
 	Patch        int            `json:"patch" help:"for an image: the side of each patch in pixels; 0 fits it to the cells, or is 32 without a mask"`
 	FewLabels    int            `json:"few_labels" help:"if most cells have no label and the typical class has fewer than this, infer labels for the others; 0 never does"`
@@ -78,6 +81,10 @@ func (s Settings) check() error {
 		return fmt.Errorf("symbols is %d and must be from 2 to %d", s.Symbols, mostSymbols)
 	case !(s.TestFraction >= 0 && s.TestFraction < 1):
 		return fmt.Errorf("the test fraction is %v and must be at least 0 and below 1", s.TestFraction)
+	case s.Split != "" && s.Split != "cells":
+		return fmt.Errorf("split is %q and must be \"cells\" or empty; to hold out the values of a column, name it with --group", s.Split)
+	case !(s.Balance >= 0 && s.Balance <= 1):
+		return fmt.Errorf("balance is %v and must be from 0 to 1", s.Balance)
 	case s.FewLabels < 0 || s.Replays < 0 || s.Replays > mostReplays:
 		return fmt.Errorf("few_labels is %d and replays is %d; neither can be negative, and replays can be at most %d", s.FewLabels, s.Replays, mostReplays)
 	case s.Length < 0 || s.Length > sdk.MaxLength:

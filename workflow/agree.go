@@ -30,7 +30,7 @@ func Agree(ctx context.Context, models [2]string, paths []string, o tables.Optio
 		if err != nil {
 			return Agreement{}, err
 		}
-		table, err := readFor(ctx, model, paths, o, anyScale)
+		table, err := readFor(ctx, model, paths, inherit(o, trainedOptions(path)), Staining{AnyScale: anyScale})
 		if err != nil {
 			return Agreement{}, fmt.Errorf("for %s: %w", path, err)
 		}

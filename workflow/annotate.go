@@ -8,12 +8,13 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 )
 
-// annotate writes each cell with what a model says of it. It also writes the column "split" if it is given each row's part.
-func annotate(ctx context.Context, model *escell.Model, e Encoding, parts []cells.Part) (int, error) {
+// annotate writes each cell with what a model says of it. For the cells of a training it also writes the column "split".
+func annotate(ctx context.Context, model *escell.Model, e Encoding) (int, error) {
 	model = model.WithThreads(1) // The reader spreads the blocks over the cores.
 	words, phenotypes := make([]string, len(model.Lexicon)), make([]string, len(model.Lexicon))
 	for i, w := range model.Lexicon {
@@ -26,12 +27,12 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding, parts []cell
 	if model.HasNovelty() {
 		a.Columns = append(a.Columns, "novelty", "novel")
 	}
-	if parts != nil {
+	if e.trained != nil {
 		a.Columns = append(a.Columns, "split")
 	}
-	if !e.AnyScale {
-		watch := &scaleWatch{model: model, files: map[string]*scaleTally{}}
-		a.Watch, a.Done = watch.see, watch.verdict
+	if s := e.staining(); !s.AsIs || !s.AnyScale {
+		a.Correct = func(values []float32) (cells.Correction, error) { return s.fit(model, values) }
+		a.Corrected = s.tell
 	}
 	name := func(_ int, values []float32) (escell.Naming, error) { return model.Name(values) }
 	if e.pixels != nil {
@@ -40,6 +41,11 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding, parts []cell
 		}
 	}
 	a.Fill = func(first int, values []float32) ([]tables.Values, error) {
+		if e.trained != nil {
+			if err := e.trained.correct(first, values, len(model.Features)); err != nil {
+				return nil, err
+			}
+		}
 		naming, err := name(first, values)
 		codes := numbers.As[int32](naming.Symbols)
 		columns := []tables.Values{{Ints: naming.Symbols}, {Codes: codes, Names: words}, {Codes: codes, Names: phenotypes}, {Floats: naming.Confidence}}
@@ -51,29 +57,54 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding, parts []cell
 			novelty, err = model.Novelty(values)
 			columns = append(columns, tables.Values{Floats: novelty}, tables.Values{Ints: marks(novelty)})
 		}
-		if parts == nil || err != nil {
+		if e.trained == nil || err != nil {
 			return columns, err
 		}
-		if first+len(codes) > len(parts) {
-			return nil, errors.New("a table changed during training; train again")
-		}
-		names := []string{cells.Training.String(), cells.Validation.String(), cells.Test.String(), noPart: ""}
-		return append(columns, tables.Values{Codes: numbers.As[int32](parts[first:][:len(codes)]), Names: names}), nil
+		names := []string{cells.Training.String(), cells.Validation.String(), cells.Test.String(), cells.Unused.String()}
+		return append(columns, tables.Values{Codes: numbers.As[int32](e.trained.parts[first:][:len(codes)]), Names: names}), nil
 	}
 	return tables.Annotate(ctx, e.Paths, e.Out, a, e.Table)
 }
 
-// noPart is the part of a row that is no cell.
-const noPart = cells.Test + 1
+// trainedRows is what a training made of each row of its files.
+type trainedRows struct {
+	parts       []cells.Part
+	samples     []int32
+	corrections []cells.Correction // of each sample; nil if none has one
+}
 
-// partsByRow returns the part of each row of the files, given those of the cells and the rows that were omitted.
-func partsByRow(parts []cells.Part, omitted []int) []cells.Part {
-	all := make([]cells.Part, 0, len(parts)+len(omitted))
+// newTrainedRows takes a run with its table, and the rows of the files that are no cells.
+func newTrainedRows(run *escell.Run, table *cells.Table, omitted []int) *trainedRows {
+	t := &trainedRows{parts: byRow(run.Parts, omitted, cells.Unused)}
+	if len(run.Record.Corrections) > 0 {
+		t.samples = byRow(table.Samples, omitted, 0)
+		for _, name := range table.SampleNames {
+			t.corrections = append(t.corrections, run.Record.Corrections[name])
+		}
+	}
+	return t
+}
+
+// correct gives the rows from first on the corrections that they had in training.
+func (t *trainedRows) correct(first int, values []float32, width int) error {
+	rows := len(values) / width
+	if first+rows > len(t.parts) {
+		return errors.New("a table changed during training; train again")
+	}
+	if t.corrections != nil {
+		stain.Apply(t.corrections, t.samples[first:][:rows], values, width)
+	}
+	return nil
+}
+
+// byRow returns a value for each row of the files, given those of the cells and the rows that were omitted.
+func byRow[T any](values []T, omitted []int, blank T) []T {
+	all := make([]T, 0, len(values)+len(omitted))
 	for _, row := range omitted {
 		between := row - len(all)
-		all, parts = append(append(all, parts[:between]...), noPart), parts[between:]
+		all, values = append(append(all, values[:between]...), blank), values[between:]
 	}
-	return append(all, parts...)
+	return append(all, values...)
 }
 
 // marks returns 1 for each novel cell, and 0 for the others.

@@ -17,6 +17,7 @@ import (
 	"github.com/escell/escell/internal/lazy"
 	"github.com/escell/escell/internal/palette"
 	"github.com/escell/escell/internal/report"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue"
 	"github.com/escell/escell/sdk/tissue/measure"
@@ -30,8 +31,9 @@ type Drawing struct {
 	// A run that maps regions takes no Mask.
 	Image        *tissue.Image
 	Mask, Nuclei *tissue.Mask
-	// AnyScale accepts measurements that are on plainly another scale than the training cells'.
-	AnyScale bool
+	// These are as in [Staining].
+	AsIs, AnyScale bool
+	Corrected      func(sample string, correction cells.Correction)
 
 	// Symbols, if set, is a table of the image's cells, with the run's features or as the run encoded it. Nothing is measured then.
 	// CellColumn names its column of the mask's ids, if that is not clear, and Table says how to read it.
@@ -45,6 +47,8 @@ type Drawing struct {
 	// Note, if set, is told what the user should know.
 	Note func(format string, args ...any)
 }
+
+func (d Drawing) staining() Staining { return Staining{d.AsIs, d.AnyScale, d.Corrected} }
 
 // OverlayFormat returns "png", "html", "geojson" or "tiff", by the extension of a file.
 func OverlayFormat(path string) (string, error) {
@@ -157,8 +161,8 @@ func measuredSymbols(ctx context.Context, model *escell.Model, d Drawing) ([]ove
 	if err != nil {
 		return nil, err
 	}
-	if err := model.CheckScale(table.Values); err != nil && !d.AnyScale {
-		return nil, fmt.Errorf("%s: %w", d.Image.Name, overridable(err))
+	if err := d.staining().correct(model, table, d.Image.Name, 0); err != nil {
+		return nil, err
 	}
 	naming, err := model.Name(table.Values)
 	if err != nil {
@@ -168,11 +172,11 @@ func measuredSymbols(ctx context.Context, model *escell.Model, d Drawing) ([]ove
 }
 
 func named(located []tissue.Cell, naming escell.Naming) []overlay.Cell {
-	cells := make([]overlay.Cell, len(located))
+	shown := make([]overlay.Cell, len(located))
 	for i, cell := range located {
-		cells[i] = overlay.Cell{ID: cell.ID, Symbol: int(naming.Symbols[i]), Confidence: naming.Confidence[i]}
+		shown[i] = overlay.Cell{ID: cell.ID, Symbol: int(naming.Symbols[i]), Confidence: naming.Confidence[i]}
 	}
-	return cells
+	return slices.DeleteFunc(shown, func(cell overlay.Cell) bool { return cell.Symbol < 0 })
 }
 
 // nameChannels returns an error unless the image has a run's channels, or has as many unnamed ones, which it renames.

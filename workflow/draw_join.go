@@ -53,6 +53,7 @@ func listedSymbols(ctx context.Context, model *escell.Model, d Drawing) ([]overl
 	if err != nil {
 		return nil, fmt.Errorf("the column %q of %s does not fit %s: %w", column, d.Symbols, d.Mask.Name, err)
 	}
+	rows = slices.DeleteFunc(rows, func(row int) bool { return naming.Symbols[row] < 0 })
 	if len(rows) < len(located) {
 		d.Note("%d of the mask's %d cells are not in %s, and have no symbol.", len(located)-len(rows), len(located), d.Symbols)
 	}
@@ -68,11 +69,8 @@ func encodeRows(ctx context.Context, model *escell.Model, d Drawing) (table *cel
 	if model.Patch != nil {
 		return nil, naming, fmt.Errorf("the run looks at pixels, and %s holds no symbols; leave --table out", d.Symbols)
 	}
-	if table, _, err = tables.ReadFeatures(ctx, []string{d.Symbols}, model.Features, d.Table); err != nil {
+	if table, err = readFor(ctx, model, []string{d.Symbols}, d.Table, d.staining()); err != nil {
 		return nil, naming, err
-	}
-	if err := model.CheckScale(table.Values); err != nil && !d.AnyScale {
-		return nil, naming, fmt.Errorf("%s: %w", d.Symbols, overridable(err))
 	}
 	naming, err = model.Name(table.Values)
 	return table, naming, err
@@ -87,8 +85,8 @@ func encodedRows(ctx context.Context, model *escell.Model, d Drawing) (table *ce
 	for row, label := range table.Labels {
 		number := table.Row(row)[0]
 		symbol := int(number)
-		if float32(symbol) != number || symbol < 0 || symbol >= len(model.Lexicon) || label == cells.Unlabelled ||
-			strings.TrimPrefix(table.Classes[label], "'") != strings.TrimPrefix(model.Lexicon[symbol].Word, "'") {
+		if number != -1 && (float32(symbol) != number || symbol < 0 || symbol >= len(model.Lexicon) || label == cells.Unlabelled ||
+			strings.TrimPrefix(table.Classes[label], "'") != strings.TrimPrefix(model.Lexicon[symbol].Word, "'")) {
 			return nil, naming, fmt.Errorf("%s, row %d: its symbol and word are not this run's, or lexicon.csv has changed since; "+
 				"give the table of measurements, or encode it again", d.Symbols, row+1)
 		}

@@ -19,7 +19,7 @@ func showPatches(ctx context.Context, scene *overlay.Scene, model *escell.Model,
 	if err := nameChannels(d.Image, model.Features, d.Note); err != nil { // The legend shows the names too.
 		return err
 	}
-	set, err := Slide{Image: d.Image, Mask: d.Mask}.Patches(ctx, model, patches.Options{}, d.AnyScale)
+	set, err := Slide{Image: d.Image, Mask: d.Mask}.Patches(ctx, model, patches.Options{}, d.staining())
 	if err != nil {
 		return err
 	}

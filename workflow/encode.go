@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue/patches"
 )
@@ -23,13 +23,17 @@ type Encoding struct {
 	// Out gets one row for each cell: its other columns, then symbol, word, phenotype, confidence, novelty and novel.
 	// For sequences the symbol is the place in the lexicon, and a further column holds the message itself.
 	Out string
-	// AnyScale accepts values that are on plainly another scale than the training cells'.
-	AnyScale bool
+	// These are as in [Staining].
+	AsIs, AnyScale bool
+	Corrected      func(sample string, correction cells.Correction)
 	// Slide, in place of Paths, is for a model that looks at pixels. The other columns are then each cell's id and place.
 	Slide *Slide
 
-	pixels *listing
+	pixels  *listing
+	trained *trainedRows
 }
+
+func (e Encoding) staining() Staining { return Staining{e.AsIs, e.AnyScale, e.Corrected} }
 
 // Encode applies the sender of a run folder or an ONNX file to tables of any length, and returns the number of cells.
 func Encode(ctx context.Context, modelPath string, e Encoding) (int, error) {
@@ -40,17 +44,17 @@ func Encode(ctx context.Context, modelPath string, e Encoding) (int, error) {
 	if err := guardRun(e.Out, modelPath); err != nil {
 		return 0, err
 	}
-	e.Table.Compensate = cmp.Or(e.Table.Compensate, trainedCompensation(modelPath))
+	e.Table = inherit(e.Table, trainedOptions(modelPath))
 	switch {
 	case e.Slide != nil:
 		if err := atomicfile.Distinct(e.Out, e.Slide.files()...); err != nil {
 			return 0, err
 		}
-		if e.pixels, err = e.Slide.listFor(ctx, model, patches.Options{Threads: e.Table.Threads}, e.AnyScale); err != nil {
+		if e.pixels, err = e.Slide.listFor(ctx, model, patches.Options{Threads: e.Table.Threads}, e.staining()); err != nil {
 			return 0, err
 		}
 		defer e.pixels.close()
-		e.Paths, e.AnyScale = []string{e.pixels.path}, true
+		e.Paths, e.AsIs, e.AnyScale = []string{e.pixels.path}, true, true
 	case model.Patch != nil:
 		return 0, errNeedsImage
 	case cores.Count(e.Table.Threads) > 1:
@@ -58,7 +62,7 @@ func Encode(ctx context.Context, modelPath string, e Encoding) (int, error) {
 		warming.Go(func() { warm(model) })
 		defer warming.Wait()
 	}
-	return annotate(ctx, model, e, nil)
+	return annotate(ctx, model, e)
 }
 
 // warm has a model compile itself, which for a small table takes as long as opening it. Any error comes again.

@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/escell/escell"
@@ -18,11 +17,14 @@ type Evaluation struct {
 	// Paths names the tables, and Table says how to read them. The label column is the run's own unless it names another.
 	Paths []string
 	Table tables.Options
-	// AnyScale accepts values that are on plainly another scale than the training cells'.
-	AnyScale bool
+	// These are as in [Staining].
+	AsIs, AnyScale bool
+	Corrected      func(sample string, correction cells.Correction)
 	// Slide, in place of Paths, is for a run that looks at pixels. Table.Labels then names the table of labels.
 	Slide *Slide
 }
+
+func (e Evaluation) staining() Staining { return Staining{e.AsIs, e.AnyScale, e.Corrected} }
 
 // Evaluate scores the run in a folder on every cell of some tables, or of a slide.
 func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Scores, err error) {
@@ -31,13 +33,13 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 		return scores, err
 	}
 	e.Table.Label, run.Model = cmp.Or(e.Table.Label, trained.Options.Label), run.WithThreads(e.Table.Threads)
-	e.Table.Compensate = cmp.Or(e.Table.Compensate, trained.Options.Compensate)
+	e.Table = inherit(e.Table, trained.Options)
 	var table *cells.Table
 	if e.Slide == nil {
-		table, err = readFor(ctx, run.Model, e.Paths, e.Table, e.AnyScale)
+		table, err = readFor(ctx, run.Model, e.Paths, e.Table, e.staining())
 	} else {
 		var pixels *listing
-		if pixels, err = e.Slide.listFor(ctx, run.Model, patches.Options{MostTiles: mostTiles, Threads: e.Table.Threads}, e.AnyScale); err != nil {
+		if pixels, err = e.Slide.listFor(ctx, run.Model, patches.Options{MostTiles: mostTiles, Threads: e.Table.Threads}, e.staining()); err != nil {
 			return scores, err
 		}
 		defer pixels.close()
@@ -49,8 +51,8 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 	return run.Evaluate(table)
 }
 
-// readFor reads a model's features from some tables, and checks their scale.
-func readFor(ctx context.Context, model *escell.Model, paths []string, o tables.Options, anyScale bool) (*cells.Table, error) {
+// readFor reads a model's features from some tables, and corrects each sample.
+func readFor(ctx context.Context, model *escell.Model, paths []string, o tables.Options, s Staining) (*cells.Table, error) {
 	if model.Patch != nil {
 		return nil, errNeedsImage
 	}
@@ -58,9 +60,6 @@ func readFor(ctx context.Context, model *escell.Model, paths []string, o tables.
 	if err != nil {
 		return nil, err
 	}
-	if err := model.CheckScale(table.Values); err != nil && !anyScale {
-		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), overridable(err))
-	}
 	table.Features = model.Features
-	return table, nil
+	return table, s.correct(model, table, strings.Join(paths, ", "), o.Threads)
 }

@@ -54,7 +54,8 @@ func trialCells(sender export.Model) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	profile, err := s.Profile()
+	checker, err := s.Checker()
+	profile := checker.Profile
 	width, plane := ops.Shape(s.Shape()).Size(), ops.Shape(s.Shape()[1:]).Size()
 	values, random := make([]float32, width*min(most, 2+mostValues/width)), rand.New(rand.NewPCG(1, 1))
 	for i := 0; i < len(values); i += plane {

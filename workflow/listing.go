@@ -24,8 +24,8 @@ type listing struct {
 }
 
 // listFor lists the patches that a trained model looks at.
-func (s Slide) listFor(ctx context.Context, model *escell.Model, o patches.Options, anyScale bool) (*listing, error) {
-	set, err := s.Patches(ctx, model, o, anyScale)
+func (s Slide) listFor(ctx context.Context, model *escell.Model, o patches.Options, staining Staining) (*listing, error) {
+	set, err := s.Patches(ctx, model, o, staining)
 	if err != nil {
 		return nil, err
 	}

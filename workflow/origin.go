@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -50,14 +51,21 @@ func originOf(run *escell.Run) (origin, error) {
 	return o, nil
 }
 
-// trainedCompensation returns the choice that a run's FCS files were read with, or "" if there was none.
-func trainedCompensation(dir string) string {
+// trainedOptions returns how a run's tables were read, as far as [inherit] needs it.
+func trainedOptions(dir string) tables.Options {
 	var record struct{ Table origin }
 	// Most runs are spared the parsing, and a bare ONNX file has no record.
-	if data, _ := os.ReadFile(filepath.Join(dir, runfolder.Record)); bytes.Contains(data, []byte(`"compensate"`)) && json.Unmarshal(data, &record) == nil {
-		return record.Table.Options.Compensate
+	data, _ := os.ReadFile(filepath.Join(dir, runfolder.Record))
+	if bytes.Contains(data, []byte(`"compensate":`)) || bytes.Contains(data, []byte(`"group":`)) {
+		_ = json.Unmarshal(data, &record) // Encoding needs no record, so a damaged one counts as none.
 	}
-	return ""
+	return record.Table.Options
+}
+
+// inherit has new tables compensated, and their samples told apart, as the training tables were.
+func inherit(o, trained tables.Options) tables.Options {
+	o.Compensate, o.DefaultGroup = cmp.Or(o.Compensate, trained.Compensate), trained.Group
+	return o
 }
 
 func openWithOrigin(dir string) (*escell.Run, origin, error) {

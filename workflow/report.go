@@ -32,6 +32,7 @@ func writeReport(path string, run *escell.Run) error {
 		Title: origin.Title, Simulated: origin.Simulated, Split: record.ScoredOn, GroupedBy: origin.Options.Group,
 		Training: record.Cells["training"], Validation: record.Cells["validation"], Test: record.Cells["test"],
 		Candidates: record.Metrics.Candidates, Vocabulary: len(run.Lexicon), Families: record.Families, Informed: record.Informed, Refitted: record.Refitted,
+		Samples: record.Samples, Replicates: record.Metrics.Samples, Corrections: record.Corrections,
 		Summary: record.Summary, Used: run.Features, Notes: slices.Concat(record.Notes, origin.Layout.Notes),
 	}
 	if page.Classifies = record.Classifies; run.Patch != nil {

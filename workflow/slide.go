@@ -41,9 +41,9 @@ var ErrNoMask = errors.New("the run gives symbols to cells; name the image's mas
 // errNeedsImage is the error of a model that looks at pixels and is given tables.
 var errNeedsImage = fmt.Errorf("%w; give the image in place of the table, with --mask if it was trained with one", escell.ErrPixels)
 
-// Patches cuts those that a trained model looks at. Pixels of another size or scale than the training image's are
-// refused, unless anyScale is set.
-func (s Slide) Patches(ctx context.Context, model *escell.Model, o patches.Options, anyScale bool) (*patches.Set, error) {
+// Patches cuts those that a trained model looks at, and corrects their staining. Pixels of another size than the
+// training image's are refused, unless AnyScale is set.
+func (s Slide) Patches(ctx context.Context, model *escell.Model, o patches.Options, staining Staining) (*patches.Set, error) {
 	const tolerance = 1.25 // A patch that spans this much more or less tissue shows other cells than training did.
 	switch patch := model.Patch; {
 	case patch == nil:
@@ -52,7 +52,7 @@ func (s Slide) Patches(ctx context.Context, model *escell.Model, o patches.Optio
 		return nil, errors.New("the run maps regions of tissue and knows no cells; leave out --mask")
 	case !patch.Tiles && s.Mask == nil:
 		return nil, ErrNoMask
-	case !anyScale && patch.PixelSize > 0 && s.Image.PixelSize > 0 && math.Abs(math.Log(patch.PixelSize/s.Image.PixelSize)) > math.Log(tolerance):
+	case !staining.AnyScale && patch.PixelSize > 0 && s.Image.PixelSize > 0 && math.Abs(math.Log(patch.PixelSize/s.Image.PixelSize)) > math.Log(tolerance):
 		return nil, overridable(fmt.Errorf("%s: %w (its pixels are %.3g µm wide, and were %.3g); resample the image", s.Image.Name, escell.ErrScale, s.Image.PixelSize, patch.PixelSize))
 	}
 	named := *s.Image
@@ -68,10 +68,7 @@ func (s Slide) Patches(ctx context.Context, model *escell.Model, o patches.Optio
 	if err != nil {
 		return nil, err
 	}
-	if err := model.CheckScale(set.Table.Values); err != nil && !anyScale {
-		return nil, fmt.Errorf("%s: %w", s.Image.Name, overridable(err))
-	}
-	return set, nil
+	return set, staining.correct(model, set.Table, s.Image.Name, o.Threads)
 }
 
 // chosen returns the channels that the options' features and ignore leave.

@@ -144,8 +144,9 @@ func (t Training) addFiles(ctx context.Context, dir string, run *escell.Run, in 
 	}
 	reported := make(chan error, 1)
 	go func() { reported <- writeReport(filepath.Join(dir, runfolder.Report), run) }()
-	symbols := Encoding{Paths: t.Paths, Table: in.options, Out: filepath.Join(dir, runfolder.Symbols), AnyScale: true, pixels: t.pixels}
-	_, err := annotate(ctx, run.Model, symbols, partsByRow(run.Parts, in.layout.Omitted))
+	symbols := Encoding{Paths: t.Paths, Table: in.options, Out: filepath.Join(dir, runfolder.Symbols), AnyScale: true, AsIs: true}
+	symbols.pixels, symbols.trained = t.pixels, newTrainedRows(run, in.table, in.layout.Omitted)
+	_, err := annotate(ctx, run.Model, symbols)
 	if err == nil {
 		err = writeToLabel(dir, run.Record.Findings)
 	}

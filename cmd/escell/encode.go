@@ -18,6 +18,7 @@ func encodeCommand() *cobra.Command {
 		Short: "Give each cell of new tables its symbol",
 		Long: "Encode writes one row for each input row, in order: the input's columns that are not features,\n" +
 			"then symbol, word, phenotype, confidence, novelty and novel (1 for a cell unlike the training cells).\n" +
+			"Each sample is first corrected for its staining, where its cells show that a marker is brighter or dimmer.\n" +
 			"A run folder's lexicon.csv gives the names. The extension chooses CSV, TSV or Parquet.\n" +
 			"A run that was trained on pixels takes an image, with its --mask if it was trained with one.\n" +
 			"For a cohort of images, write both in quotes with a * for the slide's name.",
@@ -28,14 +29,19 @@ func encodeCommand() *cobra.Command {
 	}
 	var e workflow.Encoding
 	cmd.Flags().StringVar(&e.Out, "out", "", "`file` to write: .csv, .tsv or .parquet")
-	addAnyScaleFlag(cmd, &e.AnyScale)
+	corrections := addStainingFlags(cmd, &e.AsIs, &e.AnyScale)
+	e.Corrected = corrections.add
+	cmd.Flags().StringVar(&corrections.out, "corrections", "", "also write the numbers of each sample's correction to this `file`")
 	addThreadsFlag(cmd, &e.Table.Threads)
-	read, in := tableFlags(cmd, "rename"), imageFlags(cmd)
+	read, in := tableFlags(cmd, "rename", "group"), imageFlags(cmd)
 	many := addBatchFlags(cmd)
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e.Paths, e.Table = args[1:], read(e.Table)
 		if many.slurm || len(e.Paths) == 1 && isPattern(e.Paths[0]) {
+			if corrections.out != "" {
+				return usagef("--corrections is for one task; here each task's log says what it corrected")
+			}
 			return encodeSlides(cmd, many, in, args[0], e)
 		}
 		slide, done, err := in.openSlide(cmd, e.Paths)
@@ -46,11 +52,14 @@ func encodeCommand() *cobra.Command {
 		e.Slide = slide
 		rows, err := workflow.Encode(cmd.Context(), args[0], e)
 		if err == nil {
+			err = corrections.write(args[0])
+		}
+		if err == nil {
 			notef(cmd, "Wrote the symbols of %d %s to %s", rows, rowsOf(slide == nil || slide.Mask != nil), e.Out)
 		}
 		return err
 	}
-	guardOutputs(cmd, outputs{"out": output.Symbols})
+	guardOutputs(cmd, outputs{"out": output.Symbols, "corrections": output.Corrections})
 	return cmd
 }
 
@@ -99,8 +108,4 @@ func tableJobs(cmd *cobra.Command, many *batchFlags, modelPath string, paths []s
 		jobs[i] = slideJob{file, slices.Concat([]string{"encode"}, many.forwarded(cmd), []string{"--", modelPath, file}), []string{file}}
 	}
 	return jobs, nil
-}
-
-func addAnyScaleFlag(cmd *cobra.Command, anyScale *bool) {
-	cmd.Flags().BoolVar(anyScale, "any-scale", false, "accept values on plainly another scale than the training cells'")
 }

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/escell/escell/sdk/metrics"
 	"github.com/escell/escell/workflow"
 )
 
@@ -21,9 +17,9 @@ func evalCommand() *cobra.Command {
 	}
 	var e workflow.Evaluation
 	asJSON := cmd.Flags().Bool("json", false, "print the figures as JSON")
-	addAnyScaleFlag(cmd, &e.AnyScale)
+	e.Corrected = addStainingFlags(cmd, &e.AsIs, &e.AnyScale).add
 	addThreadsFlag(cmd, &e.Table.Threads)
-	read, in := tableFlags(cmd, "label", "rename"), imageFlags(cmd)
+	read, in := tableFlags(cmd, "label", "group", "rename"), imageFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		slide, done, err := in.openSlide(cmd, args[1:])
 		defer done()
@@ -45,32 +41,4 @@ func evalCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-func printScores(cmd *cobra.Command, s metrics.Scores, cells string) {
-	out := cmd.OutOrStdout()
-	share := func(name string, value *float64, interval []float64, meaning string) {
-		if value != nil {
-			fmt.Fprintf(out, "  %-18s %5.1f%%  (%.1f to %.1f)  %s\n", name, 100**value, 100*interval[0], 100*interval[1], meaning)
-		}
-	}
-	if s.AttributeAccuracy != nil || s.BagDisentanglement != nil {
-		cells = strings.Replace(cells, "cells", "combinations", 1)
-	}
-	if s.Identification != nil || s.Accuracy != nil {
-		cells += ", with 95% intervals"
-	}
-	fmt.Fprintf(out, "On %d %s:\n", s.Cells, cells)
-	share("identification", s.Identification, s.IdentificationInterval, fmt.Sprintf("the receiver finds the target among %d cells", s.Candidates))
-	share("balanced accuracy", s.BalancedAccuracy, s.BalancedAccuracyInterval, "the symbol names the phenotype, each class weighted alike")
-	share("accuracy", s.Accuracy, s.AccuracyInterval, "the same, each cell weighted alike")
-	fmt.Fprintf(out, "  %-18s %5d\n", "symbols used", s.SymbolsUsed)
-	if s.MessageLength == nil && s.Reconstruction == nil && s.BagDisentanglement == nil {
-		return // Only sequences, reconstruction and worlds of attributes are judged by their language.
-	}
-	for _, figure := range s.Figures() {
-		if figure.Value != nil {
-			fmt.Fprintf(out, "  %-18s %5.2f   %s\n", figure.Name, *figure.Value, figure.Meaning)
-		}
-	}
 }

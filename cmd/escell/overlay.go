@@ -44,7 +44,7 @@ A run that maps regions takes no mask, and gives a symbol to each tile of the im
 	flags.BoolVar(&d.View.NoLabels, "no-labels", false, "leave the symbols' numbers out of a PNG's cells")
 	region := flags.IntSlice("region", nil, "part to show, as `x,y,width,height` in pixels")
 	show := flags.StringSlice("show", nil, "`channels` of the composite, each as NAME, NAME=COLOUR or NAME=COLOUR:LOW:HIGH")
-	addAnyScaleFlag(cmd, &d.AnyScale)
+	d.Corrected = addStainingFlags(cmd, &d.AsIs, &d.AnyScale).add
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format, err := workflow.OverlayFormat(d.Out)

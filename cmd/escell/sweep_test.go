@@ -35,9 +35,9 @@ func TestSweepPicksOnValidationAndDoesOnlyWhatIsMissing(t *testing.T) {
 		if err := json.Unmarshal([]byte(readText(t, filepath.Join(out, run, "run.json"))), &record); err != nil {
 			t.Fatal(err)
 		}
-		mean += record.Validation["balanced_accuracy"].(float64) / 2
+		mean += record.Validation["macro_f1"].(float64) / 2
 	}
-	if got, _ := strconv.ParseFloat(cell(1, "validation_balanced_accuracy"), 64); math.Abs(got-mean) > 1e-6 {
+	if got, _ := strconv.ParseFloat(cell(1, "validation_macro_f1"), 64); math.Abs(got-mean) > 1e-6 {
 		t.Errorf("the table has %v, and the runs' mean is %v", got, mean)
 	}
 	if page := readText(t, filepath.Join(out, "report.html")); !strings.Contains(page, "training.steps is -1") {
@@ -93,7 +93,7 @@ func TestSweepsOfAnImageAndOfAWorld(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const search = "[search]\ntraining.steps = [1, 2]\n"
 	image := fmt.Sprintf("image = '%s/image.tif'\nmask = '%[1]s/mask.tif'\nseeds = [0]\n[settings]\ntable.labels = '%[1]s/labels.csv'\ntest_fraction = 0\n", stored)
-	for want, text := range map[string]string{"balanced_accuracy": image, "reconstruction": "seeds = [0]\n[settings]\npreset = 'attributes'\n"} {
+	for want, text := range map[string]string{"macro_f1": image, "reconstruction": "seeds = [0]\n[settings]\npreset = 'attributes'\n"} {
 		if got := mustCall(t, "sweep", writeText(t, "sweep.toml", text+search), "--out", want); !strings.Contains(got, want+", as") || strings.Contains(got, "failed") {
 			t.Errorf("got %q; want two points ranked by %s", got, want)
 		}

@@ -21,7 +21,7 @@ func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) t
 			flags.String("label", "", "`column` that holds each cell's class")
 			flags.String("labels", "", "second `file` that holds the labels, joined on the cell's id or by row")
 		case "group":
-			flags.String("group", "", "`column` whose samples are kept whole in a split, or \"file\"")
+			flags.String("group", "", "`column` that tells the samples apart, which a split keeps whole, or \"file\"")
 		case "features":
 			flags.StringArray("features", nil, "`patterns` of the columns to use, such as 'CD*,*Mean' (default: every measurement)")
 		case "ignore":

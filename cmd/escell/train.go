@@ -38,6 +38,7 @@ func trainCommand() *cobra.Command {
 	cellTypes := cmd.Flags().String("cell-types", "", "`file` of cell types and their markers to use in place of labels: scimap's CSV or Astir's YAML")
 	gates := cmd.Flags().String("gates", "", "`thresholds` for --cell-types, such as CD3=120,CD8=80, or one number for all markers (default: found from the values)")
 	in := imageFlags(cmd)
+	cmd.Flags().Bool("as-is", false, "do not correct the samples for their staining, now or when the run is used")
 	cmd.Flags().Int("patch", 0, "side of an image's patches, in `pixels` (default: fitted to the cells, or 32 without a mask)")
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -82,7 +83,11 @@ func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Opt
 	for _, note := range run.Record.Notes {
 		notef(cmd, "%s", note)
 	}
+	printCorrections(cmd, run.Record.Corrections)
 	printFigures(cmd, run.Record.Figures)
+	if tested := run.Record.Samples[run.Record.ScoredOn]; tested != nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "Scored on samples that training never saw: %s\n", someOf(tested))
+	}
 	printScores(cmd, run.Record.Metrics, run.Record.ScoredOn+" "+rowsOf(t.Slide == nil || t.Slide.Mask != nil))
 	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s; open %s\n", f.out, filepath.Join(f.out, runfolder.Report))
 	return nil

@@ -27,7 +27,7 @@ type runFlags struct {
 // settingFlags says which setting each flag changes.
 var settingFlags = map[string]string{
 	"preset": "preset", "seed": "seed", "symbols": "symbols", "test-fraction": "test_fraction", "steps": "training.steps",
-	"patch": "patch", "game": "game.name", "sender": "sender.name", "receiver": "receiver.name",
+	"as-is": "as_is", "patch": "patch", "game": "game.name", "sender": "sender.name", "receiver": "receiver.name",
 }
 
 func addRunFlags(cmd *cobra.Command, out string) *runFlags {
@@ -100,7 +100,11 @@ func (f *runFlags) flagChanges(cmd *cobra.Command) (map[string]any, error) {
 	for name, key := range settingFlags {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
 			var value any = flag.Value.String()
-			if flag.Value.Type() != "string" {
+			switch flag.Value.Type() {
+			case "string":
+			case "bool":
+				value = flag.Value.String() == "true"
+			default:
 				value = json.Number(flag.Value.String())
 			}
 			changes = settings.Merge(changes, settings.Spell(map[string]any{key: value}))

@@ -54,10 +54,10 @@ int main(int argc, char **argv) {
     if (!model || (argc > 1 && escell_save(model, argv[1], 0, error, sizeof error))) return fail(error);
     fputc('\n', stderr);
 
-    const float slide[3][MARKERS] = {{15, 1.5f, 1.5f}, {1.5f, 15, 1.5f}, {1.5f, 1.5f, 15}};
+    float slide[3][MARKERS] = {{15, 1.5f, 1.5f}, {1.5f, 15, 1.5f}, {1.5f, 1.5f, 15}};
     int64_t symbols[3];
     float confidence[3];
-    if (escell_check_scale(model, slide[0], 3, error, sizeof error) ||
+    if (escell_correct(model, slide[0], 3, NULL, error, sizeof error) ||
         escell_name(model, slide[0], 3, symbols, confidence, error, sizeof error))
         return fail(error);
     for (int cell = 0; cell < 3; cell++)

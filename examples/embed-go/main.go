@@ -46,7 +46,7 @@ func label(folder string, slide []float32) error {
 	if err != nil {
 		return err
 	}
-	if err := model.CheckScale(slide); err != nil {
+	if _, err := model.Correct(slide); err != nil { // for its staining
 		return err
 	}
 	naming, err := model.Name(slide)

@@ -22,7 +22,7 @@ import (
 // A file is the magic text, a format byte, the gob of content, and the CRC-32 of all that.
 const (
 	magic  = "escell checkpoint\n"
-	format = 1
+	format = 2
 )
 
 type content struct {
@@ -34,6 +34,7 @@ type content struct {
 type File struct {
 	path     string
 	identity func() map[string]string
+	old      bool // it was read from an earlier format
 
 	mu     sync.Mutex
 	stages map[string]*sdk.State
@@ -71,6 +72,11 @@ func (f *File) decode(data []byte) error {
 		return errors.New("it is damaged, or not a checkpoint; start again with --force in place of --resume")
 	}
 	now := f.identity()
+	if f.old = body[0] < format; f.old && now[Samples] != "" {
+		// Format 1 split and corrected samples otherwise, so its weights may have learned from the test cells of today.
+		now, c.Stages = maps.Clone(now), nil
+		delete(now, Samples)
+	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(c.Identity))) {
 		if !same(now[name], c.Identity[name]) {
 			return fmt.Errorf("%s changed since it was written; undo that, or start again with --force in place of --resume", name)
@@ -93,6 +99,10 @@ func (f *File) Train(ctx context.Context, stage string, job sdk.Job) (*sdk.Resul
 		return f.Flush()
 	}
 	result, err := sdk.Train(ctx, job)
+	if err != nil && f.old && job.Resume != nil && ctx.Err() == nil {
+		job.Resume = nil // The built-in agents may have another shape by now.
+		result, err = sdk.Train(ctx, job)
+	}
 	if err == nil {
 		f.keep(stage, result.State)
 	}

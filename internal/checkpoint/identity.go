@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ type Identity struct {
 	Data func() map[string]string
 }
 
+// Samples names the digest of a table's samples.
+const Samples = "the samples"
+
 // digests names each thing that must not change.
 func (id Identity) digests() map[string]string {
 	digests := id.Data()
@@ -36,17 +40,19 @@ func (id Identity) digests() map[string]string {
 	return digests
 }
 
-// same compares two digests. Where they are settings in JSON, one that is zero is as good as one that is absent, so
-// a checkpoint outlasts the adding of a setting.
-func same(a, b string) bool {
+// same compares two digests. Where they are settings in JSON, one that is zero is as good as one that is absent, and
+// so is one that the stored settings know nothing of. So a checkpoint outlasts the adding of a setting.
+func same(now, stored string) bool {
 	var values [2]map[string]any
-	for i, text := range []string{a, b} {
+	for i, text := range []string{now, stored} {
 		decoder := json.NewDecoder(strings.NewReader(text))
 		if decoder.UseNumber(); decoder.Decode(&values[i]) != nil {
-			return a == b
+			return now == stored
 		}
-		dropZeros(values[i])
 	}
+	maps.DeleteFunc(values[0], func(name string, _ any) bool { _, known := values[1][name]; return !known })
+	dropZeros(values[0])
+	dropZeros(values[1])
 	return reflect.DeepEqual(values[0], values[1])
 }
 

@@ -36,7 +36,11 @@ func (l *Lesson) explain(ctx context.Context, n named) (*speaker.Speaker, *pheno
 	}
 
 	findings := &phenotypes.Findings{SlideSymbols: census.SlideSymbols()}
-	if findings.WorthLabelling, err = l.worthLabelling(sender, known); err != nil || sender.Length > 1 {
+	picks, err := l.worthLabelling(sender, known)
+	if len(picks) > 0 {
+		findings.WorthLabelling = numbers.Pick(l.measured, picks)
+	}
+	if err != nil || sender.Length > 1 {
 		return sender, findings, err
 	}
 	for _, family := range l.families(sender.Lexicon) {

@@ -9,7 +9,7 @@ import (
 )
 
 // weighLabels decides whether the labels are few: the typical class has fewer than the setting says, and most
-// cells have none. It also estimates each class's share of all the cells.
+// cells have none.
 func (l *Lesson) weighLabels() {
 	if len(l.table.Classes) == 0 {
 		return
@@ -25,7 +25,6 @@ func (l *Lesson) weighLabels() {
 	}
 	slices.Sort(counts)
 	l.fewLabels = counts[len(counts)/2] < l.plan.FewLabels && 2*unlabelled > len(rows)
-	l.shares = sharesOf(l.labelsOf(rows), len(l.table.Classes))
 	if l.fewLabels {
 		l.split.Notes = append(l.split.Notes, fmt.Sprintf("Only %d training cells have a label, so the agents also learned from labels that were inferred for the others. "+
 			"The scores and the confidence rest on few cells.", len(rows)-unlabelled))

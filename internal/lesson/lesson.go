@@ -12,6 +12,7 @@ import (
 
 	"github.com/escell/escell/internal/checkpoint"
 	"github.com/escell/escell/internal/play"
+	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/metrics"
@@ -24,37 +25,47 @@ type Plan struct {
 	Job sdk.Job
 	// These are the settings of the same names.
 	TestFraction       float64
-	Refit              bool
+	Refit, AsIs        bool
+	Balance            float64
 	FewLabels, Replays int
+	// SplitCells holds out single cells even where there are samples enough to hold out.
+	SplitCells bool
 	// Follow, if set, is told at each check how the agents play on some validation cells. It may return [sdk.ErrStop].
 	Follow func(sdk.Point, *metrics.Interaction, metrics.Scores) error
 }
 
 // Lesson is a plan whose cells have been split.
 type Lesson struct {
-	plan  Plan
-	table *cells.Table
-	stage play.Stage
-	split cells.Split
+	plan Plan
+	// table holds the measured cells of the plan's, corrected for their staining. Measured holds their rows there.
+	table    *cells.Table
+	measured []int32
+	stage    play.Stage
+	split    cells.Split
 
-	fewLabels bool      // the agents learn from inferred labels too
-	shares    []float64 // of each class among all the cells
+	checker     stain.Checker
+	corrections map[string]cells.Correction
+
+	fewLabels bool // the agents learn from inferred labels too
 }
 
 // New splits a plan's cells.
 func New(plan Plan) (*Lesson, error) {
-	split, err := cells.NewSplit(plan.Table, plan.TestFraction, plan.Job.Seed)
-	if err != nil {
+	l := &Lesson{plan: plan}
+	if err := l.divide(); err != nil {
 		return nil, err
 	}
 	if plan.Job.World.Attributes > 0 && plan.TestFraction == 0 {
-		clear(split.Parts) // A world's items are all different, so one that is held out is never learned.
+		clear(l.split.Parts) // A world's items are all different, so one that is held out is never learned.
 	}
-	l := &Lesson{plan: plan, table: plan.Table, stage: play.Stage{Table: plan.Table, Threads: plan.Job.Threads}, split: split}
-	if p := l.table.Patches; p != nil && len(l.learnable(split.Rows(cells.Training))) < 2 {
+	if p := l.table.Patches; p != nil && len(l.learnable(l.split.Rows(cells.Training))) < 2 {
 		return nil, fmt.Errorf("the image is too small to hold out a region from patches of %d pixels; use smaller patches, or a test fraction of 0", p.Size)
 	}
 	l.weighLabels()
+	if err := l.correct(); err != nil {
+		return nil, err
+	}
+	l.stage = play.Stage{Table: l.table, Threads: plan.Job.Threads}
 	return l, nil
 }
 
@@ -101,12 +112,17 @@ func (l *Lesson) learnable(rows []int32) []int32 {
 
 // Digests identifies the table, for a checkpoint.
 func (l *Lesson) Digests() map[string]string {
-	t, hash := l.table, sha256.New()
+	t, hash := l.plan.Table, sha256.New()
 	fmt.Fprintf(hash, "%q %q", t.Features, t.Classes)
 	for _, data := range [][]byte{bytesOf(t.Values), bytesOf(t.Labels), bytesOf(t.Groups)} {
 		hash.Write(data)
 	}
-	return map[string]string{"the table": fmt.Sprintf("%x", hash.Sum(nil))}
+	digests := map[string]string{"the table": fmt.Sprintf("%x", hash.Sum(nil))}
+	if l.table.Groups != nil || l.table != t {
+		// The samples decide the split and the corrections.
+		digests[checkpoint.Samples] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(t.Samples)))
+	}
+	return digests
 }
 
 func bytesOf[T float32 | int32](values []T) []byte {

@@ -20,8 +20,9 @@ type named struct {
 	standIns    []int // nil for sequences
 }
 
-// name gives a sender its lexicon. With no calibration it fits one, so the agents must then be a trial.
-func (l *Lesson) name(agents *sdk.Agents, calibration *speaker.Calibration, profile cells.Profile) (n named, err error) {
+// name gives a sender its lexicon. The agents learned from the given parts. With no calibration it fits one, so they
+// must then be a trial.
+func (l *Lesson) name(agents *sdk.Agents, calibration *speaker.Calibration, learned ...cells.Part) (n named, err error) {
 	const mostCells = 200_000
 	training := l.split.Rows(cells.Training)
 	spoken, err := l.stage.Speak(agents.Sender, cells.Thin(training, mostCells))
@@ -35,7 +36,7 @@ func (l *Lesson) name(agents *sdk.Agents, calibration *speaker.Calibration, prof
 	if agents.Spec.Length > 1 {
 		sender, classes, messages := speaker.ListMessages(agents, spoken)
 		d.Lexicon, d.Messages = speaker.NewLexicon(classes, l.table.Classes), messages
-		n.Speaker, err = speaker.New(sender, d, speaker.NewCalibration(nil, nil), profile)
+		n.Speaker, err = speaker.New(sender, d, speaker.NewCalibration(nil, nil), l.checker)
 		return n, err
 	}
 
@@ -47,12 +48,17 @@ func (l *Lesson) name(agents *sdk.Agents, calibration *speaker.Calibration, prof
 		return n, err
 	}
 	d.Lexicon = speaker.NewLexicon(classes, l.table.Classes)
-	if n.calibration = calibration; calibration == nil {
-		if n.calibration, err = l.calibrate(agents, d.Lexicon); err != nil {
-			return n, err
-		}
+	sender, shares, err := l.applyShares(agents, classes, l.learnable(l.split.Rows(learned...)))
+	if err != nil {
+		return n, err
 	}
-	n.Speaker, err = speaker.New(n.calibration.Confident(agents.Sender, d.Lexicon), d, n.calibration, profile)
+	n.calibration = speaker.NewCalibration(l.table.Classes, shares.lacking)
+	if calibration != nil {
+		n.calibration.Adopt(calibration)
+	} else if err := l.calibrate(n.calibration, sender, d.Lexicon, shares.all); err != nil {
+		return n, err
+	}
+	n.Speaker, err = speaker.New(n.calibration.Confident(sender, d.Lexicon), d, n.calibration, l.checker)
 	return n, err
 }
 
@@ -103,32 +109,31 @@ func (l *Lesson) standIns(agents *sdk.Agents, rows []int32) ([]int, error) {
 }
 
 // calibrate fits the confidence of agents that have not learned from the validation cells.
-func (l *Lesson) calibrate(agents *sdk.Agents, lexicon []phenotypes.Word) (*speaker.Calibration, error) {
+func (l *Lesson) calibrate(c *speaker.Calibration, sender graph.Function, lexicon []phenotypes.Word, shares []float64) error {
 	const mostCells = 20_000
-	c := speaker.NewCalibration(l.table.Classes, l.shares)
 	if len(l.table.Classes) == 0 {
-		return c, nil
+		return nil
 	}
 	rows := slices.DeleteFunc(l.split.Rows(cells.Validation), func(row int32) bool { return l.table.Labels[row] < 0 })
 	if rows = l.stage.Thin(rows, mostCells); len(rows) == 0 {
-		return c, nil
+		return nil
 	}
-	odds, _ := c.Odds(agents.Sender.Output("scores"), lexicon)
-	said, err := l.stage.Apply(agents.Sender.With("odds", odds).Only("symbol", "odds"), rows)
+	odds, _ := c.Odds(sender.Output("scores"), lexicon)
+	said, err := l.stage.Apply(sender.With("odds", odds).Only("symbol", "odds"), rows)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// People who label a few cells pick rare kinds on purpose, so each class is weighed by its share of all the cells.
 	labels := l.table.LabelsOf(rows)
-	sampled, outcomes := sharesOf(labels, len(l.shares)), map[string][]speaker.Outcome{}
+	sampled, outcomes := sharesOf(labels, len(shares)), map[string][]speaker.Outcome{}
 	for i, label := range labels {
 		named := lexicon[int(said[0][i])].Phenotype
-		o := speaker.Outcome{Odds: float64(said[1][i]), Weight: l.shares[label] / sampled[label]}
+		o := speaker.Outcome{Odds: float64(said[1][i]), Weight: shares[label] / sampled[label]}
 		if named == l.table.Classes[label] {
 			o.Right = 1
 		}
 		outcomes[named] = append(outcomes[named], o)
 	}
 	c.Fit(outcomes)
-	return c, nil
+	return nil
 }

@@ -19,13 +19,16 @@ import (
 
 // Outcome is a finished lesson. Most of its fields become those of the same names in a run's record.
 type Outcome struct {
-	Sender   *speaker.Speaker
-	Receiver export.Model
-	Spec     sdk.Spec
-	Steps    int
-	Split    cells.Split
-	Refitted bool
-	Findings *phenotypes.Findings
+	Sender      *speaker.Speaker
+	Receiver    export.Model
+	Spec        sdk.Spec
+	Steps       int
+	Parts       []cells.Part
+	Notes       []string
+	Samples     map[string][]string
+	Corrections map[string]cells.Correction
+	Refitted    bool
+	Findings    *phenotypes.Findings
 
 	Cells      map[string]int
 	ScoredOn   cells.Part
@@ -40,21 +43,22 @@ type Outcome struct {
 
 // conclude turns trained agents into checked ONNX models, and scores them.
 func (l *Lesson) conclude(ctx context.Context, kept, trial *sdk.Result) (*Outcome, error) {
-	profile := cells.NewProfile(l.table, l.split.Rows(cells.Training))
-	tried, err := l.name(trial.Agents, nil, profile)
+	tried, err := l.name(trial.Agents, nil, cells.Training)
 	final := tried
 	if err == nil && kept != trial {
-		final, err = l.name(kept.Agents, tried.calibration, profile)
+		final, err = l.name(kept.Agents, tried.calibration, cells.Training, cells.Validation)
 	}
 	if err != nil {
 		return nil, err
 	}
-	o := &Outcome{Sender: final.Speaker, Spec: kept.Spec, Steps: kept.State.Step, Split: l.split, Refitted: kept != trial}
+	o := &Outcome{Sender: final.Speaker, Spec: kept.Spec, Steps: kept.State.Step, Refitted: kept != trial}
+	o.Parts, o.Notes, o.Samples, o.Corrections = l.parts(), l.split.Notes, l.samplesByPart(), l.corrections
 	if l.plan.Job.World.Attributes == 0 {
 		if o.Sender, o.Findings, err = l.explain(ctx, final); err != nil {
 			return nil, err
 		}
 	}
+	o.Sender = o.Sender.Guarded()
 	if o.Receiver, err = o.Sender.Listener(kept.Receiver); err != nil {
 		return nil, err
 	}
@@ -114,6 +118,7 @@ func (l *Lesson) judge(o *Outcome, trialSender *speaker.Speaker, trialReceiver g
 		if err != nil {
 			return err
 		}
+		validated.Samples = l.groupsOf(rows)
 		// These runs are chosen by their language, whose measures would slow a short default run.
 		if o.Validation = new(metrics.Score(validated)); o.Sender.Length > 1 || validated.Answers != nil || l.plan.Job.World.Attributes > 0 {
 			if *o.Validation, err = l.score(validated, rows); err != nil {
@@ -126,7 +131,10 @@ func (l *Lesson) judge(o *Outcome, trialSender *speaker.Speaker, trialReceiver g
 		// The trial's play stands, with the symbols of the kept sender, as only they match the lexicon.
 		o.Played.Symbols, err = l.stage.Symbols(o.Sender.Function, heldOut)
 	} else {
-		o.Played, err = l.stage.Judge(o.Sender, o.Receiver.Function, heldOut)
+		validated := o.Played
+		if o.Played, err = l.stage.Judge(o.Sender, o.Receiver.Function, heldOut); err == nil && o.ScoredOn == cells.Test {
+			o.Played.Samples, o.Played.Further = l.groupsOf(heldOut), validated
+		}
 	}
 	if err != nil {
 		return err

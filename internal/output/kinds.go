@@ -13,6 +13,7 @@ import (
 var (
 	Symbols      = table("a table of symbols", `(^|,)symbol,word,phenotype,confidence(,message)?(,novelty,novel)?$`)
 	Measurements = table("a table of measurements", `^cell,x,y,area,perimeter,major axis,minor axis,eccentricity,solidity,extent,.* p99(,file)?$`)
+	Corrections  = table("a table of corrections", `^sample,feature,gain,stretch,shift,cofactor$`)
 	Relations    = table("a table of spatial relations", `^subject,predicate,object,count,expected,z,p$`)
 	Matches      = table("a table of matches", `^(sample,)?x,y,row,object_x,object_y,object_row,distance(,score)?(,holds)?$|^(item,)?row,score$`)
 	SweepPoints  = table("a sweep's results", `^rank,(.*,)?seeds,failed(,.*_high)?$`)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/metrics"
 )
 
@@ -20,8 +21,13 @@ type Run struct {
 	Training   int
 	Validation int
 	Test       int
-	// GroupedBy names the column whose groups the splits kept whole.
-	GroupedBy string
+	// GroupedBy names the column whose groups the splits kept whole, if the user chose one. Samples names the groups or
+	// samples of each split, and Replicates counts those whose variation the intervals cover.
+	GroupedBy  string
+	Samples    map[string][]string
+	Replicates int
+	// Corrections describes each sample's correction for its staining, by the sample's name.
+	Corrections map[string]cells.Correction
 
 	// Candidates is the number of cells that the receiver picks among, and Vocabulary the number of
 	// symbols that the sender may use.
@@ -89,15 +95,23 @@ func (r Run) Page() Page {
 	}
 	page.Sections = []Section{r.overview(), r.phenotypes(look), r.lexicon(look)}
 	page.Sections = append(page.Sections, r.Sections...)
-	page.Sections = append(page.Sections, r.tissue(look), r.learning(), r.method())
+	page.Sections = append(page.Sections, r.tissue(look), r.staining(), r.learning(), r.method())
 	return page
 }
 
 func (r Run) overview() Section {
 	s := r.Summary
-	blocks := r.game()
+	var blocks []Block
 	var keys KeyFigures
 	var terms Terms
+	if s.MacroF1 != nil {
+		keys = append(keys, Score("Macro F1", *s.MacroF1))
+		meaning := "How well a cell's symbol names the phenotype in its label."
+		if r.Classifies {
+			meaning = "How well the receiver, from the symbol alone, names the phenotype in a cell's label."
+		}
+		terms = append(terms, Term{"Macro F1", meaning + " It is the mean of the phenotypes' F1 scores, so it falls both when a phenotype is missed and when it is called too often."})
+	}
 	if s.Identification != nil {
 		keys = append(keys, Score("Identification", *s.Identification))
 		terms = append(terms, Term{"Identification", r.identification()})
@@ -106,15 +120,12 @@ func (r Run) overview() Section {
 		keys = append(keys, *r.Rebuilt)
 	}
 	if s.BalancedAccuracy != nil {
-		keys = append(keys, Score("Phenotype accuracy", *s.BalancedAccuracy))
-		meaning := "How often a cell's symbol names the phenotype in its label. It is balanced: each phenotype counts equally, however rare."
-		if r.Classifies {
-			meaning = strings.Replace(meaning, "a cell's symbol names", "the receiver, from the symbol alone, names", 1)
-		}
+		keys = append(keys, Score("Balanced accuracy", *s.BalancedAccuracy))
+		meaning := "The share of a phenotype's cells that are named rightly, averaged over the phenotypes."
 		if s.Accuracy != nil {
 			meaning += " With each cell counting equally, it is " + Percent(s.Accuracy.Value) + "."
 		}
-		terms = append(terms, Term{"Phenotype accuracy", meaning})
+		terms = append(terms, Term{"Balanced accuracy", meaning})
 	}
 	used := KeyFigure{"Symbols used", Count(len(s.Lexicon) + s.Unlisted), "over all cells"}
 	if r.Vocabulary >= len(s.Lexicon)+s.Unlisted && r.Vocabulary > 0 {
@@ -126,6 +137,12 @@ func (r Run) overview() Section {
 			"The choice within a family is emergent: no label shaped it, so that is where sub-phenotypes can show."})
 	}
 	blocks = append(blocks, keys)
+	if len(s.Confusion) > 0 {
+		blocks = append(blocks, r.counts())
+	}
+	if tested := r.Samples[r.Split]; tested != nil {
+		blocks = append(blocks, Prose("The scores are of samples that training never saw: "+strings.Join(tested, ", ")+"."))
+	}
 
 	if r.Simulated {
 		blocks = append(blocks, Note("These cells are simulated. The report shows what escell does, and says nothing about real tissue."))
@@ -150,7 +167,7 @@ func (r Run) overview() Section {
 	if folded != nil {
 		blocks = append(blocks, Details{counted(len(folded), "more note"), folded})
 	}
-	return Section{"Summary", append(blocks, terms)}
+	return Section{"Summary", append(append(blocks, r.game()...), terms)}
 }
 
 func (r Run) identification() string {

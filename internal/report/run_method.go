@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/escell/escell/internal/numbers"
@@ -62,6 +64,21 @@ func (r Run) learning() Section {
 	return Section{"Learning", []Block{Prose("How the networks improved as they played. A curve that has levelled off had little more to gain from longer training."), figures}}
 }
 
+func (r Run) staining() Section {
+	if len(r.Corrections) == 0 {
+		return Section{}
+	}
+	table := Table{
+		Title:   "Corrected samples",
+		Caption: "Each marker was multiplied by this factor before the networks saw it. Where two are given, they are for its dimmest and its brightest cells. This page shows corrected values.",
+		Columns: []string{"Sample", "Correction"},
+	}
+	for _, sample := range slices.Sorted(maps.Keys(r.Corrections)) {
+		table.Rows = append(table.Rows, []string{sample, r.Corrections[sample].String()})
+	}
+	return Section{"Staining", []Block{table}}
+}
+
 func (r Run) method() Section {
 	var blocks []Block
 	if r.Training > 0 {
@@ -71,6 +88,8 @@ func (r Run) method() Section {
 		}
 		if r.GroupedBy != "" {
 			text += " Cells with the same “" + r.GroupedBy + "” were kept together, so the scores are for groups that training did not see."
+		} else if r.Samples != nil {
+			text += " Each sample was kept whole, so the scores are for samples that training did not see."
 		} else if r.Patch > 0 {
 			text += " Neighbouring patches overlap, so each part is made of whole regions of the image."
 		} else if r.Summary.Samples > 1 {
@@ -89,7 +108,12 @@ func (r Run) method() Section {
 		if s.CalibrationError != nil {
 			text += fmt.Sprintf(". The stated confidence is off by %.1f percentage points on average (its expected calibration error)", 100**s.CalibrationError)
 		}
-		blocks = append(blocks, Prose(text+". The intervals allow for the number of cells, but not for differences between samples or between seeds."))
+		if r.Replicates > 0 {
+			text += ". The intervals cover the variation among " + counted(r.Replicates, "held-out sample") + ", those for validation included."
+		} else {
+			text += ". The intervals allow for the number of cells, but not for differences between samples."
+		}
+		blocks = append(blocks, Prose(text))
 	}
 	if len(r.Used) > 0 {
 		blocks = append(blocks, Details{counted(len(r.Used), "column") + " used as features", []Block{Prose(strings.Join(r.Used, " · "))}})

@@ -25,6 +25,31 @@ func (r Run) phenotypes(look look) Section {
 	return Section{"Phenotypes", blocks}
 }
 
+// counts sets each phenotype's called cells beside its labelled ones.
+func (r Run) counts() Table {
+	s := r.Summary
+	table := Table{
+		Title:   "Counts",
+		Caption: "How many of the labelled " + r.Split + " cells were called each phenotype, and how many have it as their label.",
+		Columns: []string{"Phenotype", "Called", "Labelled", "Difference", "F1"},
+		Colours: newLook(s).hues,
+		Bars:    map[int][]float64{},
+	}
+	for class, row := range s.Confusion {
+		var called, labelled int
+		for other, count := range row {
+			called, labelled = called+at(at(s.Confusion, other), class), labelled+count
+		}
+		difference, f1 := blank, math.NaN()
+		if labelled > 0 {
+			difference, f1 = fmt.Sprintf("%+.1f%%", 100*float64(called-labelled)/float64(labelled)), 2*float64(at(row, class))/float64(called+labelled)
+		}
+		table.Rows = append(table.Rows, []string{at(s.Classes, class), Count(called), Count(labelled), difference, Percent(f1)})
+		table.Bars[4] = append(table.Bars[4], f1)
+	}
+	return table
+}
+
 // majorities is Table 1 of the ESCELL paper, with the figures that it lacks.
 func (r Run) majorities(look look) Table {
 	s := r.Summary

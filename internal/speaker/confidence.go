@@ -9,8 +9,8 @@ import (
 	"github.com/escell/escell/sdk/phenotypes"
 )
 
-// Calibration turns a sender's scores into the probability that its phenotype is right. Training weighs every class
-// alike, so the scores first get the classes' shares back. The log odds of the chosen phenotype are then scaled
+// Calibration turns a sender's scores into the probability that its phenotype is right. The scores
+// first get whatever they lack of the classes' shares. The log odds of the chosen phenotype are then scaled
 // and shifted as the validation cells suggest. Without classes the probability is the sender's own.
 type Calibration struct {
 	Slope   float64                     `json:"slope"`
@@ -18,17 +18,27 @@ type Calibration struct {
 }
 
 type classCalibration struct {
+	// Share is the factor by which the class is likelier than its score says.
 	Share float64 `json:"share"`
 	Shift float64 `json:"shift"`
 }
 
-// NewCalibration returns the calibration that only gives classes their shares of all the cells back.
-func NewCalibration(classes []string, shares []float64) *Calibration {
+// NewCalibration returns the calibration that only multiplies each class's likelihood by a factor.
+func NewCalibration(classes []string, factors []float64) *Calibration {
 	c := &Calibration{Slope: 1, Classes: map[string]classCalibration{}}
-	for class, share := range shares {
-		c.Classes[classes[class]] = classCalibration{Share: share}
+	for class, factor := range factors {
+		c.Classes[classes[class]] = classCalibration{Share: factor}
 	}
 	return c
+}
+
+// Adopt takes the slope and the shifts that were fitted for another training of the same agents.
+func (c *Calibration) Adopt(fitted *Calibration) {
+	c.Slope = fitted.Slope
+	for name, class := range c.Classes {
+		class.Shift = fitted.Classes[name].Shift
+		c.Classes[name] = class
+	}
 }
 
 // Confident gives a sender the output "confidence": the probability of the chosen symbol's phenotype.

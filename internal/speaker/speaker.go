@@ -5,10 +5,13 @@ package speaker
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/escell/escell/export"
+	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -22,6 +25,7 @@ const (
 	keyPatch       = "escell.patch"
 	keyProfile     = "escell.profile"
 	keyCalibration = "escell.calibration"
+	keyStaining    = "escell.staining"
 )
 
 // Description is what a sender sees, and what it can say.
@@ -42,11 +46,14 @@ type Speaker struct {
 	Length int
 }
 
-// New describes a trained sender, which has the output "confidence", and numbers its lexicon. The profile is that of its training cells.
-func New(sender graph.Function, d Description, c *Calibration, profile cells.Profile) (*Speaker, error) {
+// New describes a trained sender, which has the output "confidence", and numbers its lexicon. The checker describes its training cells.
+func New(sender graph.Function, d Description, c *Calibration, checker stain.Checker) (*Speaker, error) {
 	d.Number()
 	metadata := d.sight()
-	metadata[keyLexicon], metadata[keyCalibration], metadata[keyProfile] = d.Lexicon, c, profile
+	metadata[keyLexicon], metadata[keyCalibration], metadata[keyProfile] = d.Lexicon, c, checker.Profile
+	if checker.Reference != nil {
+		metadata[keyStaining] = checker.Reference
+	}
 	if d.Messages != nil {
 		metadata[keyMessages] = d.Messages
 	}
@@ -133,13 +140,35 @@ func (s *Speaker) With(name string, output graph.Value) *Speaker {
 	return &extended
 }
 
-// Profile returns that of the training cells. It is read only on demand, as it is the bulk of the metadata.
-func (s *Speaker) Profile() (profile cells.Profile, err error) {
-	if err = runfolder.ReadMetadata(s.Model, map[string]any{keyProfile: &profile}); err == nil && profile != nil && len(profile) != len(s.Features) {
+// Guarded returns the sender with the entry -1 and a confidence of 0 for a cell that has no measurement.
+func (s *Speaker) Guarded() *Speaker {
+	if s.Patch != nil {
+		return s
+	}
+	present := graph.Cast(graph.Less(graph.Abs(s.Function.Inputs()[0]), graph.Scalar(math.MaxFloat32)), graph.Float)
+	measured := graph.Less(graph.Scalar(0), graph.Sum(present, -1))
+	guard := func(output string, none graph.Value) graph.Value {
+		value := s.Function.Output(output)
+		if node := ops.NodeOf(value); node.Is("Where") { // It is guarded already.
+			value = graph.Value(ops.Wrap(node.In[1]))
+		}
+		return graph.Where(measured, value, none)
+	}
+	return s.With(s.Entry(), guard(s.Entry(), graph.Cast(graph.Scalar(-1), graph.Index))).With("confidence", guard("confidence", graph.Scalar(0)))
+}
+
+// Checker returns what compares new samples with the training cells. It is read only on demand, as it is the bulk of the metadata.
+func (s *Speaker) Checker() (stain.Checker, error) {
+	c := stain.Checker{Features: s.Features}
+	err := runfolder.ReadMetadata(s.Model, map[string]any{keyProfile: &c.Profile, keyStaining: &c.Reference})
+	if err == nil && c.Profile != nil && len(c.Profile) != len(s.Features) {
 		err = fmt.Errorf("its metadata %s is damaged", keyProfile)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("the model: %w", err)
+	if err == nil && c.Reference != nil {
+		err = c.Reference.Check(len(s.Features))
 	}
-	return profile, nil
+	if err != nil {
+		return c, fmt.Errorf("the model: %w", err)
+	}
+	return c, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/speaker"
+	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -18,7 +19,7 @@ func larger(t *testing.T) *speaker.Speaker {
 	classes := []string{"T", "B"}
 	lexicon, calibration := speaker.NewLexicon([]int32{0, 1}, classes), speaker.NewCalibration(classes, []float64{0.5, 0.5})
 	sender := calibration.Confident(graph.NewFunction(x).With("symbol", graph.ArgMax(x)).With("scores", x), lexicon)
-	s, err := speaker.New(sender, speaker.Description{Features: []string{"CD3", "CD20"}, Lexicon: lexicon}, calibration, make(cells.Profile, 2))
+	s, err := speaker.New(sender, speaker.Description{Features: []string{"CD3", "CD20"}, Lexicon: lexicon}, calibration, stain.Checker{Profile: make(cells.Profile, 2)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +41,7 @@ func TestMetadataThatDoesNotFitTheGraphIsAnError(t *testing.T) {
 		model.Metadata[c.key] = c.value
 		s, err := speaker.Read(model)
 		if err == nil {
-			_, err = s.Profile()
+			_, err = s.Checker()
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s = %s gave %v, want %q", c.key, c.value, err, c.want)

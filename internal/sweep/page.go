@@ -16,7 +16,7 @@ const mostDrawn, mostListed = 40, 500
 
 func (r *Results) page(title string) report.Page {
 	shown := slices.DeleteFunc(slices.Clone(r.Figures), func(f figure) bool {
-		redundant := f.name == "accuracy" && slices.Contains(r.Figures, figure{test, "balanced_accuracy"})
+		redundant := f.name == "accuracy" && slices.Contains(r.Figures, figure{test, "macro_f1"})
 		return f.name != r.Metric && f.name != "symbols_used" && !f.own() && (f != figure{training, "entropy"}) && (redundant || !slices.Contains(headlines, f.name))
 	})
 	choice := fmt.Sprintf("The best mean %s in %s is that of %s. %s Its settings are in %s.", words(r.Metric), shown[0].part, r.Describe(r.Points[0].Index), r.Verdict(), bestFile)

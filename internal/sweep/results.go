@@ -46,7 +46,7 @@ type figure struct{ part, name string }
 const training, validation, test = "training", "validation", "test"
 
 // headlines are the figures that may pick the best point by default, in order of preference.
-var headlines = []string{"balanced_accuracy", "identification", "mrr", "reconstruction", "accuracy"}
+var headlines = []string{"macro_f1", "balanced_accuracy", "identification", "mrr", "reconstruction", "accuracy"}
 
 // Collect reads the finished trials.
 func (p *Plan) Collect(tasks []batch.Task) (*Results, error) {

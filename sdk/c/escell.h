@@ -35,7 +35,8 @@ uintptr_t escell_open(const char *path, char *error, size_t error_size);
 void escell_close(uintptr_t model);
 
 /* Gives each cell its symbol. `features` holds a row of escell_feature_count raw values for each cell, with NaN
- * for a missing one. `symbols` has room for cells * escell_message_length values. Returns 0 on success. */
+ * for a missing one. A cell with no value at all gets -1, here and in escell_name. `symbols` has room for
+ * cells * escell_message_length values. Returns 0 on success. */
 int escell_encode(uintptr_t model, const float *features, size_t cells, int64_t *symbols,
                   char *error, size_t error_size);
 
@@ -49,14 +50,27 @@ int escell_name(uintptr_t model, const float *features, size_t cells, int64_t *e
 int escell_novelty(uintptr_t model, const float *features, size_t cells, float *novelty,
                    char *error, size_t error_size);
 
-/* Fails, naming the features, if the values are on plainly another scale than the training cells'. Symbols for
- * such cells mean nothing, so call it once for each slide. It looks at a few hundred cells. Returns 0 on success. */
+/* Undoes the staining of one sample in place, where its cells show that a marker is brighter or dimmer than in
+ * training. Call it once for each slide, with all its cells, before escell_encode or escell_name. It fails, and
+ * leaves the values alone, if they are standardised or transformed, or if a marker is empty or dead.
+ * `correction` is NULL, or has room for six values for each feature: the gain, stretch, shift and cofactor, with which
+ * x became cofactor * sinh(stretch * asinh(gain * x / cofactor) + shift), and the factors by which that multiplied the
+ * dimmest and the brightest population. Returns 0 on success. */
+int escell_correct(uintptr_t model, float *features, size_t cells, float *correction, char *error, size_t error_size);
+
+/* Is escell_correct for a sample that is to stay as it is, so it also fails for other units. Returns 0 on success. */
 int escell_check_scale(uintptr_t model, const float *features, size_t cells, char *error, size_t error_size);
 
 /* Finds the model's features among `count` column names, allowing for letter case and punctuation. `places` has
  * room for escell_feature_count values, and gets each feature's column. Returns 0 on success. */
 int escell_match(uintptr_t model, const char *const *names, size_t count, size_t *places,
                  char *error, size_t error_size);
+
+enum escell_role { ESCELL_OTHER, ESCELL_SAMPLE, ESCELL_POSITION };
+
+/* Tells from their names which of `count` columns hold a cell's sample, and which its position. `roles` has room for
+ * `count` values. Returns 0 on success. */
+int escell_roles(const char *const *names, size_t count, int *roles, char *error, size_t error_size);
 
 /* Limits the threads of each later call on the model. The default, 0, is every core. Returns 0 on success. */
 int escell_set_threads(uintptr_t model, int threads, char *error, size_t error_size);
@@ -106,9 +120,10 @@ typedef struct escell_cell {
 typedef int (*escell_progress)(void *user, int64_t done, int64_t total, double loss);
 
 /* Names every cell of an image, by rising id. On success it returns 0, and sets `*cells` to an array of `*count`, which
- * you release with escell_free. Intensities or pixels on plainly another scale than in training are refused, unless
- * `any_scale` is set. `progress` may be NULL. */
-int escell_name_image(uintptr_t model, const escell_image *image, int any_scale, escell_progress progress, void *user,
+ * you release with escell_free. It corrects the image's staining, unless `flags` holds ESCELL_AS_IS. It refuses what
+ * escell_correct would, and pixels of another size, unless `flags` holds ESCELL_ANY_SCALE. `progress` may be NULL. */
+enum { ESCELL_ANY_SCALE = 1, ESCELL_AS_IS = 2 };
+int escell_name_image(uintptr_t model, const escell_image *image, int flags, escell_progress progress, void *user,
                       escell_cell **cells, size_t *count, char *error, size_t error_size);
 
 void escell_free(escell_cell *cells);

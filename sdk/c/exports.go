@@ -26,6 +26,9 @@ import (
 	"github.com/escell/escell/workflow"
 )
 
+// asIs is ESCELL_AS_IS.
+const asIs = 2
+
 //export escell_open
 func escell_open(path *C.escell_chars, message *C.char, size C.size_t) (handle C.uintptr_t) {
 	attempt(message, size, func() error {
@@ -88,6 +91,39 @@ func escell_check_scale(handle C.uintptr_t, features *C.escell_floats, cells C.s
 	return withCells(handle, features, cells, message, size, func(m *model, values []float32) error { return m.CheckScale(values) })
 }
 
+//export escell_correct
+func escell_correct(handle C.uintptr_t, features *C.float, cells C.size_t, correction *C.float, message *C.char, size C.size_t) C.int {
+	return withCells(handle, features, cells, message, size, func(m *model, values []float32) error {
+		corrected, err := m.Correct(values)
+		if correction == nil || err != nil {
+			return err
+		}
+		out := unsafe.Slice((*[6]float32)(unsafe.Pointer(correction)), len(m.Features))
+		for f := range out {
+			out[f] = [6]float32{1, 1, 0, 1, 1, 1}
+		}
+		for _, a := range corrected {
+			out[a.Feature] = [6]float32{a.Gain, a.Stretch, a.Shift, a.Cofactor, a.Dim, a.Bright}
+		}
+		return nil
+	})
+}
+
+//export escell_roles
+func escell_roles(names *C.escell_string, count C.size_t, roles *C.int, message *C.char, size C.size_t) C.int {
+	return attempt(message, size, func() error {
+		columns, columnsErr := texts("names", unsafe.Pointer(names), count)
+		out, outErr := view[C.int]("roles", unsafe.Pointer(roles), count, 1)
+		if err := cmp.Or(columnsErr, outErr); err != nil {
+			return err
+		}
+		for i, role := range tables.RolesByName(columns) {
+			out[i] = map[tables.Role]C.int{tables.Sample: 1, tables.Position: 2}[role]
+		}
+		return nil
+	})
+}
+
 //export escell_match
 func escell_match(handle C.uintptr_t, names *C.escell_string, count C.size_t, places *C.size_t, message *C.char, size C.size_t) C.int {
 	return withModel(handle, message, size, func(m *model) error {
@@ -141,12 +177,12 @@ func escell_phenotype(handle C.uintptr_t, entry C.int64_t) *C.escell_chars {
 func escell_describe(handle C.uintptr_t) *C.escell_chars { return find(handle).description }
 
 //export escell_name_image
-func escell_name_image(handle C.uintptr_t, image *C.escell_pixels, anyScale C.int, progress C.escell_listener, user unsafe.Pointer, cells **C.escell_named, count *C.size_t, message *C.char, size C.size_t) C.int {
+func escell_name_image(handle C.uintptr_t, image *C.escell_pixels, flags C.int, progress C.escell_listener, user unsafe.Pointer, cells **C.escell_named, count *C.size_t, message *C.char, size C.size_t) C.int {
 	return withModel(handle, message, size, func(m *model) error {
 		if cells == nil || count == nil {
 			return errors.New("cells or count is a null pointer")
 		}
-		first, n, err := m.nameImage(unsafe.Pointer(image), anyScale != 0, listener{unsafe.Pointer(progress), user})
+		first, n, err := m.nameImage(unsafe.Pointer(image), workflow.Staining{AnyScale: flags&^asIs != 0, AsIs: flags&asIs != 0}, listener{unsafe.Pointer(progress), user})
 		*cells, *count = (*C.escell_named)(first), C.size_t(n)
 		return err
 	})

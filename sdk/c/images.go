@@ -66,7 +66,7 @@ func imageOf[T tissue.Number](given *C.escell_image) (*tissue.Image, error) {
 }
 
 // nameImage returns an array of escell_cell in C's memory.
-func (m *model) nameImage(image unsafe.Pointer, anyScale bool, l listener) (first unsafe.Pointer, count int, err error) {
+func (m *model) nameImage(image unsafe.Pointer, staining workflow.Staining, l listener) (first unsafe.Pointer, count int, err error) {
 	slide, err := slideOf((*C.escell_image)(image))
 	if err != nil {
 		return nil, 0, err
@@ -74,7 +74,7 @@ func (m *model) nameImage(image unsafe.Pointer, anyScale bool, l listener) (firs
 	var cells []C.escell_cell
 	err = l.follow(func(ctx context.Context, tell func(sdk.Progress)) error {
 		const block = 1 << 10
-		set, err := slide.Patches(ctx, m.Model, patches.Options{Threads: int(m.threads.Load())}, anyScale)
+		set, err := slide.Patches(ctx, m.Model, patches.Options{Threads: int(m.threads.Load())}, staining)
 		if err != nil {
 			return err
 		}

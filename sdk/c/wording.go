@@ -9,7 +9,7 @@ import (
 
 // hostNames gives what a host sets in place of each of the command's flags.
 var hostNames = map[string]string{
-	"force": "force", "resume": "resume", "any-scale": "any_scale", "cell-types": "cell_types", "mask": "mask", "channels": "channels",
+	"force": "force", "resume": "resume", "any-scale": "any_scale", "as-is": "as_is", "cell-types": "cell_types", "mask": "mask", "channels": "channels",
 	"plugin": "plugins",
 	"label":  "table.label", "group": "table.group", "features": "table.features", "ignore": "table.ignore",
 	"labels": "table.labels", "decimal": "table.decimal", "sheet": "table.sheet", "compensate": "table.compensate",

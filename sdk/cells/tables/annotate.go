@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables/internal/number"
 	"github.com/escell/escell/sdk/cells/tables/internal/sink"
 	"github.com/escell/escell/sdk/cells/tables/internal/source"
@@ -21,21 +22,24 @@ type Annotation struct {
 	// Fill returns one Values for each new column, from one row of features for each cell. It is called
 	// concurrently on blocks of rows, and must not keep values. Its result is copied as soon as it returns.
 	Fill func(firstRow int, values []float32) ([]Values, error)
-	// Watch, if set, sees each block before Fill does, with its file and the line or row of that file where it starts.
-	Watch func(file string, line int, values []float32)
-	// Done, if set, is called before the output appears, and may veto it.
-	Done func() error
+	// Correct, if set, returns a sample's correction from a subsample of its cells, which it may change. It is called
+	// concurrently, in a pass before the first Fill. Corrected is then told of each sample in turn, and Fill gets corrected values.
+	Correct   func(values []float32) (cells.Correction, error)
+	Corrected func(sample string, correction cells.Correction)
+
+	corrections *sampleCorrections
 }
 
 // Annotate writes one row for each input row, in order: the columns that are not features, as they came, and
 // then the new ones. A cohort also gets a column "file". The output is as in Write, and is never one of the inputs.
-// Of the options, those that give columns their roles play no part.
+// Of the options that give columns their roles, only the group plays a part: it tells samples apart.
 func Annotate(ctx context.Context, paths []string, out string, a Annotation, o Options) (rows int, err error) {
 	format, err := sink.FormatOf(out)
 	if err = cmp.Or(err, checkColumns(a.Columns)); err != nil {
 		return 0, err
 	}
-	o.Group = ""
+	group := o.Group
+	o.Group = "" // It would add a column of files.
 	c, err := openCohort(ctx, paths, o)
 	if err != nil {
 		return 0, err
@@ -47,6 +51,14 @@ func Annotate(ctx context.Context, paths []string, out string, a Annotation, o O
 	features, err := c.findFeatures(a.Features)
 	if err != nil {
 		return 0, err
+	}
+	if a.Correct != nil {
+		if group != "file" {
+			o.Group = group
+		}
+		if a.corrections, err = c.correctSamples(ctx, features, o.groupIn(c), a); err != nil {
+			return 0, err
+		}
 	}
 	keep, names := c.carried(features, a.Columns)
 	return c.write(ctx, out, format, features, keep, names, a)
@@ -60,6 +72,12 @@ func (c *cohort) write(ctx context.Context, out string, format sink.Format, feat
 			kinds[j] = c.outputKind(keep[j], r)
 		}
 	}
+	var sampleColumns []int // places in keep
+	if a.corrections != nil {
+		for _, column := range a.corrections.columns {
+			sampleColumns = append(sampleColumns, slices.Index(keep, column))
+		}
+	}
 	for _, file := range c.files {
 		file.LastScan()
 	}
@@ -68,8 +86,8 @@ func (c *cohort) write(ctx context.Context, out string, format sink.Format, feat
 			batch, added := s.NewBatch(), newVectors(len(a.Columns))
 			var columns []*vector.Vector
 			work := func(b *source.Block) error {
-				if a.Watch != nil && b.Rows > 0 {
-					a.Watch(b.File.Name, b.Lines[0], b.Numbers)
+				if a.corrections != nil {
+					a.corrections.apply(b, sampleColumns)
 				}
 				values, err := a.Fill(b.First, b.Numbers)
 				if err != nil {
@@ -91,9 +109,6 @@ func (c *cohort) write(ctx context.Context, out string, format sink.Format, feat
 			}
 			return source.Worker{Work: work, Commit: func(*source.Block) error { return batch.Commit() }}
 		})
-		if err == nil && a.Done != nil {
-			return a.Done()
-		}
 		return err
 	})
 	if err != nil {

@@ -50,3 +50,12 @@ type Candidate struct {
 	Name    string  `json:"name"`
 	Classes []Class `json:"classes"`
 }
+
+// RolesByName returns the role that each column's name suggests.
+func RolesByName(names []string) []Role {
+	roles := make([]Role, len(names))
+	for i, r := range rulesFor(names...) {
+		roles[i] = r.role
+	}
+	return roles
+}

@@ -23,6 +23,8 @@ type Options struct {
 	Compensate string   `json:"compensate,omitempty" help:"yes or no, to apply the spillover matrix of an FCS file; when it is empty, it is applied to values that no program has compensated or transformed"`
 	Rename     []string `json:"rename,omitempty" help:"entries such as PanCK=CK, each of which replaces a marker's name in all its columns, or a whole column's name; an entry may be a list with commas"`
 
+	// DefaultGroup is the Group if that is empty and every file has this column.
+	DefaultGroup string `json:"-"`
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader `json:"-"`
 	// Frames holds tables that are in memory. A path that is one of its keys means that table, and no file.
@@ -57,6 +59,16 @@ func Spool(paths []string, o Options) (spooled Options, remove func(), err error
 	}
 	o.spooled = inputs
 	return o, remove, nil
+}
+
+func (o Options) groupIn(c *cohort) string {
+	if o.Group != "" || o.DefaultGroup == "" {
+		return o.Group
+	}
+	if column := pair([]string{o.DefaultGroup}, c.names)[0]; column == absent || c.lacking(column) != nil {
+		return ""
+	}
+	return o.DefaultGroup
 }
 
 func (o Options) input(path string) (*source.Input, error) {

@@ -56,7 +56,7 @@ func newPlan(ctx context.Context, c *cohort, features []string, o Options) (p *p
 	if err != nil {
 		return nil, err
 	}
-	if o.Group != "" {
+	if o.Group = o.groupIn(c); o.Group != "" {
 		if p.group, err = p.assign(o.Group, Sample, "the group"); err != nil {
 			return nil, err
 		}

@@ -53,10 +53,7 @@ func (t *tagger) tag(to *tags, b *source.Block) error {
 			to.groups = append(to.groups, t.groupNames.count(b.Kept[t.group].Texts[row]))
 		}
 		if len(t.samples) > 0 {
-			t.key = t.key[:0]
-			for _, s := range t.samples {
-				t.key = append(append(t.key, bytes.TrimSpace(b.Kept[s].Texts[row])...), 0)
-			}
+			t.key = sampleKey(t.key, b, t.samples, row)
 			to.samples = append(to.samples, t.sampleNames.count(t.key))
 		}
 	}

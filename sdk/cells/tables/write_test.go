@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/escell/escell/sdk/cells"
 )
 
 func TestAnnotateFindsItsFeatures(t *testing.T) {
@@ -64,7 +66,7 @@ func TestAFailureLosesNothing(t *testing.T) {
 	text := long(20_000)
 	in, out := saveIn(t, dir, "in.csv", text), saveIn(t, dir, "out.csv", "precious")
 	good, vetoed, wrong := summing("CD3", "CD8"), summing("CD3", "CD8"), summing("CD3", "CD8")
-	vetoed.Done = func() error { return errors.New("vetoed") }
+	vetoed.Correct = func([]float32) (cells.Correction, error) { return nil, errors.New("vetoed") }
 	wrong.Fill = func(int, []float32) ([]Values, error) { return []Values{{Ints: []int64{1}}}, nil }
 	for part, c := range map[string]struct {
 		in, out string

@@ -6,13 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import Column, Error, strings
+from ._library import Column, Error, call, strings
 
 Cells: TypeAlias = Any
 """A NumPy array, a SciPy sparse matrix, a pandas DataFrame or an AnnData, with one row for each cell."""
 
 TYPES = {"float32": 0, "float64": 1, "int64": 2}
 TEXT = 3
+SAMPLE, POSITION = 1, 2  # escell_role
 BLOCK = 1 << 22  # values in one call; Python can be interrupted between calls
 
 
@@ -46,6 +47,13 @@ def unpack(cells: Cells, layer: str | None) -> tuple[Cells, list[Any] | None]:
     return matrix, None
 
 
+def roles_of(names: Sequence[object]) -> list[int]:
+    """Return the role that each column's name suggests."""
+    roles = np.zeros(len(names), np.intc)
+    call("roles", strings(names), len(names), roles.ctypes.data)
+    return roles.tolist()
+
+
 def numbered(width: int) -> list[str]:
     """Name the columns of an array."""
     return [f"feature {i + 1}" for i in range(width)]
@@ -64,7 +72,7 @@ def dense(matrix: Cells) -> NDArray[np.float32]:
         raise Error(f"a feature holds something other than numbers: {error}") from None
 
 
-def take(matrix: Cells, rows: slice, places: Sequence[int] | None) -> NDArray[np.float32]:
+def take(matrix: Cells, rows: slice | NDArray[np.intp], places: Sequence[int] | None) -> NDArray[np.float32]:
     if hasattr(matrix, "iloc"):
         return dense(matrix.iloc[rows] if places is None else matrix.iloc[rows, places])
     return dense(matrix[rows] if places is None else matrix[rows][:, places])

@@ -33,6 +33,7 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
     test_fraction: float = 0.0
     settings: Mapping[str, Any] | None = None
     threads: int = 0
+    as_is: bool = False
     any_scale: bool = False
 
     def fit(self, X: Cells, y: str | Cells | None = None, groups: str | Cells | None = None) -> "Encoder":
@@ -54,21 +55,21 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
         named = [given.get(_text(w.phenotype), w.phenotype) if w.phenotype else None for w in self.model_.lexicon]
         if y is None:
             named = [w.symbol for w in self.model_.lexicon]
-        self._named = np.array(named, dtype=object)
+        self._named = np.array([*named, None], dtype=object)  # The symbol -1 picks the last.
         self.classes_ = np.unique([name for name in named if name is not None])
         return self
 
     def transform(self, X: Cells) -> NDArray[np.int64]:
         """Return each cell's symbol, as a matrix of one column (or more, for sequences)."""
         check_is_fitted(self, "model_")
-        symbols = self.model_.encode(self._input(X), layer=self.layer, any_scale=self.any_scale)
+        symbols = self.model_.encode(self._input(X), layer=self.layer, as_is=self.as_is, any_scale=self.any_scale)
         return symbols.reshape(-1, self.model_.length)
 
     def predict(self, X: Cells) -> NDArray[Any]:
         """Return the class that each cell's symbol names, or None. After a fit without labels, return the symbol."""
         check_is_fitted(self, "model_")
-        entries = self.model_.name(self._input(X), layer=self.layer, any_scale=self.any_scale)["symbol"].to_numpy()
-        classes = self._named[entries]
+        named = self.model_.name(self._input(X), layer=self.layer, as_is=self.as_is, any_scale=self.any_scale)
+        classes = self._named[named["symbol"].to_numpy()]
         return classes if pd.isna(classes).any() else classes.astype(self.classes_.dtype)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:

@@ -73,6 +73,8 @@ FALLIBLE: dict[str, list[type]] = {
     "novelty": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name_image": [c_int, Handle, POINTER(Image), c_int, Callback, c_void_p, POINTER(POINTER(Cell)), POINTER(c_size_t)],
     "check_scale": [c_int, Handle, c_void_p, c_size_t],
+    "correct": [c_int, Handle, c_void_p, c_size_t, c_void_p],
+    "roles": [c_int, POINTER(c_char_p), c_size_t, c_void_p],
     "match": [c_int, Handle, POINTER(c_char_p), c_size_t, c_void_p],
     "set_threads": [c_int, Handle, c_int],
     "save": [c_int, Handle, c_char_p, c_int],

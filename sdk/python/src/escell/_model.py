@@ -5,22 +5,24 @@ import json
 import os
 import tempfile
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _data, _library
+from . import _data, _library, _samples
 from ._data import Cells
 from ._image import Held, Image
 from ._library import Cell, Error, call, close, library, strings
 from ._progress import follow
+from ._samples import Rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SCALE_SAMPLE = 1000  # cells, spread evenly, that the scale is judged on
+ANY_SCALE, AS_IS = 1, 2  # the flags of escell_name_image
 
 
 class Word(NamedTuple):
@@ -35,8 +37,12 @@ class Model:
     """A trained sender, from `train` or `load`. It can be pickled, and shared between threads.
 
     Its methods find the features of a DataFrame or an AnnData by name, and take those of an array in the order of
-    `features`. NaN is a missing value. Values on plainly another scale than the training cells' are refused,
-    unless `any_scale` is set. `layer` names a layer of an AnnData to use in place of X.
+    `features`. NaN is a missing value, and a cell with no value at all gets the symbol -1 and no phenotype.
+    `layer` names a layer of an AnnData to use in place of X.
+
+    They correct each sample for its staining, unless `as_is` is set, and say so to the logger "escell". Columns such as
+    "sample" or "imageid" tell the samples apart; `group` names another, or gives each cell's sample. A sample that is
+    transformed otherwise than the training cells, or has a dead marker, is refused unless `any_scale` is set.
 
     A model that was trained on an `Image` takes one, and answers for its cells by rising id.
     """
@@ -61,7 +67,7 @@ class Model:
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """The figures on held-out cells, such as "balanced_accuracy"."""
+        """The figures on held-out cells, such as "macro_f1"."""
         return dict(self.record.get("metrics", {}))
 
     @property
@@ -70,44 +76,75 @@ class Model:
         columns = self.record.get("table", {}).get("layout", {}).get("columns") or []
         return {column["name"]: column["reason"] for column in columns if column["role"] != "feature"}
 
-    def encode(self, cells: Cells, *, layer: str | None = None, any_scale: bool = False) -> NDArray[np.int64]:
+    def encode(
+        self,
+        cells: Cells,
+        *,
+        layer: str | None = None,
+        group: str | Cells | None = None,
+        as_is: bool = False,
+        any_scale: bool = False,
+    ) -> NDArray[np.int64]:
         """Return each cell's symbol, or its row of symbols if the model sends sequences."""
         if isinstance(cells, Image):
-            return np.ascontiguousarray(self._look(cells, any_scale)["entry"])
-        matrix, places = self._locate(cells, layer, any_scale)
+            return np.ascontiguousarray(self._look(cells, as_is, any_scale)["entry"])
+        matrix, places = self._locate(cells, layer)
         symbols = np.empty((matrix.shape[0], self.length), np.int64)
-        self._run("encode", matrix, places, symbols)
+        for rows, values in self._corrected(cells, matrix, places, group, as_is, any_scale, []):
+            self._run("encode", values, rows, symbols)
         return symbols[:, 0] if self.length == 1 else symbols
 
-    def name(self, cells: Cells, *, layer: str | None = None, any_scale: bool = False) -> "pd.DataFrame":
+    def name(
+        self,
+        cells: Cells,
+        *,
+        layer: str | None = None,
+        group: str | Cells | None = None,
+        as_is: bool = False,
+        any_scale: bool = False,
+    ) -> "pd.DataFrame":
         """Return each cell's symbol, word, phenotype, confidence and novelty, under the index that the cells have.
 
-        A novelty above 1 marks a cell that is unlike the training cells. An image's cells have no novelty; they are
-        indexed by their ids, and have their x and y.
+        A novelty above 1 marks a cell that is unlike the training cells. `attrs["corrections"]` has a record for each
+        sample and feature that was corrected. An image's cells have neither; they are indexed by their ids, and have
+        their x and y.
         """
         import pandas as pd
 
         if isinstance(cells, Image):
-            found = self._look(cells, any_scale)
+            found = self._look(cells, as_is, any_scale)
             columns = {"x": found["x"], "y": found["y"], **self._words(found["entry"], found["confidence"])}
             return pd.DataFrame(columns, index=pd.Index(found["id"], name="tile" if cells.mask is None else "cell"))
-        matrix, places = self._locate(cells, layer, any_scale)
+        matrix, places = self._locate(cells, layer)
         entries, confidence = np.empty(matrix.shape[0], np.int64), np.empty(matrix.shape[0], np.float32)
-        self._run("name", matrix, places, entries, confidence)
-        columns = self._words(entries, confidence)
-        if self._has_novelty:
-            columns["novelty"] = np.empty_like(confidence)
-            self._run("novelty", matrix, places, columns["novelty"])
-        return pd.DataFrame(columns, index=_data.index_of(cells))
+        novelty = np.empty_like(confidence)
+        corrections: list[dict[str, Any]] = []
+        for rows, values in self._corrected(cells, matrix, places, group, as_is, any_scale, corrections):
+            self._run("name", values, rows, entries, confidence)
+            if self._has_novelty:
+                self._run("novelty", values, rows, novelty)
+        columns = self._words(entries, confidence) | ({"novelty": novelty} if self._has_novelty else {})
+        named = pd.DataFrame(columns, index=_data.index_of(cells))
+        named.attrs["corrections"] = corrections
+        return named
 
-    def annotate(self, cells: Cells, *, key: str = "escell", layer: str | None = None, any_scale: bool = False) -> None:
+    def annotate(
+        self,
+        cells: Cells,
+        *,
+        key: str = "escell",
+        layer: str | None = None,
+        group: str | Cells | None = None,
+        as_is: bool = False,
+        any_scale: bool = False,
+    ) -> None:
         """Add the columns of `name` to an AnnData's obs or to a DataFrame, as escell_symbol and so on.
 
         Columns of those names are replaced; another `key` keeps them.
         """
         if not _data.is_anndata(cells) and not hasattr(cells, "iloc"):
             raise Error("only an AnnData or a pandas DataFrame can be annotated; use name() for anything else")
-        for column, values in self.name(cells, layer=layer, any_scale=any_scale).items():
+        for column, values in self.name(cells, layer=layer, group=group, as_is=as_is, any_scale=any_scale).items():
             (cells.obs if _data.is_anndata(cells) else cells)[f"{key}_{column}"] = values.array
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -137,23 +174,26 @@ class Model:
     def _words(self, entries: NDArray[np.int64], confidence: NDArray[np.float32]) -> dict[str, Any]:
         import pandas as pd
 
+        words = [entry.word for entry in self.lexicon]
+        phenotypes = [entry.phenotype or None for entry in self.lexicon]
         return {
             "symbol": entries,
-            "word": pd.Categorical([entry.word for entry in self.lexicon])[entries].remove_unused_categories(),
-            "phenotype": pd.Categorical([entry.phenotype or None for entry in self.lexicon])[entries],
+            "word": pd.Categorical([*words, None])[entries].remove_unused_categories(),  # -1 picks the None.
+            "phenotype": pd.Categorical([*phenotypes, None])[entries],
             "confidence": confidence,
         }
 
-    def _look(self, image: Image, any_scale: bool) -> NDArray[Any]:
+    def _look(self, image: Image, as_is: bool, any_scale: bool) -> NDArray[Any]:
         """Return a record with the fields of a Cell for each cell of the image."""
         held, cells, count = Held(image), ctypes.POINTER(Cell)(), ctypes.c_size_t()
+        flags = AS_IS * as_is | ANY_SCALE * any_scale
         try:
-            follow(lambda hear: call("name_image", self._handle, held.image, any_scale, hear, None, cells, count))
+            follow(lambda hear: call("name_image", self._handle, held.image, flags, hear, None, cells, count))
             return np.frombuffer((Cell * count.value).from_address(ctypes.addressof(cells.contents)), Cell).copy()
         finally:
             library().escell_free(cells)
 
-    def _locate(self, cells: Cells, layer: str | None, any_scale: bool) -> tuple[Cells, list[int] | None]:
+    def _locate(self, cells: Cells, layer: str | None) -> tuple[Cells, list[int] | None]:
         """Return the matrix, and the features' places in it unless they are all its columns, in order."""
         if self._pixels:
             raise Error("the model looks at pixels, not at a table of measurements; give it an escell.Image")
@@ -166,18 +206,43 @@ class Model:
                 places = found.tolist()
         elif matrix.shape[1] != width:
             raise Error(f"the array has {matrix.shape[1]} columns, and the model has {width} features")
-        if not any_scale:
-            sample = _data.take(matrix, slice(None, None, max(matrix.shape[0] // SCALE_SAMPLE, 1)), places)
-            try:
-                call("check_scale", self._handle, sample.ctypes.data, len(sample))
-            except Error as error:
-                raise Error(f"{error}, or accept them with `any_scale`") from None
         return matrix, places
 
-    def _run(self, function: str, matrix: Cells, places: list[int] | None, *outputs: NDArray[Any]) -> None:
-        for rows in _data.blocks(*matrix.shape):
+    def _corrected(
+        self,
+        cells: Cells,
+        matrix: Cells,
+        places: list[int] | None,
+        group: str | Cells | None,
+        as_is: bool,
+        any_scale: bool,
+        corrections: list[dict[str, Any]],
+    ) -> Iterator[tuple[Rows, NDArray[np.float32]]]:
+        """Yield each sample's rows and its corrected values, and add what was corrected to `corrections`."""
+        trained_group = self.record.get("table", {}).get("options", {}).get("group")
+        for sample, rows in _samples.split(cells, matrix.shape[0], group, trained_group, self.features):
             values = _data.take(matrix, rows, places)
-            call(function, self._handle, values.ctypes.data, len(values), *(out[rows].ctypes.data for out in outputs))
+            try:
+                if not as_is:
+                    values = values.copy() if isinstance(rows, slice) else values  # They may be the caller's.
+                    corrections += _samples.correct(self._handle, self.features, sample, values)
+                elif not any_scale:
+                    call("check_scale", self._handle, values.ctypes.data, len(values))
+            except Error as error:
+                if not any_scale:
+                    place = f"sample {sample!r}: " if sample else ""
+                    raise Error(f"{place}{error}, or accept the values with `any_scale`") from None
+            yield rows, values
+
+    def _run(self, function: str, values: NDArray[np.float32], rows: Rows, *outputs: NDArray[Any]) -> None:
+        parts = [out[rows] for out in outputs]  # A slice gives views, and anything else copies.
+        for block in _data.blocks(*values.shape):
+            call(function, self._handle, values[block].ctypes.data, len(values[block]), *(
+                part[block].ctypes.data for part in parts
+            ))
+        for out, part in zip(outputs, parts, strict=True):
+            if not isinstance(rows, slice):
+                out[rows] = part
 
 
 def load(path: str | os.PathLike[str]) -> Model:

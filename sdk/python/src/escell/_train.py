@@ -31,6 +31,7 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     test_fraction: float | None = None,
+    as_is: bool = False,
     settings: Mapping[str, Any] | None = None,
     plugins: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     threads: int = 0,
@@ -46,13 +47,14 @@ def train(
     For an `Image` they choose among the channels, and `label` and `group` each map the mask's ids to values, as a dict
     or a Series does, or give a value for each cell by rising id.
     `cell_types` names a file of types and their markers, scimap's CSV or Astir's YAML, to use in place of labels.
+    `as_is` corrects no sample for its staining.
     `out` is a run folder to write. `settings` has the keys of a settings file, nested or as in "training.rate".
     The other arguments win over it.
     `plugins` gives the paths of programs to run, with your rights, whose parts `settings` can name: {"sender": "mine"}.
     """
     changes = dict(settings or {})
     changes |= {f"table.{key}": value for key, value in changes.pop("table", {}).items()}
-    changes |= _given(preset=preset, symbols=symbols, seed=seed, test_fraction=test_fraction)
+    changes |= _given(preset=preset, symbols=symbols, seed=seed, test_fraction=test_fraction, as_is=as_is or None)
     changes |= _given(**{"training.steps": steps, "table.features": _listed(features), "table.ignore": _listed(ignore)})
     roles = _given(label=changes.get("table.label"), group=changes.get("table.group"))
     roles |= _given(label=label, group=group)
@@ -116,9 +118,12 @@ def _hold(cells: Cells, layer: str | None, roles: dict[str, Any], changes: dict[
             named.append((name, given))
         roles[role] = name
     if _data.is_anndata(cells):
-        # These only tell the cells apart in symbols.csv, and place them on the report's map.
+        # These tell the cells and their samples apart, and place them on the report's map.
         positions = np.asarray(cells.obsm["spatial"]).T if "spatial" in cells.obsm else ()
         extras = [("cell id", cells.obs_names), *zip(("x", "y"), positions, strict=False)]
+        wanted = {_data.SAMPLE} if len(positions) else {_data.SAMPLE, _data.POSITION}
+        known = zip(cells.obs.columns, _data.roles_of(list(cells.obs.columns)), strict=True)
+        extras += [(name, cells.obs[name]) for name, role in known if role in wanted]
         named = [extra for extra in extras if extra[0] not in dict(named)] + named
     return _data.Table(named, matrix.shape[0])
 
