@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 
 	"github.com/escell/escell/export"
-	"github.com/escell/escell/internal/checkpoint"
-	"github.com/escell/escell/internal/lesson"
-	"github.com/escell/escell/internal/parts"
-	"github.com/escell/escell/internal/runfolder"
-	"github.com/escell/escell/internal/speaker"
+	"github.com/escell/escell/internal/run"
+	"github.com/escell/escell/internal/run/cellrun"
+	"github.com/escell/escell/internal/run/checkpoint"
+	"github.com/escell/escell/internal/run/runfolder"
+	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/metrics"
@@ -50,7 +50,7 @@ type Check struct {
 }
 
 // Builtins returns a registry of the built-in senders, receivers and games, to which others can be added.
-func Builtins() *sdk.Registry { return parts.Builtins() }
+func Builtins() *sdk.Registry { return run.Builtins() }
 
 // Train learns a language from a table. It holds out test cells, from which the run's figures come, and which
 // have no part in the scaling, the training or any choice. The table is only read.
@@ -59,13 +59,13 @@ func Train(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run
 		World:   sdk.World{Symbols: s.Symbols, Length: s.Length, Attributes: s.World.Attributes},
 		Channel: s.Channel, Population: s.Population, Discrete: true, Seed: s.Seed, Threads: o.Threads, Progress: o.Progress,
 	}
-	partsErr := parts.Choose(&job, o.Registry, &s.Game, &s.Sender, &s.Receiver)
+	partsErr := run.Choose(&job, o.Registry, &s.Game, &s.Sender, &s.Receiver)
 	if err := errors.Join(partsErr, s.check(), s.checkFor(table)); err != nil {
 		return nil, err
 	}
 	s.Training, _ = s.Population.Suit(s.Training).Complete() // It has just been checked.
 	job.Training = s.Training
-	l, err := lesson.New(lesson.Plan{
+	l, err := cellrun.New(cellrun.Plan{
 		Table: table, Job: job, TestFraction: s.TestFraction, Refit: s.Refit, FewLabels: s.FewLabels, Replays: s.Replays, Follow: follow(o.Callbacks),
 		SplitCells: s.Split == "cells", AsIs: s.AsIs, Balance: s.Balance,
 	})
@@ -111,7 +111,7 @@ func Load(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	sender, err := speaker.Read(file)
+	sender, err := sendermodel.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

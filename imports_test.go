@@ -12,15 +12,15 @@ const module = "github.com/escell/escell"
 // layers lists the packages from the bottom up. A package imports only from its own layer and those below.
 // A name stands for the packages under it too, unless one of them is listed itself.
 var layers = [][]string{
-	{"internal/kernel", "internal/cores", "internal/numbers", "internal/reservoir", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/onnxpb", "internal/pluginpb"},
-	{"internal/ops"},
+	{"internal/engine/kernel", "internal/cores", "internal/numbers", "internal/reservoir", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/onnxpb", "internal/pluginpb"},
+	{"internal/engine/ops"},
 	{"internal/engine"},
 	{"sdk/graph"},
 	{"sdk"},
 	{"agents", "games", "export", "plugins", "internal"},
 	{".", "records"},
-	{"workflow", "knowledge", "plugins/conformance", "internal/sweep", "sdk/c"},
-	{"cmd", "examples", "internal/bench"},
+	{"workflow", "knowledge", "plugins/conformance", "sdk/c"},
+	{"cmd", "examples", "bench"},
 }
 
 func layerOf(path string) int {
@@ -62,7 +62,7 @@ func TestImportsPointOneWay(t *testing.T) {
 }
 
 func TestEmbeddersAndPluginsLinkNoFileFormats(t *testing.T) {
-	heavy := []string{"internal/report", "gonum.org/v1/plot", "golang.org/x/image", "tissue/images", "cells/tables", "excelize", "parquet", "hdf5", "rdf"}
+	heavy := []string{"workflow/internal/report", "gonum.org/v1/plot", "golang.org/x/image", "tissue/images", "cells/tables", "excelize", "parquet", "hdf5", "rdf"}
 	for _, path := range goList(t, "-deps", ".", "./plugins", "./agents", "./games") {
 		if slices.ContainsFunc(heavy, func(word string) bool { return strings.Contains(path, word) }) {
 			t.Errorf("a program that only encodes, or a plugin, would link %s", path)

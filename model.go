@@ -8,8 +8,8 @@ import (
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
-	"github.com/escell/escell/internal/speaker"
+	"github.com/escell/escell/internal/engine/ops"
+	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -28,7 +28,7 @@ type Model struct {
 	// Patch is set if the model looks at pixels. Features then names the channels, and a cell's values are its patch.
 	Patch *cells.Patch
 
-	sender  *speaker.Speaker
+	sender  *sendermodel.Sender
 	width   int
 	threads int
 	// Each runner computes only what its callers need, and is built on first use.
@@ -38,7 +38,7 @@ type Model struct {
 
 type compiled func() (*engine.Runner, error)
 
-func newModel(sender *speaker.Speaker) *Model {
+func newModel(sender *sendermodel.Sender) *Model {
 	sender = sender.Guarded()
 	compile := func(outputs ...string) compiled {
 		return sync.OnceValues(func() (*engine.Runner, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
-	"github.com/escell/escell/internal/speaker"
+	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 )
@@ -54,7 +54,7 @@ func TestAModelDescribesNoRareCell(t *testing.T) {
 		}
 		file, _ := run.ONNX()
 		model, _ := export.Unmarshal(file)
-		sender, _ := speaker.Read(model)
+		sender, _ := sendermodel.Read(model)
 		checker, _ := sender.Checker()
 		for _, p := range checker.Reference.Populations {
 			if p.Cells < cells.MinDescribed {

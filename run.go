@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/escell/escell/export"
-	"github.com/escell/escell/internal/lesson"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/play"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/cellrun"
+	"github.com/escell/escell/internal/run/eval"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/metrics"
@@ -73,7 +73,7 @@ type Record struct {
 	Summary *metrics.Summary `json:"summary"`
 }
 
-func newRun(o *lesson.Outcome, s Settings, plugins []sdk.Origin) *Run {
+func newRun(o *cellrun.Outcome, s Settings, plugins []sdk.Origin) *Run {
 	return &Run{Model: newModel(o.Sender), Parts: o.Parts, Played: o.Played, receiver: o.Receiver, Record: Record{
 		Format: runfolder.Format, Settings: s, Plugins: plugins, Steps: o.Steps, Notes: o.Notes,
 		Samples: o.Samples, Corrections: o.Corrections,
@@ -116,7 +116,7 @@ func (r *Run) Evaluate(table *cells.Table) (scores metrics.Scores, err error) {
 		return scores, fmt.Errorf("the table's features must be the model's, in order: %.300q", r.Features)
 	}
 	rows := table.MeasuredRows()
-	played, err := play.Stage{Table: table, Threads: r.threads}.Judge(r.sender, r.receiver.Function, rows)
+	played, err := eval.Evaluator{Table: table, Threads: r.threads}.Evaluate(r.sender, r.receiver.Function, rows)
 	if err != nil {
 		return scores, err
 	}

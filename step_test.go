@@ -8,7 +8,7 @@ import (
 )
 
 // BenchmarkStep times one training step of each preset on one thread, with the drawing of its episodes.
-// It is for profiling; internal/bench races the peers.
+// It is for profiling; bench races the peers.
 func BenchmarkStep(b *testing.B) {
 	table := simulate.Cohort(0)
 	for _, name := range []string{"paper-informed", "paper-target", "default"} {

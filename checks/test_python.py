@@ -128,7 +128,7 @@ def test_settings_are_nested_or_dotted_and_arguments_win(package, frame):
 
 
 def test_cell_types_take_the_place_of_labels(package, frame):
-    types = ROOT / "internal/bench/peers/cell-types/inform_lung_4marker.csv"
+    types = ROOT / "bench/peers/cell-types/inform_lung_4marker.csv"
     named = package.train(frame.drop(columns="Phenotype"), cell_types=types, steps=100).name(frame)
     assert (named["phenotype"].astype(str) == frame["Phenotype"]).mean() > 0.6
     with pytest.raises(package.Error, match="`cell_types`"):

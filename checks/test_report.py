@@ -1,4 +1,4 @@
-"""Reports in headless Chromium. The pages are the demo's, and the awkward ones of internal/report's tests."""
+"""Reports in headless Chromium. The pages are the demo's, and the awkward ones of workflow/internal/report's tests."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ CLIPPED = """() => [...document.querySelectorAll(".drawing:not(.map) text")].fil
 @pytest.fixture(scope="module")
 def pages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
-    command = ["go", "test", "./internal/report", "-run", "RunReports|EveryChart", "-pages", folder]
+    command = ["go", "test", "./workflow/internal/report", "-run", "RunReports|EveryChart", "-pages", folder]
     subprocess.run(command, cwd=ROOT, check=True)
     subprocess.run([os.environ["ESCELL"], "demo", "--out", folder / "run"], check=True)
     shutil.copy(folder / "run" / "report.html", folder / "demo.html")

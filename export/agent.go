@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/escell/escell/export/internal/weights"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
 )

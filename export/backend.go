@@ -13,8 +13,8 @@ import (
 
 	"github.com/escell/escell/export/internal/convert"
 	"github.com/escell/escell/internal/engine"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 )
 
 // Backend runs onnx-go models on escell's engine. Unlike onnx-go's stock backend, it has every op that

@@ -11,7 +11,7 @@ import (
 	"github.com/escell/escell/export/internal/batching"
 	"github.com/escell/escell/export/internal/convert"
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // sizes gives a number to each of the axes ops.Batch and ops.Candidates.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/sdk/triplets"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/escell/escell/internal/engine"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/triplets"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/triplets"

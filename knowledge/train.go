@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/checkpoint"
+	"github.com/escell/escell/internal/run/checkpoint"
 	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"

@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/simulate"
 	"github.com/escell/escell/knowledge"
 	"github.com/escell/escell/sdk"
@@ -220,7 +220,7 @@ func TestAPluginLinksNoHeavyLibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, heavy := range []string{"/internal/report", "/plot", "excelize", "parquet", "/x/image", "/sdk/tissue", "/cells/tables"} {
+	for _, heavy := range []string{"/workflow/internal/report", "/plot", "excelize", "parquet", "/x/image", "/sdk/tissue", "/cells/tables"} {
 		if strings.Contains(string(packages), heavy) {
 			t.Errorf("a plugin links %s", heavy)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk"
 )
 

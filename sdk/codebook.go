@@ -3,7 +3,7 @@ package sdk
 import (
 	"errors"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/sdk/graph"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

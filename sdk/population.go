@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/suggest"
 )
 

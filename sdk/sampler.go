@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 )
 
 // An input of a game's loss is named KIND:NAME. The game draws rows under the name, and the kind says what is fed.

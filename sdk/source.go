@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

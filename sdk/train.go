@@ -12,8 +12,8 @@ import (
 
 	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

@@ -3,8 +3,8 @@ package sdk
 import (
 	"errors"
 
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 const seedTurns = 0x7475726e << 32

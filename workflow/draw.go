@@ -16,12 +16,12 @@ import (
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/lazy"
 	"github.com/escell/escell/internal/palette"
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue"
 	"github.com/escell/escell/sdk/tissue/measure"
 	"github.com/escell/escell/sdk/tissue/overlay"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // Drawing describes one overlay of a run's symbols on a tissue.

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/sdk/metrics"
 	"github.com/escell/escell/sdk/phenotypes"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 func TestOverlaysTakeTheReportsColoursByWord(t *testing.T) {

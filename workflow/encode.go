@@ -9,7 +9,7 @@ import (
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/cores"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue/patches"

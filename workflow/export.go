@@ -8,8 +8,8 @@ import (
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/export/runtimes"
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/ops"
-	"github.com/escell/escell/internal/speaker"
+	"github.com/escell/escell/internal/engine/ops"
+	"github.com/escell/escell/internal/run/sendermodel"
 )
 
 // Export writes the sender of a run as an ONNX file for one of [runtimes.Names].
@@ -50,7 +50,7 @@ func ExportModel(model *escell.Model, modelPath, out, runtime string) error {
 // trialCells makes up cells on the scale of the training cells, which a model does not keep.
 func trialCells(sender export.Model) ([]float32, error) {
 	const most, mostValues, rowsPerGap = 200, 1 << 20, 4
-	s, err := speaker.Read(sender)
+	s, err := sendermodel.Read(sender)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells/tables"
 )
 

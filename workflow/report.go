@@ -7,9 +7,10 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/report"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells/tables"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // Report draws a run's report again from its folder alone, and returns the report's path.
@@ -49,7 +50,7 @@ func writeReport(path string, run *escell.Run) error {
 		// The report does without a picture that has since been deleted.
 		page.Overlay, _ = os.ReadFile(filepath.Join(filepath.Dir(path), filepath.Base(origin.Picture)))
 	}
-	if page.Settings, err = FormatTOML(record.Settings); err != nil {
+	if page.Settings, err = config.FormatTOML(record.Settings); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, page.Write)

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/sdk/phenotypes"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // describeFindings adds the sub-phenotypes and the gating rules to a run's report.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/sdk/metrics"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // describeLanguage adds a section on what sequences, reconstruction, worlds and populations bring.

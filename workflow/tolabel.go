@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/phenotypes"
 )
 

@@ -11,7 +11,8 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 )
@@ -152,4 +153,11 @@ func (t Training) addFiles(ctx context.Context, dir string, run *escell.Run, in 
 	}
 	_, worldErr := writeWorld(dir, in.settings.World)
 	return errors.Join(err, worldErr, <-reported)
+}
+
+// CheckSettings returns an error if the settings of a training have an unknown key or a value out of range.
+func CheckSettings(changes map[string]any) error {
+	_, rest, tableErr := config.SplitTable(changes)
+	_, err := escell.Configure(nil, rest)
+	return errors.Join(tableErr, err)
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Checks that the generated kernels are current, and tests them in every instruction set.
 set -euo pipefail
-cd "$(dirname "$0")/../../internal/kernel"
+cd "$(dirname "$0")/../../internal/engine/kernel"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -9,7 +9,7 @@ mkdir "$work/fresh"
 go vet -C gen .
 go run -C gen . -folder "$work/fresh"
 for file in "$work"/fresh/*; do
-  cmp -s "$file" "${file##*/}" || { echo "${file##*/} is stale: run go generate ./internal/kernel"; exit 1; }
+  cmp -s "$file" "${file##*/}" || { echo "${file##*/} is stale: run go generate ./internal/engine/kernel"; exit 1; }
 done
 
 go test -c -o "$work/native" .

@@ -38,7 +38,7 @@ func encodeCommand() *cobra.Command {
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e.Paths, e.Table = args[1:], read(e.Table)
-		if many.slurm || len(e.Paths) == 1 && isPattern(e.Paths[0]) {
+		if many.Slurm || len(e.Paths) == 1 && isPattern(e.Paths[0]) {
 			if corrections.out != "" {
 				return usagef("--corrections is for one task; here each task's log says what it corrected")
 			}
@@ -69,7 +69,7 @@ func encodeSlides(cmd *cobra.Command, many *batchFlags, in *imageInput, modelPat
 	if err != nil {
 		return err
 	}
-	var jobs []slideJob
+	var jobs []workflow.SlideCall
 	switch {
 	case model.Patch != nil && len(e.Paths) > 1:
 		return usagef("the run looks at pixels; write its images as one pattern in quotes, with a * for the slide's name")
@@ -77,7 +77,7 @@ func encodeSlides(cmd *cobra.Command, many *batchFlags, in *imageInput, modelPat
 		jobs, err = many.imageJobs(cmd, in, e.Paths[0], modelPath)
 	case in.mask != "" || slices.ContainsFunc(e.Paths, isImage):
 		return errors.New("the run was trained on measurements, not on pixels; make a table of the images with escell measure, and give that")
-	case !many.slurm:
+	case !many.Slurm:
 		return usagef("there is no file %s; name the tables without quotes, or their folder", e.Paths[0])
 	default:
 		jobs, err = tableJobs(cmd, many, modelPath, e.Paths)
@@ -90,12 +90,12 @@ func encodeSlides(cmd *cobra.Command, many *batchFlags, in *imageInput, modelPat
 		return err
 	}
 	for i := range jobs {
-		jobs[i].inputs = append(jobs[i].inputs, modelFiles...)
+		jobs[i].Inputs = append(jobs[i].Inputs, modelFiles...)
 	}
 	return many.overSlides(cmd, e.Out, e.Table.Threads, jobs, "symbol")
 }
 
-func tableJobs(cmd *cobra.Command, many *batchFlags, modelPath string, paths []string) ([]slideJob, error) {
+func tableJobs(cmd *cobra.Command, many *batchFlags, modelPath string, paths []string) ([]workflow.SlideCall, error) {
 	files, err := tables.Files(paths)
 	if err != nil {
 		return nil, err
@@ -103,9 +103,9 @@ func tableJobs(cmd *cobra.Command, many *batchFlags, modelPath string, paths []s
 	if len(files) < 2 || slices.Contains(files, "-") {
 		return nil, usagef("--slurm needs several tables, or a folder of them; it encodes each in a job of its own")
 	}
-	jobs := make([]slideJob, len(files))
+	jobs := make([]workflow.SlideCall, len(files))
 	for i, file := range files {
-		jobs[i] = slideJob{file, slices.Concat([]string{"encode"}, many.forwarded(cmd), []string{"--", modelPath, file}), []string{file}}
+		jobs[i] = workflow.SlideCall{Name: file, Args: slices.Concat([]string{"encode"}, many.forwarded(cmd), []string{"--", modelPath, file}), Inputs: []string{file}}
 	}
 	return jobs, nil
 }

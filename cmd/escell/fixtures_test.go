@@ -18,6 +18,7 @@ import (
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/config"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/tissue"
 	"github.com/escell/escell/sdk/tissue/images"
@@ -59,7 +60,7 @@ func TestAddFixtures(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	settings, err := workflow.FormatTOML(plain.Record.Settings)
+	settings, err := config.FormatTOML(plain.Record.Settings)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,9 +92,9 @@ func TestAddFixtures(t *testing.T) {
 func trainUnfinished(t *testing.T, resume bool) (first int) {
 	t.Helper()
 	training := workflow.Training{Paths: []string{"cells.csv"}, Out: "resumed"}
-	changes, err := workflow.ReadTOML("settings.toml")
+	changes, err := config.ReadTOML("settings.toml")
 	if err == nil {
-		training.Table, training.Changes, err = workflow.SplitTable(changes)
+		training.Table, training.Changes, err = config.SplitTable(changes)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -12,8 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	_ "github.com/escell/escell/cmd/escell/internal/heap" // It must run before the libraries' own init.
 )
 
 var errInterrupted = errors.New("interrupted")

@@ -38,7 +38,7 @@ For a cohort, write IMAGE and MASK in quotes with a * for the slide's name. The 
 	many := addBatchFlags(cmd)
 	require(cmd, "mask", "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if many.slurm || isPattern(args[0]) {
+		if many.Slurm || isPattern(args[0]) {
 			jobs, err := many.imageJobs(cmd, in, args[0])
 			if err != nil {
 				return err

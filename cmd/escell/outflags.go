@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/escell/escell/internal/output"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 )
 
 // outputs maps each flag of a command that names a file to write to that file's kind.

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/internal/config"
 	"github.com/escell/escell/internal/settings"
-	"github.com/escell/escell/internal/sweep"
 	"github.com/escell/escell/knowledge"
 	"github.com/escell/escell/sdk/cells/tables"
 )
@@ -90,7 +90,7 @@ func settingsPage(t *testing.T) string {
 	}
 	triplets = slices.DeleteFunc(triplets, func(f settings.Field) bool { return strings.HasPrefix(f.Name, "training.") })
 	table("## Training on triplets", "`[training]` is as above. The report of a run shows the values that it took", triplets)
-	table("## Sweeps", "These are the keys of a sweep's file", settings.Describe(sweep.Defaults()))
+	table("## Sweeps", "These are the keys of a sweep's file", settings.Describe(config.DefaultSweep()))
 	page.WriteString("\n## Senders, receivers and games\n\nA part's settings go under `[sender]`, `[receiver]` or `[game]`, beside its `name`.\n")
 	for _, entry := range escell.Builtins().Entries() {
 		table(fmt.Sprintf("### The %s `%s`", entry.Kind, entry.Name), entry.Summary, entry.Settings)

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/knowledge/concepts"
 	"github.com/escell/escell/sdk/cells"

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow"
@@ -61,7 +62,7 @@ func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Opt
 	if err != nil {
 		return err
 	}
-	if t.Table, t.Changes, err = workflow.SplitTable(changes); err != nil {
+	if t.Table, t.Changes, err = config.SplitTable(changes); err != nil {
 		return err
 	}
 	registry, closePlugins, err := loadParts(cmd)

@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/escell/escell/internal/config"
 	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/workflow"
@@ -68,7 +69,7 @@ func (f *runFlags) changes(cmd *cobra.Command, check func(map[string]any) error)
 	var file map[string]any
 	if f.config != "" {
 		var err error
-		if file, err = workflow.ReadTOML(f.config); err != nil {
+		if file, err = config.ReadTOML(f.config); err != nil {
 			return nil, err
 		}
 		if err := check(file); err != nil {

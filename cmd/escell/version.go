@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // A release build sets these. Other builds take what the Go tool recorded.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

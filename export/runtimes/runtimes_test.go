@@ -9,7 +9,7 @@ import (
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/export/runtimes"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/escell/escell/export"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/graph"
 )

@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // The passes in this file find work that need not be done at all. They run on lowered graphs.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 func normal(seed uint64, shape ...int) *ops.Node {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 func hasNaN(values []float32) bool {

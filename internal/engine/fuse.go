@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // The passes in this file merge neighbouring nodes, which saves writing a value out and reading it back.

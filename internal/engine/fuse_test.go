@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // unrolled multiplies by one matrix three times over.

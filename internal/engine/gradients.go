@@ -15,7 +15,7 @@ import (
 	// Gorgonia's tensor package needs this module at a version that knows today's Go.
 	_ "go4.org/unsafe/assume-no-moving-gc"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // GorgoniaLock guards the pools that all of Gorgonia's graphs share. It is held while one is built, or runs on

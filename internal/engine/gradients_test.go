@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // weights returns Params whose values are well apart from zero and from each other, so that a small step

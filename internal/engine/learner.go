@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/suggest"
 )
 

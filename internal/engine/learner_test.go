@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 func learner(t *testing.T, loss *ops.Node, o Optimizer, threads int) *Learner {

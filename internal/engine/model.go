@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Model is a graph of fixed shapes to be trained. Params of one name must be one node.

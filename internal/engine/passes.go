@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/escell/escell/internal/ops"
+import "github.com/escell/escell/internal/engine/ops"
 
 // A pass rewrites a graph into one that computes the same.
 type pass func(roots []*ops.Node) ([]*ops.Node, error)

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/escell/escell/internal/cores"
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // job is a task whose parts several threads can claim.

@@ -7,7 +7,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // newTapeMachine returns a machine that runs a lowered graph on Gorgonia's TapeMachine. Gorgonia orders the ops and

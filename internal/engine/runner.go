@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/escell/escell/internal/cores"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Runner applies a trained function to any number of rows, a tile at a time, so that a tile stays in cache

@@ -3,7 +3,7 @@ package engine
 import (
 	"cmp"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // schedule returns the nodes in an order to run them. It is ops.Sorted's, except that a node which shrinks what it

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/escell/escell/internal/kernel"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // sparse reports whether a weight without a gradient stays as it is, so that a step may pass over it.

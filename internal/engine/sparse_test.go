@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 func TestUpdatingLookedUpRowsEqualsUpdatingAll(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	g "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // The whole referential game, once in our ops and once in Gorgonia's own on its TapeMachine: a sigmoid sender,

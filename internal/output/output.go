@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 )
 
 // Kind is a kind of file that a command writes.

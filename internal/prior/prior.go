@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/sdk/cluster"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/sdk/cluster"
 )
 
@@ -181,7 +181,7 @@ func (e *estimator) regress(fit func([][]observation) (residual func(feature int
 		all[f] = make([]observation, 0, len(e.Populations))
 		for k, p := range e.Populations {
 			if count := float64(e.counts.Row(k)[f]); count > 0.5 && e.Scaling.Gain[f] > 0 {
-				variance := float64(p.Variance[f])*(1/count+1/float64(p.Cells)+modelError)
+				variance := float64(p.Variance[f]) * (1/count + 1/float64(p.Cells) + modelError)
 				all[f] = append(all[f], observation{float64(p.Mean[f]), float64(e.differences.Row(k)[f]), variance, 1 / (variance + e.heterogeneity)})
 			}
 		}

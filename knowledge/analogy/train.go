@@ -8,7 +8,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"

@@ -18,7 +18,7 @@ import (
 	"unsafe"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run/runfolder"
 )
 
 // model is what a handle stands for.

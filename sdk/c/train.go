@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/internal/config"
 	"github.com/escell/escell/plugins"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells/tables"
@@ -54,7 +55,7 @@ func trainingOf(request *C.escell_training) (t workflow.Training, err error) {
 	if err := decoder.Decode(&changes); err != nil {
 		return t, fmt.Errorf("the settings are not a JSON object: %w", err)
 	}
-	if t.Table, t.Changes, err = workflow.SplitTable(changes); err != nil {
+	if t.Table, t.Changes, err = config.SplitTable(changes); err != nil {
 		return t, err
 	}
 	t.Out, t.Force, t.CellTypes = C.GoString(request.out), request.force != 0, C.GoString(request.cell_types)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // Correction undoes one sample's staining. It lists the features that it changes, so it is empty for a sample that

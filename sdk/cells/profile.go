@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // Profile describes the size of each feature's values, well enough to tell when new cells are on another scale.

@@ -1,7 +1,7 @@
 package cells
 
 import (
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/numbers"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // Partition gives each row of a matrix to its nearest centre.

@@ -1,6 +1,6 @@
 package cluster
 
-import "github.com/escell/escell/internal/kernel"
+import "github.com/escell/escell/internal/engine/kernel"
 
 // Matrix holds rows of Width finite values, one after another.
 type Matrix struct {

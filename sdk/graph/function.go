@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Function is a graph with ordered inputs and named outputs, such as a trained sender.

@@ -12,7 +12,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Gorgonia returns the value that build describes with Gorgonia's own API. Build gets a node for each input, and is

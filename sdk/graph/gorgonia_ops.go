@@ -7,8 +7,8 @@ import (
 
 	"gorgonia.org/tensor"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 )
 
 // This file restates Gorgonia's ops in ours. They are known by the names of their Go types, in v0.9.18.

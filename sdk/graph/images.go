@@ -3,7 +3,7 @@ package graph
 import (
 	"math"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Window says how a square window slides over images of the shape [N, channels, height, width]. A receiver

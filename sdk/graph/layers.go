@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Scale returns x times a number.

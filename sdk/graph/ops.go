@@ -1,6 +1,6 @@
 package graph
 
-import "github.com/escell/escell/internal/ops"
+import "github.com/escell/escell/internal/engine/ops"
 
 func apply(op string, attrs ops.Attrs, in ...Value) Value {
 	return wrap(ops.Apply(op, attrs, ops.NodesOf(in)...))

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // Stack joins values of one shape [N, ...] as the positions of a sequence, [N, len(values), ...].

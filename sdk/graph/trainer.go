@@ -3,8 +3,8 @@ package graph
 import (
 	"slices"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 )
 
 // The functions in this file ask something of the trainer. Like Penalized, each acts only if its result is used.

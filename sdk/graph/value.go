@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 )
 
 // Value is a tensor in a graph: a description, not numbers.

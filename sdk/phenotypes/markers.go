@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/lazy"
 	"github.com/escell/escell/sdk/cells"
 )
@@ -20,7 +20,7 @@ var (
 		`asinh|arcsinh|log|log1p|logicle|norm|normali[sz]ed|scaled|raw|comp|\d{2,3}[A-Z][a-z]|[A-Z][a-z]\d{2,3}Di)$`)
 	average = lazy.Regexp(`(?i)mean|median|avg|average`)
 	spread  = lazy.Regexp(`(?i)(^|[^a-z])(min|max|sd|std|stdev|stddev|variance|p1|p25|p75|p99)(intensity|[^a-z0-9]|$)`)
-	shape = lazy.Regexp(shapeWords)
+	shape   = lazy.Regexp(shapeWords)
 	// unspecific matches what every cell has: a shape, scatter and DNA.
 	unspecific = lazy.Regexp(shapeWords + `|^(fsc|ssc|dapi|hoechst|dna|autofluorescence)`)
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"

@@ -1,6 +1,6 @@
 package thresholds
 
-import "github.com/escell/escell/internal/kernel"
+import "github.com/escell/escell/internal/engine/kernel"
 
 // cuts is the memory in which the ways to split a leaf on one feature are judged, all at once.
 type cuts struct {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // Condition holds for the cells on one side of a threshold.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/escell/escell/internal/kernel"
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // ErrNaN is returned for a score that is not a number, which would otherwise rank first.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/sdk/triplets"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // FormatTriplet writes a triplet as (subject, predicate, object).

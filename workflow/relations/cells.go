@@ -11,10 +11,10 @@ import (
 
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/spatial"
 	"github.com/escell/escell/sdk/cells/tables"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // Cohort names tables of cells with coordinates.

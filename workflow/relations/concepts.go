@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/knowledge/concepts"
 	"github.com/escell/escell/sdk/triplets/tripletfile"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // The further files of a run of concepts.

@@ -10,13 +10,14 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/report"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/knowledge"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/knowledge/concepts"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/workflow"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // Folder describes how a training runs, and where its result goes.
@@ -110,6 +111,6 @@ func trainingSection(curve []sdk.Point, settings any) report.Section {
 }
 
 func settingsBlock(settings any) report.Block {
-	text, _ := workflow.FormatTOML(settings) // They came from TOML or JSON.
+	text, _ := config.FormatTOML(settings) // They came from TOML or JSON.
 	return report.Details{Summary: "Settings, as a file for --config", Blocks: []report.Block{report.Code(text)}}
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/palette"
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 // placesPage maps the places in the samples that have most of them.

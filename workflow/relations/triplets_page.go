@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/internal/report"
 	"github.com/escell/escell/knowledge"
 	"github.com/escell/escell/sdk/triplets"
+	"github.com/escell/escell/workflow/internal/report"
 )
 
 func completionPage(r *knowledge.Run) report.Page {

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 var (

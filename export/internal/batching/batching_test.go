@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/escell/escell/internal/engine"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 const width = 4

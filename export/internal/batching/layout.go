@@ -3,7 +3,7 @@ package batching
 import (
 	"slices"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // factor locates a free size in a traced value. It may be merged with others: the index along the axis is

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 )
 
 // Each rule here restates one kind of op. Where the first traced axis holds just the rows, a rule lets N take its

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 )
 
 // A wrong node must come to an error, whatever its inputs and settings, and must not exhaust the memory.

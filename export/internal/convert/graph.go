@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 )
 
 // Graph returns the outputs of an ONNX graph, given its inputs by name. The given values may also stand in for

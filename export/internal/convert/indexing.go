@@ -3,8 +3,8 @@ package convert
 import (
 	"slices"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

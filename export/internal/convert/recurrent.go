@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/export/internal/batching"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/sdk/graph"
 )
 

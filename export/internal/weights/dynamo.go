@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 )
 
 // program reads a file of PyTorch's default exporter. It merges equal tensors without a trace, even a weight with a

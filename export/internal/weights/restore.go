@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 )
 
 // restore puts back the layers that the exporter dropped because they start by doing nothing: a bias of zeros,

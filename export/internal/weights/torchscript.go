@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 )
 
 // trace reads a file of PyTorch's TorchScript exporter (dynamo=False). Its constants are nodes, so every stored tensor

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/escell/escell/export/internal/convert"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/onnxpb"
-	"github.com/escell/escell/internal/ops"
 )
 
 // use is one input of a node that reads a stored tensor of floats.

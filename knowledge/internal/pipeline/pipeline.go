@@ -13,9 +13,9 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
-	"github.com/escell/escell/internal/checkpoint"
-	"github.com/escell/escell/internal/parts"
-	"github.com/escell/escell/internal/runfolder"
+	"github.com/escell/escell/internal/run"
+	"github.com/escell/escell/internal/run/checkpoint"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
 )
@@ -48,7 +48,7 @@ func (p *Parts) Complete(job sdk.Job, o escell.Options) (sdk.Job, error) {
 	var err error
 	p.Training, err = p.Training.Complete()
 	job.Training, job.Seed, job.Threads, job.Progress = p.Training, p.Seed, o.Threads, o.Progress
-	err = errors.Join(parts.Choose(&job, o.Registry, &p.Game, &p.Sender, &p.Receiver), err)
+	err = errors.Join(run.Choose(&job, o.Registry, &p.Game, &p.Sender, &p.Receiver), err)
 	return job, err
 }
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/engine"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
-	"github.com/escell/escell/internal/ops"
 	"github.com/escell/escell/internal/pluginpb"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/sdk/graph"

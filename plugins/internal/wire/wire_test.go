@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/escell/escell/agents"
-	"github.com/escell/escell/internal/ops"
+	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/pluginpb"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
