@@ -13,7 +13,7 @@ const module = "github.com/escell/escell"
 // A name stands for the packages under it too, unless one of them is listed itself.
 var layers = [][]string{
 	{"internal/engine/kernel", "internal/cores", "internal/numbers", "internal/reservoir", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/onnxpb", "internal/pluginpb"},
-	{"internal/engine/ops"},
+	{"internal/engine/ops", "internal/nearest"},
 	{"internal/engine"},
 	{"sdk/graph"},
 	{"sdk"},

@@ -19,7 +19,10 @@ type remote struct {
 type (
 	remoteSender   struct{ remote }
 	remoteReceiver struct{ remote }
-	remoteGame     struct{ remote }
+	remoteGame     struct {
+		remote
+		neighbours int // that it asks for
+	}
 )
 
 var _ sdk.Foreign = remote{}
@@ -41,7 +44,7 @@ func (p *Plugin) entry(part *pluginpb.Part) (sdk.Entry, error) {
 		case sdk.KindReceiver:
 			return remoteReceiver{r}, nil
 		default:
-			return remoteGame{r}, nil
+			return remoteGame{r, int(part.GetNeighbours())}, nil
 		}
 	}
 	return entry, err
@@ -77,7 +80,7 @@ func (r remote) graph(method method[pluginpb.AgentRequest, pluginpb.Graph], spec
 
 func (r remoteGame) Rules(world sdk.World) (sdk.Rules, error) {
 	p := r.plugin
-	encodedWorld, err := wire.Convert[*pluginpb.World](world)
+	encodedWorld, err := r.encode(world)
 	if err != nil {
 		return sdk.Rules{}, err
 	}
@@ -99,6 +102,24 @@ func (r remoteGame) Rules(world sdk.World) (sdk.Rules, error) {
 	}
 	rules.Draw = m.draw
 	return rules, nil
+}
+
+// encode returns a world's message, with the neighbours that the game asks for.
+func (r remoteGame) encode(world sdk.World) (*pluginpb.World, error) {
+	const maxPositions = 10_000_000 // More might not leave a message room for the rest.
+	encoded, err := wire.Convert[*pluginpb.World](world)
+	if err != nil {
+		return nil, err
+	}
+	if world.Size > maxPositions {
+		encoded.X, encoded.Y = nil, nil
+	}
+	if r.neighbours == 0 {
+		return encoded, nil
+	}
+	neighbours, err := world.Nearest(r.neighbours)
+	encoded.Neighbours = &pluginpb.Table{Width: int64(neighbours.Width), Values: neighbours.Values}
+	return encoded, err
 }
 
 // match is a game that a plugin has set up.

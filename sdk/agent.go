@@ -57,7 +57,8 @@ type Spec struct {
 // Item describes one thing that an agent sees.
 type Item struct {
 	// Shape is [F] for a cell's measurements, and [planes, side, side] for a patch of an image. A patch has a plane
-	// for each channel, then one that is 1 on the cell's own pixels and 0 elsewhere.
+	// for each channel, then one that is 1 on the cell's own pixels and 0 elsewhere. A cell that is seen with its k nearest
+	// neighbours is [1+k, F], with the cell first and the farthest last.
 	Shape []int
 	// Range, if not 0, says that the item is made of indices below that number, and not of measurements.
 	Range int

@@ -23,6 +23,13 @@ type World struct {
 	// Labels holds each item's class, or -1. It is nil when there are no classes.
 	Labels  []int32
 	Classes int
+	// Samples holds each item's slide or image, as a number below SampleCount. It is nil when that is not known.
+	Samples     []int32
+	SampleCount int
+	// X and Y hold each item's position within its sample, or are nil. [World.Nearest] finds its neighbours.
+	X, Y []float32
+	// Covariates holds the columns that the user named for the game.
+	Covariates map[string]Covariate
 	// Symbols is the size of vocabulary that the user asked for, or 0 to leave it to the game.
 	Symbols int
 	// Length is the longest message that the user asked for. A game that can play sequences passes it on in its Spec.

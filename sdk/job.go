@@ -81,7 +81,7 @@ func (job *Job) check() error {
 	outside := func(limit int, least int32) func(int32) bool {
 		return func(i int32) bool { return i < least || int(i) >= limit }
 	}
-	if err := errors.Join(job.Channel.Check(w.Length), job.Population.Check()); err != nil {
+	if err := errors.Join(job.Channel.Check(w.Length), job.Population.Check(), w.checkPlaces()); err != nil {
 		return err
 	}
 	switch {

@@ -13,6 +13,7 @@ import (
 const (
 	feedItems   = "items"
 	feedLabels  = "labels"
+	feedSamples = "samples"
 	feedIndices = "indices"
 )
 
@@ -39,7 +40,7 @@ type sampler struct {
 // block holds the episodes of consecutive steps.
 type block struct {
 	deal Deal
-	fed  [][]int32 // for each feed: rows of the source, classes or indices
+	fed  [][]int32 // for each feed: rows of the source, classes, samples or indices
 	err  error
 }
 
@@ -55,7 +56,7 @@ func newSampler(job *Job, rules Rules, inputs []*ops.Node, buffers map[string][]
 			return nil, fmt.Errorf("the input %q is %v, and a game must fix its sizes", input.Name, input)
 		case kind == feedItems && job.Items != nil && leading >= 0 && slices.Equal(input.Shape[leading:], item):
 			f.rows = input.Shape[:leading].Size()
-		case kind == feedLabels && job.World.Labels != nil, kind == feedIndices:
+		case kind == feedLabels && job.World.Labels != nil, kind == feedSamples && job.World.Samples != nil, kind == feedIndices:
 		default:
 			return nil, fmt.Errorf("the loss needs %q as %v, which this world cannot feed", input.Name, input)
 		}
@@ -150,7 +151,7 @@ func (s *sampler) translate(f feed, drawn, fed []int32) error {
 	if f.kind == feedIndices {
 		limit = ops.MaxIndex
 	}
-	items, labels := f.kind == feedItems, f.kind == feedLabels
+	items, labels, samples := f.kind == feedItems, f.kind == feedLabels, f.kind == feedSamples
 	for i, row := range drawn {
 		switch {
 		case row < 0 || row >= limit:
@@ -161,6 +162,8 @@ func (s *sampler) translate(f feed, drawn, fed []int32) error {
 			return fmt.Errorf("it asked for the label of row %d of %q, which has none", row, f.name)
 		case labels:
 			row = s.job.World.Labels[row]
+		case samples:
+			row = s.job.World.Samples[row]
 		}
 		fed[i] = row
 	}

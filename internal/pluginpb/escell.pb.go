@@ -194,8 +194,10 @@ type Part struct {
 	// What users choose it by: letters, digits, "-", "_" and ".".
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// One line for `escell list`.
-	Summary       string     `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
-	Settings      []*Setting `protobuf:"bytes,4,rep,name=settings,proto3" json:"settings,omitempty"`
+	Summary  string     `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	Settings []*Setting `protobuf:"bytes,4,rep,name=settings,proto3" json:"settings,omitempty"`
+	// For a game: how many of each item's nearest neighbours it wants in World.neighbours, up to 256.
+	Neighbours    int64 `protobuf:"varint,5,opt,name=neighbours,proto3" json:"neighbours,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -256,6 +258,13 @@ func (x *Part) GetSettings() []*Setting {
 		return x.Settings
 	}
 	return nil
+}
+
+func (x *Part) GetNeighbours() int64 {
+	if x != nil {
+		return x.Neighbours
+	}
+	return 0
 }
 
 type Setting struct {
@@ -878,7 +887,8 @@ func (x *Table) GetValues() []int32 {
 type Item struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// [F] for a cell's measurements, and [planes, side, side] for a patch of an image. A patch has a plane
-	// for each channel, then one that is 1 on the cell's own pixels and 0 elsewhere.
+	// for each channel, then one that is 1 on the cell's own pixels and 0 elsewhere. A cell that is seen with its k nearest
+	// neighbours is [1 + k, F], with the cell first and the farthest last.
 	Shape []int64 `protobuf:"varint,1,rep,packed,name=shape,proto3" json:"shape,omitempty"`
 	// If not 0, the item is made of indices below this number, and not of measurements.
 	Range         int64 `protobuf:"varint,2,opt,name=range,proto3" json:"range,omitempty"`
@@ -1072,7 +1082,18 @@ type World struct {
 	// If not 0, an item is that many equal runs of features, each with a single 1 among zeros.
 	Attributes int64 `protobuf:"varint,8,opt,name=attributes,proto3" json:"attributes,omitempty"`
 	// What a kind of game needs beside the items, by name, such as the questions of a knowledge graph.
-	Tables        map[string]*Table `protobuf:"bytes,9,rep,name=tables,proto3" json:"tables,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Tables map[string]*Table `protobuf:"bytes,9,rep,name=tables,proto3" json:"tables,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Each item's slide or image, as a number below sample_count. Empty when that is not known.
+	Samples     []int32 `protobuf:"varint,10,rep,packed,name=samples,proto3" json:"samples,omitempty"`
+	SampleCount int64   `protobuf:"varint,11,opt,name=sample_count,json=sampleCount,proto3" json:"sample_count,omitempty"`
+	// Each item's position within its sample, or NaN. Empty when there are none, or over 10 million items.
+	X []float32 `protobuf:"fixed32,12,rep,packed,name=x,proto3" json:"x,omitempty"`
+	Y []float32 `protobuf:"fixed32,13,rep,packed,name=y,proto3" json:"y,omitempty"`
+	// For each item, the rows of the others that lie nearest to it in its sample, nearest first, as many as the
+	// game's Part asks for. An item stands in itself for those that it lacks.
+	Neighbours *Table `protobuf:"bytes,14,opt,name=neighbours,proto3" json:"neighbours,omitempty"`
+	// The columns that the user named for the game.
+	Covariates    map[string]*Covariate `protobuf:"bytes,15,rep,name=covariates,proto3" json:"covariates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1170,6 +1191,102 @@ func (x *World) GetTables() map[string]*Table {
 	return nil
 }
 
+func (x *World) GetSamples() []int32 {
+	if x != nil {
+		return x.Samples
+	}
+	return nil
+}
+
+func (x *World) GetSampleCount() int64 {
+	if x != nil {
+		return x.SampleCount
+	}
+	return 0
+}
+
+func (x *World) GetX() []float32 {
+	if x != nil {
+		return x.X
+	}
+	return nil
+}
+
+func (x *World) GetY() []float32 {
+	if x != nil {
+		return x.Y
+	}
+	return nil
+}
+
+func (x *World) GetNeighbours() *Table {
+	if x != nil {
+		return x.Neighbours
+	}
+	return nil
+}
+
+func (x *World) GetCovariates() map[string]*Covariate {
+	if x != nil {
+		return x.Covariates
+	}
+	return nil
+}
+
+// Covariate is a column such as a batch or an age. No agent sees it.
+type Covariate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A number for each item, or NaN. For a column of text it is a place in levels.
+	Values        []float32 `protobuf:"fixed32,1,rep,packed,name=values,proto3" json:"values,omitempty"`
+	Levels        []string  `protobuf:"bytes,2,rep,name=levels,proto3" json:"levels,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Covariate) Reset() {
+	*x = Covariate{}
+	mi := &file_plugins_escell_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Covariate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Covariate) ProtoMessage() {}
+
+func (x *Covariate) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_escell_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Covariate.ProtoReflect.Descriptor instead.
+func (*Covariate) Descriptor() ([]byte, []int) {
+	return file_plugins_escell_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Covariate) GetValues() []float32 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *Covariate) GetLevels() []string {
+	if x != nil {
+		return x.Levels
+	}
+	return nil
+}
+
 // Match is a game that has been set up. Several may be in play at once.
 type Match struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1182,7 +1299,7 @@ type Match struct {
 
 func (x *Match) Reset() {
 	*x = Match{}
-	mi := &file_plugins_escell_proto_msgTypes[15]
+	mi := &file_plugins_escell_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1194,7 +1311,7 @@ func (x *Match) String() string {
 func (*Match) ProtoMessage() {}
 
 func (x *Match) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_escell_proto_msgTypes[15]
+	mi := &file_plugins_escell_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1207,7 +1324,7 @@ func (x *Match) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Match.ProtoReflect.Descriptor instead.
 func (*Match) Descriptor() ([]byte, []int) {
-	return file_plugins_escell_proto_rawDescGZIP(), []int{15}
+	return file_plugins_escell_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Match) GetId() uint64 {
@@ -1232,6 +1349,7 @@ type Rules struct {
 	//
 	//	items:NAME     the scaled items of those rows; the item's own axes follow those of the rows
 	//	labels:NAME    the classes of those rows, as TYPE_INDEX
+	//	samples:NAME   the samples of those rows, as TYPE_INDEX
 	//	indices:NAME   the numbers themselves, as TYPE_INDEX
 	Loss *Graph `protobuf:"bytes,2,opt,name=loss,proto3" json:"loss,omitempty"`
 	// How long to train when the user does not say.
@@ -1242,7 +1360,7 @@ type Rules struct {
 
 func (x *Rules) Reset() {
 	*x = Rules{}
-	mi := &file_plugins_escell_proto_msgTypes[16]
+	mi := &file_plugins_escell_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1254,7 +1372,7 @@ func (x *Rules) String() string {
 func (*Rules) ProtoMessage() {}
 
 func (x *Rules) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_escell_proto_msgTypes[16]
+	mi := &file_plugins_escell_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1267,7 +1385,7 @@ func (x *Rules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rules.ProtoReflect.Descriptor instead.
 func (*Rules) Descriptor() ([]byte, []int) {
-	return file_plugins_escell_proto_rawDescGZIP(), []int{16}
+	return file_plugins_escell_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Rules) GetSpec() *Spec {
@@ -1309,7 +1427,7 @@ type Deal struct {
 
 func (x *Deal) Reset() {
 	*x = Deal{}
-	mi := &file_plugins_escell_proto_msgTypes[17]
+	mi := &file_plugins_escell_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1439,7 @@ func (x *Deal) String() string {
 func (*Deal) ProtoMessage() {}
 
 func (x *Deal) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_escell_proto_msgTypes[17]
+	mi := &file_plugins_escell_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1452,7 @@ func (x *Deal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deal.ProtoReflect.Descriptor instead.
 func (*Deal) Descriptor() ([]byte, []int) {
-	return file_plugins_escell_proto_rawDescGZIP(), []int{17}
+	return file_plugins_escell_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Deal) GetMatch() uint64 {
@@ -1390,7 +1508,7 @@ type Episodes struct {
 
 func (x *Episodes) Reset() {
 	*x = Episodes{}
-	mi := &file_plugins_escell_proto_msgTypes[18]
+	mi := &file_plugins_escell_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1402,7 +1520,7 @@ func (x *Episodes) String() string {
 func (*Episodes) ProtoMessage() {}
 
 func (x *Episodes) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_escell_proto_msgTypes[18]
+	mi := &file_plugins_escell_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1415,7 +1533,7 @@ func (x *Episodes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Episodes.ProtoReflect.Descriptor instead.
 func (*Episodes) Descriptor() ([]byte, []int) {
-	return file_plugins_escell_proto_rawDescGZIP(), []int{18}
+	return file_plugins_escell_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Episodes) GetRows() map[string][]byte {
@@ -1434,7 +1552,7 @@ type LeaveRequest struct {
 
 func (x *LeaveRequest) Reset() {
 	*x = LeaveRequest{}
-	mi := &file_plugins_escell_proto_msgTypes[19]
+	mi := &file_plugins_escell_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1564,7 @@ func (x *LeaveRequest) String() string {
 func (*LeaveRequest) ProtoMessage() {}
 
 func (x *LeaveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_escell_proto_msgTypes[19]
+	mi := &file_plugins_escell_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1577,7 @@ func (x *LeaveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaveRequest.ProtoReflect.Descriptor instead.
 func (*LeaveRequest) Descriptor() ([]byte, []int) {
-	return file_plugins_escell_proto_rawDescGZIP(), []int{19}
+	return file_plugins_escell_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *LeaveRequest) GetMatch() uint64 {
@@ -1477,7 +1595,7 @@ type LeaveResponse struct {
 
 func (x *LeaveResponse) Reset() {
 	*x = LeaveResponse{}
-	mi := &file_plugins_escell_proto_msgTypes[20]
+	mi := &file_plugins_escell_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1489,7 +1607,7 @@ func (x *LeaveResponse) String() string {
 func (*LeaveResponse) ProtoMessage() {}
 
 func (x *LeaveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_escell_proto_msgTypes[20]
+	mi := &file_plugins_escell_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1502,7 +1620,7 @@ func (x *LeaveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaveResponse.ProtoReflect.Descriptor instead.
 func (*LeaveResponse) Descriptor() ([]byte, []int) {
-	return file_plugins_escell_proto_rawDescGZIP(), []int{20}
+	return file_plugins_escell_proto_rawDescGZIP(), []int{21}
 }
 
 var File_plugins_escell_proto protoreflect.FileDescriptor
@@ -1512,12 +1630,15 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\x14plugins/escell.proto\x12\x10escell.plugin.v1\"\x11\n" +
 	"\x0fDescribeRequest\";\n" +
 	"\vDescription\x12,\n" +
-	"\x05parts\x18\x01 \x03(\v2\x16.escell.plugin.v1.PartR\x05parts\"\x7f\n" +
+	"\x05parts\x18\x01 \x03(\v2\x16.escell.plugin.v1.PartR\x05parts\"\x9f\x01\n" +
 	"\x04Part\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\asummary\x18\x03 \x01(\tR\asummary\x125\n" +
-	"\bsettings\x18\x04 \x03(\v2\x19.escell.plugin.v1.SettingR\bsettings\"h\n" +
+	"\bsettings\x18\x04 \x03(\v2\x19.escell.plugin.v1.SettingR\bsettings\x12\x1e\n" +
+	"\n" +
+	"neighbours\x18\x05 \x01(\x03R\n" +
+	"neighbours\"h\n" +
 	"\aSetting\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12!\n" +
@@ -1579,7 +1700,7 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\x06counts\x18\x04 \x03(\x03R\x06counts\"k\n" +
 	"\fSetUpRequest\x12,\n" +
 	"\x04game\x18\x01 \x01(\v2\x18.escell.plugin.v1.ChoiceR\x04game\x12-\n" +
-	"\x05world\x18\x02 \x01(\v2\x17.escell.plugin.v1.WorldR\x05world\"\x94\x03\n" +
+	"\x05world\x18\x02 \x01(\v2\x17.escell.plugin.v1.WorldR\x05world\"\xcb\x05\n" +
 	"\x05World\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\x03R\x04size\x12*\n" +
 	"\x04item\x18\x02 \x01(\v2\x16.escell.plugin.v1.ItemR\x04item\x12\x16\n" +
@@ -1591,10 +1712,27 @@ const file_plugins_escell_proto_rawDesc = "" +
 	"\n" +
 	"attributes\x18\b \x01(\x03R\n" +
 	"attributes\x12;\n" +
-	"\x06tables\x18\t \x03(\v2#.escell.plugin.v1.World.TablesEntryR\x06tables\x1aR\n" +
+	"\x06tables\x18\t \x03(\v2#.escell.plugin.v1.World.TablesEntryR\x06tables\x12\x18\n" +
+	"\asamples\x18\n" +
+	" \x03(\x05R\asamples\x12!\n" +
+	"\fsample_count\x18\v \x01(\x03R\vsampleCount\x12\f\n" +
+	"\x01x\x18\f \x03(\x02R\x01x\x12\f\n" +
+	"\x01y\x18\r \x03(\x02R\x01y\x127\n" +
+	"\n" +
+	"neighbours\x18\x0e \x01(\v2\x17.escell.plugin.v1.TableR\n" +
+	"neighbours\x12G\n" +
+	"\n" +
+	"covariates\x18\x0f \x03(\v2'.escell.plugin.v1.World.CovariatesEntryR\n" +
+	"covariates\x1aR\n" +
 	"\vTablesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
-	"\x05value\x18\x02 \x01(\v2\x17.escell.plugin.v1.TableR\x05value:\x028\x01\"F\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.escell.plugin.v1.TableR\x05value:\x028\x01\x1aZ\n" +
+	"\x0fCovariatesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
+	"\x05value\x18\x02 \x01(\v2\x1b.escell.plugin.v1.CovariateR\x05value:\x028\x01\";\n" +
+	"\tCovariate\x12\x16\n" +
+	"\x06values\x18\x01 \x03(\x02R\x06values\x12\x16\n" +
+	"\x06levels\x18\x02 \x03(\tR\x06levels\"F\n" +
 	"\x05Match\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12-\n" +
 	"\x05rules\x18\x02 \x01(\v2\x17.escell.plugin.v1.RulesR\x05rules\"v\n" +
@@ -1648,7 +1786,7 @@ func file_plugins_escell_proto_rawDescGZIP() []byte {
 }
 
 var file_plugins_escell_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_plugins_escell_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_plugins_escell_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_plugins_escell_proto_goTypes = []any{
 	(Type)(0),               // 0: escell.plugin.v1.Type
 	(*DescribeRequest)(nil), // 1: escell.plugin.v1.DescribeRequest
@@ -1666,23 +1804,25 @@ var file_plugins_escell_proto_goTypes = []any{
 	(*Examples)(nil),        // 13: escell.plugin.v1.Examples
 	(*SetUpRequest)(nil),    // 14: escell.plugin.v1.SetUpRequest
 	(*World)(nil),           // 15: escell.plugin.v1.World
-	(*Match)(nil),           // 16: escell.plugin.v1.Match
-	(*Rules)(nil),           // 17: escell.plugin.v1.Rules
-	(*Deal)(nil),            // 18: escell.plugin.v1.Deal
-	(*Episodes)(nil),        // 19: escell.plugin.v1.Episodes
-	(*LeaveRequest)(nil),    // 20: escell.plugin.v1.LeaveRequest
-	(*LeaveResponse)(nil),   // 21: escell.plugin.v1.LeaveResponse
-	nil,                     // 22: escell.plugin.v1.Node.AttrsEntry
-	nil,                     // 23: escell.plugin.v1.Spec.TablesEntry
-	nil,                     // 24: escell.plugin.v1.World.TablesEntry
-	nil,                     // 25: escell.plugin.v1.Deal.CountsEntry
-	nil,                     // 26: escell.plugin.v1.Episodes.RowsEntry
+	(*Covariate)(nil),       // 16: escell.plugin.v1.Covariate
+	(*Match)(nil),           // 17: escell.plugin.v1.Match
+	(*Rules)(nil),           // 18: escell.plugin.v1.Rules
+	(*Deal)(nil),            // 19: escell.plugin.v1.Deal
+	(*Episodes)(nil),        // 20: escell.plugin.v1.Episodes
+	(*LeaveRequest)(nil),    // 21: escell.plugin.v1.LeaveRequest
+	(*LeaveResponse)(nil),   // 22: escell.plugin.v1.LeaveResponse
+	nil,                     // 23: escell.plugin.v1.Node.AttrsEntry
+	nil,                     // 24: escell.plugin.v1.Spec.TablesEntry
+	nil,                     // 25: escell.plugin.v1.World.TablesEntry
+	nil,                     // 26: escell.plugin.v1.World.CovariatesEntry
+	nil,                     // 27: escell.plugin.v1.Deal.CountsEntry
+	nil,                     // 28: escell.plugin.v1.Episodes.RowsEntry
 }
 var file_plugins_escell_proto_depIdxs = []int32{
 	3,  // 0: escell.plugin.v1.Description.parts:type_name -> escell.plugin.v1.Part
 	4,  // 1: escell.plugin.v1.Part.settings:type_name -> escell.plugin.v1.Setting
 	7,  // 2: escell.plugin.v1.Graph.nodes:type_name -> escell.plugin.v1.Node
-	22, // 3: escell.plugin.v1.Node.attrs:type_name -> escell.plugin.v1.Node.AttrsEntry
+	23, // 3: escell.plugin.v1.Node.attrs:type_name -> escell.plugin.v1.Node.AttrsEntry
 	0,  // 4: escell.plugin.v1.Node.type:type_name -> escell.plugin.v1.Type
 	5,  // 5: escell.plugin.v1.AgentRequest.agent:type_name -> escell.plugin.v1.Choice
 	10, // 6: escell.plugin.v1.AgentRequest.spec:type_name -> escell.plugin.v1.Spec
@@ -1690,38 +1830,41 @@ var file_plugins_escell_proto_depIdxs = []int32{
 	12, // 8: escell.plugin.v1.Spec.seen:type_name -> escell.plugin.v1.Item
 	12, // 9: escell.plugin.v1.Spec.candidate:type_name -> escell.plugin.v1.Item
 	13, // 10: escell.plugin.v1.Spec.examples:type_name -> escell.plugin.v1.Examples
-	23, // 11: escell.plugin.v1.Spec.tables:type_name -> escell.plugin.v1.Spec.TablesEntry
+	24, // 11: escell.plugin.v1.Spec.tables:type_name -> escell.plugin.v1.Spec.TablesEntry
 	12, // 12: escell.plugin.v1.Spec.receiver_input:type_name -> escell.plugin.v1.Item
 	5,  // 13: escell.plugin.v1.SetUpRequest.game:type_name -> escell.plugin.v1.Choice
 	15, // 14: escell.plugin.v1.SetUpRequest.world:type_name -> escell.plugin.v1.World
 	12, // 15: escell.plugin.v1.World.item:type_name -> escell.plugin.v1.Item
 	13, // 16: escell.plugin.v1.World.examples:type_name -> escell.plugin.v1.Examples
-	24, // 17: escell.plugin.v1.World.tables:type_name -> escell.plugin.v1.World.TablesEntry
-	17, // 18: escell.plugin.v1.Match.rules:type_name -> escell.plugin.v1.Rules
-	10, // 19: escell.plugin.v1.Rules.spec:type_name -> escell.plugin.v1.Spec
-	6,  // 20: escell.plugin.v1.Rules.loss:type_name -> escell.plugin.v1.Graph
-	25, // 21: escell.plugin.v1.Deal.counts:type_name -> escell.plugin.v1.Deal.CountsEntry
-	26, // 22: escell.plugin.v1.Episodes.rows:type_name -> escell.plugin.v1.Episodes.RowsEntry
-	8,  // 23: escell.plugin.v1.Node.AttrsEntry.value:type_name -> escell.plugin.v1.Ints
-	11, // 24: escell.plugin.v1.Spec.TablesEntry.value:type_name -> escell.plugin.v1.Table
-	11, // 25: escell.plugin.v1.World.TablesEntry.value:type_name -> escell.plugin.v1.Table
-	1,  // 26: escell.plugin.v1.Plugin.Describe:input_type -> escell.plugin.v1.DescribeRequest
-	9,  // 27: escell.plugin.v1.Plugin.Send:input_type -> escell.plugin.v1.AgentRequest
-	9,  // 28: escell.plugin.v1.Plugin.Receive:input_type -> escell.plugin.v1.AgentRequest
-	14, // 29: escell.plugin.v1.Plugin.SetUp:input_type -> escell.plugin.v1.SetUpRequest
-	18, // 30: escell.plugin.v1.Plugin.Draw:input_type -> escell.plugin.v1.Deal
-	20, // 31: escell.plugin.v1.Plugin.Leave:input_type -> escell.plugin.v1.LeaveRequest
-	2,  // 32: escell.plugin.v1.Plugin.Describe:output_type -> escell.plugin.v1.Description
-	6,  // 33: escell.plugin.v1.Plugin.Send:output_type -> escell.plugin.v1.Graph
-	6,  // 34: escell.plugin.v1.Plugin.Receive:output_type -> escell.plugin.v1.Graph
-	16, // 35: escell.plugin.v1.Plugin.SetUp:output_type -> escell.plugin.v1.Match
-	19, // 36: escell.plugin.v1.Plugin.Draw:output_type -> escell.plugin.v1.Episodes
-	21, // 37: escell.plugin.v1.Plugin.Leave:output_type -> escell.plugin.v1.LeaveResponse
-	32, // [32:38] is the sub-list for method output_type
-	26, // [26:32] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	25, // 17: escell.plugin.v1.World.tables:type_name -> escell.plugin.v1.World.TablesEntry
+	11, // 18: escell.plugin.v1.World.neighbours:type_name -> escell.plugin.v1.Table
+	26, // 19: escell.plugin.v1.World.covariates:type_name -> escell.plugin.v1.World.CovariatesEntry
+	18, // 20: escell.plugin.v1.Match.rules:type_name -> escell.plugin.v1.Rules
+	10, // 21: escell.plugin.v1.Rules.spec:type_name -> escell.plugin.v1.Spec
+	6,  // 22: escell.plugin.v1.Rules.loss:type_name -> escell.plugin.v1.Graph
+	27, // 23: escell.plugin.v1.Deal.counts:type_name -> escell.plugin.v1.Deal.CountsEntry
+	28, // 24: escell.plugin.v1.Episodes.rows:type_name -> escell.plugin.v1.Episodes.RowsEntry
+	8,  // 25: escell.plugin.v1.Node.AttrsEntry.value:type_name -> escell.plugin.v1.Ints
+	11, // 26: escell.plugin.v1.Spec.TablesEntry.value:type_name -> escell.plugin.v1.Table
+	11, // 27: escell.plugin.v1.World.TablesEntry.value:type_name -> escell.plugin.v1.Table
+	16, // 28: escell.plugin.v1.World.CovariatesEntry.value:type_name -> escell.plugin.v1.Covariate
+	1,  // 29: escell.plugin.v1.Plugin.Describe:input_type -> escell.plugin.v1.DescribeRequest
+	9,  // 30: escell.plugin.v1.Plugin.Send:input_type -> escell.plugin.v1.AgentRequest
+	9,  // 31: escell.plugin.v1.Plugin.Receive:input_type -> escell.plugin.v1.AgentRequest
+	14, // 32: escell.plugin.v1.Plugin.SetUp:input_type -> escell.plugin.v1.SetUpRequest
+	19, // 33: escell.plugin.v1.Plugin.Draw:input_type -> escell.plugin.v1.Deal
+	21, // 34: escell.plugin.v1.Plugin.Leave:input_type -> escell.plugin.v1.LeaveRequest
+	2,  // 35: escell.plugin.v1.Plugin.Describe:output_type -> escell.plugin.v1.Description
+	6,  // 36: escell.plugin.v1.Plugin.Send:output_type -> escell.plugin.v1.Graph
+	6,  // 37: escell.plugin.v1.Plugin.Receive:output_type -> escell.plugin.v1.Graph
+	17, // 38: escell.plugin.v1.Plugin.SetUp:output_type -> escell.plugin.v1.Match
+	20, // 39: escell.plugin.v1.Plugin.Draw:output_type -> escell.plugin.v1.Episodes
+	22, // 40: escell.plugin.v1.Plugin.Leave:output_type -> escell.plugin.v1.LeaveResponse
+	35, // [35:41] is the sub-list for method output_type
+	29, // [29:35] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_plugins_escell_proto_init() }
@@ -1735,7 +1878,7 @@ func file_plugins_escell_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugins_escell_proto_rawDesc), len(file_plugins_escell_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   26,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
