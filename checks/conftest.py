@@ -1,10 +1,15 @@
 """What the cross-language checks share. They need the built command in ESCELL, and real data in ESCELL_DATA."""
 
+import importlib
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +34,36 @@ def data():
 @pytest.fixture(scope="session")
 def lung(data):
     return data / "cells" / "inform_lung_4marker.csv"
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """The C library, beside Go's header for it. Its flags are the wheel's, so the two are compiled once."""
+    path = tmp_path_factory.mktemp("c") / "libescell.so"
+    flags = ["-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-ldflags=-s -w"]
+    subprocess.run(["go", "build", *flags, "-o", path, "./sdk/c"], cwd=ROOT, check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A folder in which the wheel is installed. ESCELL_SITE names one that is ready."""
+    if "ESCELL_SITE" in os.environ:
+        return Path(os.environ["ESCELL_SITE"])
+
+    def pip(*args):
+        quick = ["--quiet", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
+        subprocess.run([sys.executable, "-m", "pip", *args, *quick], check=True)
+
+    folder = tmp_path_factory.mktemp("python")
+    pip("wheel", ROOT / "sdk/python", "--wheel-dir", folder)
+    shutil.rmtree(ROOT / "sdk/python/build")
+    (wheel,) = folder.glob("escell-*-py3-none-*.whl")
+    pip("install", wheel, "--target", folder / "site")
+    return folder / "site"
+
+
+@pytest.fixture(scope="session")
+def package(site):
+    sys.path.insert(0, str(site))
+    return importlib.import_module("escell")

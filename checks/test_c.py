@@ -18,16 +18,11 @@ def run(*command):
 
 
 @pytest.fixture(scope="module")
-def compile_c(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("c")
-    run("go", "build", "-buildmode=c-shared", "-trimpath", "-ldflags=-s -w", "-o", folder / "libescell.so", "./sdk/c")
-
+def compile_c(library):
     def build(source):
-        program, library = (
-            folder / Path(source).stem,
-            [f"-I{folder}", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lescell"],
-        )
-        run("cc", "-Wall", "-Wextra", "-Werror", "-pthread", "-Isdk/c", source, "-o", program, *library)
+        folder = library.parent
+        program, link = folder / Path(source).stem, [f"-I{folder}", f"-L{folder}", f"-Wl,-rpath,{folder}", "-lescell"]
+        run("cc", "-Wall", "-Wextra", "-Werror", "-pthread", "-Isdk/c", source, "-o", program, *link)
         return program
 
     return build

@@ -1,10 +1,8 @@
 """The Python package, installed from a wheel and from a git URL."""
 
-import importlib
 import multiprocessing
 import os
 import pickle
-import shutil
 import signal
 import subprocess
 import sys
@@ -26,22 +24,6 @@ from sklearn.preprocessing import OneHotEncoder
 ROOT = Path(__file__).parent.parent
 
 
-def pip(*args):
-    quick = ["--quiet", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
-    subprocess.run([sys.executable, "-m", "pip", *args, *quick], check=True)
-
-
-@pytest.fixture(scope="module")
-def package(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("python")
-    pip("wheel", ROOT / "sdk/python", "--wheel-dir", folder)
-    shutil.rmtree(ROOT / "sdk/python/build")
-    (wheel,) = folder.glob("escell-*-py3-none-*.whl")
-    pip("install", wheel, "--target", folder / "site")
-    sys.path.insert(0, str(folder / "site"))
-    return importlib.import_module("escell")
-
-
 @pytest.fixture(scope="module")
 def frame(lung):
     return pd.read_csv(lung)
@@ -61,6 +43,14 @@ def test_install_from_git_in_a_new_environment(model, tmp_path):
     script = "import escell; print(escell.load('sender.onnx').encode([[1] * 28], any_scale=True)[0])"
     printed = subprocess.check_output([python, "-c", script], cwd=tmp_path)
     assert int(printed) == model.encode(np.ones((1, 28)), any_scale=True)[0]
+    assert "symbols.csv" in subprocess.check_output([tmp_path / "bin/escell", "--help"], env={}, text=True)
+
+
+def test_the_wheel_installs_the_command(site, lung, model, tmp_path):
+    flags = ["--label", "Phenotype", "--steps", "100", "--seed", "3", "--out", tmp_path / "run"]
+    subprocess.run([site / "bin/escell", "train", lung, *flags], env={}, check=True)
+    model.save(tmp_path / "saved")
+    assert (tmp_path / "saved/sender.onnx").read_bytes() == (tmp_path / "run/sender.onnx").read_bytes()
 
 
 def test_train_takes_plugins(package, frame, escell, lung, tmp_path):
