@@ -1,5 +1,6 @@
 """The Python package, installed from a wheel and from a git URL."""
 
+import json
 import multiprocessing
 import os
 import pickle
@@ -15,11 +16,6 @@ import pandas as pd
 import pytest
 import tifffile
 from scipy import sparse
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
 
 ROOT = Path(__file__).parent.parent
 
@@ -95,11 +91,13 @@ def test_refusals(package, model, frame):
         (values.to_numpy()[:, 1:], "27 columns"),
         (values.to_numpy()[0], "one row for each cell"),
         (values.assign(**{model.features[0]: "high"}), "other than numbers"),
-        (values * 1e4, "another scale"),
+        ((values - values.mean()) / values.std(), "another scale"),
     ]:
         with pytest.raises(package.Error, match=words):
             model.encode(cells)
-    assert len(model.encode(values * 1e4, any_scale=True)) == len(frame)
+    with pytest.raises(package.Error, match="another scale"):
+        model.encode(values * 1e4, as_is=True)
+    assert len(model.encode(values * 1e4, as_is=True, any_scale=True)) == len(frame)
     with pytest.raises(package.Error, match="6072 cells"):
         package.train(values, ["a", "b"])
     with pytest.raises(package.Error, match="another order"):
@@ -164,12 +162,12 @@ def test_an_image_trains_and_encodes_as_its_file_does(package, model, frame, esc
     assert regions.name(package.Image(pixels)).index.name == "tile"
     for call, words in [
         (lambda: trained.encode(package.Image(pixels)), "`mask`"),
-        (lambda: trained.encode(package.Image(pixels * 1e4, mask)), "another scale.*`any_scale`"),
+        (lambda: trained.encode(package.Image(pixels * 1e4, mask), as_is=True), "another scale.*`any_scale`"),
         (lambda: trained.encode(package.Image(np.moveaxis(pixels, 0, -1), mask)), "channels go first"),
         (lambda: regions.encode(package.Image(np.moveaxis(pixels, 0, -1))), "channels first"),
         (lambda: trained.encode(package.Image(pixels, mask / 2)), "whole numbers"),
         (lambda: trained.encode(frame), "escell.Image"),
-        (lambda: model.encode(image), "trained on measurements"),
+        (lambda: model.encode(image), "another tool's measurements"),
         (lambda: package.train(image, known["CellType"]), "set_index"),
         (lambda: package.train(image, ["a", "b"]), "2"),
     ]:
@@ -205,23 +203,62 @@ def test_the_lines_in_the_h5ad_error_work(package, escell, data, tmp_path, monke
     assert package.load("run").metrics["balanced_accuracy"] > 0.5 and Path("run/report.html").exists()
 
 
-def test_scikit_learn(package, model, frame):
-    X, y = frame[model.features], frame["Phenotype"]
-    encoder = package.Encoder(steps=100)
-    with pytest.raises(NotFittedError):
-        clone(encoder).predict(X)
-    assert cross_val_score(encoder, X, y, cv=2, scoring="balanced_accuracy").mean() > 0.8
-    numbers = y.factorize()[0] * 5
-    search = GridSearchCV(encoder, {"steps": np.array([1, 100])}, cv=2, error_score="raise").fit(X.to_numpy(), numbers)
-    fitted = pickle.loads(pickle.dumps(search.best_estimator_))
-    assert list(fitted.classes_) == [0, 5, 10, 15, 20] and fitted.score(X.to_numpy(), numbers) > 0.8
-    assert make_pipeline(encoder, OneHotEncoder()).fit_transform(X, y.where(frame.index % 2 == 0)).shape[0] == len(X)
+@pytest.mark.filterwarnings("ignore")
+def test_anndata_raw_and_obsm(package, model, frame):
+    values, want = frame[model.features], model.encode(frame)
+    cells = anndata.AnnData(values, obs=frame[["Phenotype"]].rename(index=str))
+    cells.raw = cells.copy()
+    cells = cells[:, :3].copy()
+    cells.obsm["named"], cells.obsm["X_pca"] = values.rename(index=str), values.to_numpy()
+    for got in (model.encode(cells, layer="raw"), model.encode(cells.raw), model.encode(cells, layer="named")):
+        assert (got == want).all()
+    for layer in ("raw", "X_pca"):
+        trained = package.train(cells, "Phenotype", layer=layer, steps=100)
+        assert len(trained.features) == 28
+        assert (trained.name(cells, layer=layer).phenotype.astype(str) == cells.obs.Phenotype).mean() > 0.8
+    with pytest.raises(package.Error, match="'raw', 'named', 'X_pca'"):
+        model.encode(cells, layer="row")
 
 
-def test_no_labels(package, model, frame):
-    X = frame[model.features]
-    encoder = package.Encoder(steps=100, symbols=8).fit(X)
-    assert (encoder.predict(X) == encoder.transform(X)[:, 0]).all() and 1 < len(set(encoder.predict(X))) <= 8
+@pytest.fixture(scope="module")
+def cohort(model, frame):
+    """Four slides of the same tissue. On two of them, a marker is brighter or dimmer."""
+    cells = frame[["Phenotype", *model.features]].assign(imageid=[f"slide {i % 4}" for i in frame.index])
+    cells[["X_centroid", "Y_centroid"]] = np.random.default_rng(0).uniform(0, 1000, (len(cells), 2))
+    for slide, marker, gain in (("slide 1", " CD8 ", 3), ("slide 2", " CK ", 0.3)):
+        cells.loc[cells.imageid == slide, [name for name in cells if marker in name]] *= gain
+    return cells
+
+
+def as_anndata(cohort, features):
+    return anndata.AnnData(cohort[features].rename(index=str), obs=cohort.drop(columns=features).rename(index=str))
+
+
+def test_the_command_and_python_correct_a_cohort_alike(model, frame, cohort, escell, tmp_path):
+    model.save(tmp_path / "run")
+    cohort.to_csv(tmp_path / "cohort.csv", index=False)
+    escell("encode", "run", "cohort.csv", "--out", "out.csv", "--corrections", "gains.csv", cwd=tmp_path)
+    want, gains = pd.read_csv(tmp_path / "out.csv"), pd.read_csv(tmp_path / "gains.csv")
+    scores = json.loads(escell("eval", "run", "cohort.csv", "--json", cwd=tmp_path))
+    for cells in (cohort, as_anndata(cohort, model.features)):
+        got = model.name(cells)
+        assert list(got.word) == list(want.word) and list(model.encode(cells)) == list(want.symbol)
+        assert (got.phenotype.to_numpy() == cohort.Phenotype).mean() == pytest.approx(scores["accuracy"])
+        ours = pd.DataFrame(got.attrs["corrections"])
+        assert list(ours.feature) == list(gains.feature) and set(ours["sample"]) == {"slide 1", "slide 2"}
+        np.testing.assert_allclose(ours.gain, gains.gain, rtol=1e-4)
+    clean = model.name(frame).phenotype
+    assert (model.name(cohort, as_is=True).phenotype == clean).mean() < 0.97 < (want.phenotype == clean).mean()
+
+
+def test_anndata_keeps_its_samples_and_positions(package, model, cohort, tmp_path):
+    package.train(cohort, "Phenotype", steps=50, out=tmp_path / "frame")
+    trained = package.train(as_anndata(cohort, model.features), "Phenotype", steps=50, out=tmp_path / "run")
+    assert (tmp_path / "run/sender.onnx").read_bytes() == (tmp_path / "frame/sender.onnx").read_bytes()
+    assert sorted(sum(trained.record["samples"].values(), [])) == [f"slide {i}" for i in range(4)]
+    written = pd.read_csv(tmp_path / "run/symbols.csv")
+    assert list(written.imageid) == list(cohort.imageid)
+    np.testing.assert_allclose(written[["X_centroid", "Y_centroid"]], cohort[["X_centroid", "Y_centroid"]])
 
 
 def test_ctrl_c(package, frame):

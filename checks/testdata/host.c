@@ -85,7 +85,7 @@ static void check_pixels(void) {
     }
     const char *names[] = {"dim", "bright"};
     const void *planes[] = {pixels};
-    escell_image image = {SIDE, SIDE, planes, 1, ESCELL_UINT16, NULL, mask, 0.5};
+    escell_image image = {SIDE, SIDE, planes, 1, ESCELL_UINT16, NULL, mask, .pixel_size = 0.5};
     escell_column labels = {.name = "Kind", .type = ESCELL_TEXT, .data = kinds, .texts = names, .text_count = 2};
     escell_training t = {.image = &image, .columns = &labels, .column_count = 1, .cells = COUNT,
         .settings = "{\"table\": {\"label\": \"Kind\"}, \"training\": {\"steps\": 20}}"};
@@ -106,6 +106,49 @@ static void check_pixels(void) {
     planes[0] = NULL;
     REFUSED(escell_name_image(seer, &image, 1, NULL, NULL, &named, &found, ERROR), "planes[0] is a null");
     escell_close(seer);
+}
+
+static int read_region(void *user, int plane, size_t x, size_t y, size_t width, size_t height, void *values) {
+    const escell_image *image = user;
+    const char *source = plane < 0 ? (const void *)image->mask : image->planes[plane];
+    for (size_t row = 0; row < height; row++)
+        memcpy((char *)values + 4 * row * width, source + 4 * ((y + row) * image->width + x), 4 * width);
+    return 0;
+}
+
+/* Measures simulated tissue whole and by region, trains on it, and names the image's cells with that model. */
+static void check_measuring(void) {
+    escell_simulation *tissue = escell_simulate(0, ERROR);
+    escell_image image = tissue->image;
+    escell_measurements *whole = escell_measure(&image, NULL, ERROR);
+    assert(whole && whole->cells == tissue->cells && !strcmp(whole->features[0], "area"));
+    image.planes = NULL, image.mask = NULL, image.user = &tissue->image, image.block_width = 300;
+    REFUSED(!escell_measure(&image, NULL, ERROR), "`read`");
+    image.read = read_region;
+    REFUSED(!escell_measure(&image, NULL, ERROR), "`mask`");
+    image.read_mask = read_region;
+    escell_measurements *pieced = escell_measure(&image, NULL, ERROR);
+    assert(pieced && !memcmp(pieced->values, whole->values, whole->cells * whole->feature_count * sizeof(float)));
+
+    escell_column columns[5];
+    for (size_t i = 0; i < 5; i++) {
+        size_t mean = 7 + 7 * i, stride = whole->feature_count * sizeof(float);
+        columns[i] = (escell_column){.name = whole->features[mean], .data = whole->values + mean, .stride = stride};
+    }
+    escell_training t = {.columns = columns, .column_count = 5, .cells = whole->cells, .settings = "{\"training.steps\": 20}"};
+    escell_measuring options = {.model = escell_train(&t, ERROR)};
+    escell_measurements *needed = escell_measure(&image, &options, ERROR);
+    int64_t *want = malloc(whole->cells * sizeof *want);
+    assert(needed && needed->feature_count == 5 && !escell_encode(options.model, needed->values, whole->cells, want, ERROR));
+    escell_cell *named;
+    size_t found;
+    assert(!escell_name_image(options.model, &image, 0, NULL, NULL, &named, &found, ERROR) && found == whole->cells);
+    for (size_t i = 0; i < found; i++) assert(named[i].id == whole->ids[i] && named[i].entry == want[i]);
+    escell_close(options.model);
+    REFUSED(!escell_measure(&image, &options, ERROR), "closed");
+    REFUSED(!escell_channels("nowhere.tif", ERROR), "nowhere.tif");
+    escell_free(named), escell_release(needed), escell_release(pieced), escell_release(whole), escell_release(tissue);
+    escell_release(NULL);
 }
 
 int main(int argc, char **argv) {
@@ -138,6 +181,7 @@ int main(int argc, char **argv) {
     check_signals();
     check_training();
     check_pixels();
+    check_measuring();
 
     escell_close(model), escell_close(model), escell_close(0);
     assert(escell_open(argv[1], ERROR) != model && !escell_feature_count(model) && !escell_describe(model));

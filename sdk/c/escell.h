@@ -8,7 +8,7 @@
  *
  * Threads. Any thread may make any call at any time, on the same model too.
  *
- * Memory. The library keeps no pointer of yours after a call returns. The strings that it returns belong to the
+ * Memory. The library keeps no pointer of yours after a call returns. A model's strings belong to the
  * model, and last until escell_close. All text is UTF-8.
  *
  * The host. The library prints nothing, never exits, and leaves SIGINT and SIGTERM alone. It holds a Go runtime,
@@ -86,15 +86,20 @@ size_t escell_message_length(uintptr_t model);
 size_t escell_lexicon_size(uintptr_t model);
 const char *escell_word(uintptr_t model, int64_t entry);      /* such as "CD8+/2" */
 const char *escell_phenotype(uintptr_t model, int64_t entry); /* such as "CD8+"; empty if it names none */
+const char *escell_gloss(uintptr_t model, int64_t entry);     /* such as "CD3+ CD8hi" */
 
 /* A JSON object with "features", "lexicon", "length" and "novelty" (whether it has any). A model that was trained
  * here, or opened from a run folder, also has "run": its settings, its figures, and what became of each column.
  * One that looks at pixels has "patch". */
 const char *escell_describe(uintptr_t model);
 
-/* ---- Models that look at pixels. Their features are channels, and they take an image in place of rows. ---- */
+/* ---- Images ---- */
 
 enum escell_type { ESCELL_FLOAT, ESCELL_DOUBLE, ESCELL_INT64, ESCELL_TEXT, ESCELL_UINT8, ESCELL_UINT16 };
+
+/* Writes a region of one plane to `values`, as `height` rows of `width`. It is called from several threads at once,
+ * which are the library's. Return 0 on success. */
+typedef int (*escell_read)(void *user, int plane, size_t x, size_t y, size_t width, size_t height, void *values);
 
 /* An image where it lies. Each plane, and the mask, holds `height` rows of `width` values. */
 typedef struct escell_image {
@@ -105,6 +110,12 @@ typedef struct escell_image {
     const char *const *channels; /* the planes' names; NULL if they are the model's features, in order */
     const int32_t *mask;         /* each pixel's cell id, or 0; NULL for a map of regions, whose "cells" are tiles */
     double pixel_size;           /* in micrometres; 0 if it is not known */
+
+    /* If `planes` is NULL, the image is read a region at a time, so it need not fit in memory. So is the mask, as the
+     * plane -1, if `mask` is NULL and `read_mask` is not. Regions follow the blocks, such as tiles, where they can. */
+    escell_read read, read_mask;
+    void *user;
+    size_t block_width, block_height; /* 0 if any region is as cheap as another */
 } escell_image;
 
 /* What a model says of one cell of an image. */
@@ -116,17 +127,64 @@ typedef struct escell_cell {
 } escell_cell;
 
 /* Is called ten times a second, on the thread that made the call. `total` is 0 until the main work begins; it counts
- * the steps of a training, or the cells of an image. Return 0 to go on, or anything else to cancel. */
+ * the steps of a training, or the cells or rows of an image. Return 0 to go on, or anything else to cancel. */
 typedef int (*escell_progress)(void *user, int64_t done, int64_t total, double loss);
 
-/* Names every cell of an image, by rising id. On success it returns 0, and sets `*cells` to an array of `*count`, which
- * you release with escell_free. It corrects the image's staining, unless `flags` holds ESCELL_AS_IS. It refuses what
- * escell_correct would, and pixels of another size, unless `flags` holds ESCELL_ANY_SCALE. `progress` may be NULL. */
+/* Names every cell of an image, by rising id, from its pixels or from escell_measure's features. On success
+ * it returns 0, and sets `*cells` to an array of `*count`, which you release with escell_free. It corrects the image's
+ * staining, unless `flags` holds ESCELL_AS_IS. It refuses what escell_correct would, and for a model of pixels those of
+ * another size, unless `flags` holds ESCELL_ANY_SCALE. `progress` may be NULL. */
 enum { ESCELL_ANY_SCALE = 1, ESCELL_AS_IS = 2 };
 int escell_name_image(uintptr_t model, const escell_image *image, int flags, escell_progress progress, void *user,
                       escell_cell **cells, size_t *count, char *error, size_t error_size);
 
 void escell_free(escell_cell *cells);
+
+/* How to measure. Start from all zeros. */
+typedef struct escell_measuring {
+    uintptr_t model; /* if not 0, only its features are measured, in its order */
+
+    /* Either of these measures nucleus and cytoplasm apart. Only the mask of `nuclei` is read. With `grow`, the image's
+     * own mask holds the nuclei, and cells are grown from them by that many pixels. */
+    const escell_image *nuclei;
+    double grow;
+
+    int threads;              /* 0 is every core */
+    escell_progress progress; /* may be NULL */
+    void *user;
+} escell_measuring;
+
+/* An image's cells, by rising id. */
+typedef struct escell_measurements {
+    size_t cells, feature_count;
+    const char *const *features; /* such as "area" and "CD3 mean" */
+    const int64_t *ids;
+    const float *x, *y;
+    float *values; /* a row of `feature_count` for each cell */
+} escell_measurements;
+
+/* Measures each cell of an image's mask, as the command does. `options` may be NULL. Returns NULL on failure. */
+escell_measurements *escell_measure(const escell_image *image, const escell_measuring *options,
+                                    char *error, size_t error_size);
+
+/* Returns the names that an image file gives its channels, if any, followed by NULL. Returns NULL on failure. */
+const char *const *escell_channels(const char *path, char *error, size_t error_size);
+
+typedef struct escell_simulation {
+    escell_image image;
+    size_t cells;
+    const char *const *classes; /* the true class of each cell; the ids start at 1 */
+} escell_simulation;
+
+/* Returns a simulated section of colon, to try a host on. The seed 0 gives that of the demo. Returns NULL on failure. */
+escell_simulation *escell_simulate(uint64_t seed, char *error, size_t error_size);
+
+/* Releases a result of escell_measure, escell_channels or escell_simulate, with all that it points to. */
+void escell_release(const void *result);
+
+/* Gives each of `count` items a colour, as 0xRRGGBB: a hue for each class, and shades of it for the items that share
+ * one. Classes count from 0, and an item of the class -1 gets a hue of its own. Returns 0 on success. */
+int escell_colours(const int32_t *classes, size_t count, uint32_t *rgb, char *error, size_t error_size);
 
 /* ---- Training ---- */
 

@@ -5,14 +5,10 @@ package main
 /*
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
 typedef const char escell_chars;
 typedef const char *const escell_string;
 typedef const float escell_floats;
 typedef const struct escell_training escell_request;
-typedef const struct escell_image escell_pixels;
-typedef struct escell_cell escell_named;
-typedef int (*escell_listener)(void *, int64_t, int64_t, double);
 */
 import "C"
 
@@ -25,9 +21,6 @@ import (
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow"
 )
-
-// asIs is ESCELL_AS_IS.
-const asIs = 2
 
 //export escell_open
 func escell_open(path *C.escell_chars, message *C.char, size C.size_t) (handle C.uintptr_t) {
@@ -173,23 +166,13 @@ func escell_phenotype(handle C.uintptr_t, entry C.int64_t) *C.escell_chars {
 	return at(find(handle).phenotypes, int64(entry))
 }
 
-//export escell_describe
-func escell_describe(handle C.uintptr_t) *C.escell_chars { return find(handle).description }
-
-//export escell_name_image
-func escell_name_image(handle C.uintptr_t, image *C.escell_pixels, flags C.int, progress C.escell_listener, user unsafe.Pointer, cells **C.escell_named, count *C.size_t, message *C.char, size C.size_t) C.int {
-	return withModel(handle, message, size, func(m *model) error {
-		if cells == nil || count == nil {
-			return errors.New("cells or count is a null pointer")
-		}
-		first, n, err := m.nameImage(unsafe.Pointer(image), workflow.Staining{AnyScale: flags&^asIs != 0, AsIs: flags&asIs != 0}, listener{unsafe.Pointer(progress), user})
-		*cells, *count = (*C.escell_named)(first), C.size_t(n)
-		return err
-	})
+//export escell_gloss
+func escell_gloss(handle C.uintptr_t, entry C.int64_t) *C.escell_chars {
+	return at(find(handle).glosses, int64(entry))
 }
 
-//export escell_free
-func escell_free(cells *C.escell_named) { C.free(unsafe.Pointer(cells)) }
+//export escell_describe
+func escell_describe(handle C.uintptr_t) *C.escell_chars { return find(handle).description }
 
 //export escell_train
 func escell_train(training *C.escell_request, message *C.char, size C.size_t) C.uintptr_t {

@@ -11,8 +11,10 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/escell/escell"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/tissue"
+	"github.com/escell/escell/sdk/tissue/measure"
 	"github.com/escell/escell/sdk/tissue/patches"
 	"github.com/escell/escell/workflow"
 )
@@ -43,21 +45,24 @@ func slideOf(given *C.escell_image) (slide *workflow.Slide, err error) {
 		return nil, err
 	}
 	slide.Image.PixelSize = float64(given.pixel_size)
-	if given.mask != nil {
-		slide.Mask, err = tissue.NewMask(slide.Image.Width, slide.Image.Height, unsafe.Slice((*int32)(given.mask), given.width*given.height))
-	}
+	slide.Mask, err = maskOf(given)
 	return slide, err
 }
 
-func imageOf[T tissue.Number](given *C.escell_image) (*tissue.Image, error) {
+func imageOf[T tissue.Number](given *C.escell_image) (_ *tissue.Image, err error) {
+	var names []string
+	if given.channels != nil {
+		if names, err = texts("channels", unsafe.Pointer(given.channels), given.plane_count); err != nil {
+			return nil, err
+		}
+	}
+	if given.planes == nil {
+		return imageByRegion[T](given, names)
+	}
 	pointers, err := view[unsafe.Pointer]("planes", unsafe.Pointer(given.planes), given.plane_count, 1)
 	planes := make([][]T, len(pointers))
 	for i := 0; i < len(planes) && err == nil; i++ {
 		planes[i], err = view[T](fmt.Sprintf("planes[%d]", i), pointers[i], given.height, int(given.width))
-	}
-	var names []string
-	if given.channels != nil && err == nil {
-		names, err = texts("channels", unsafe.Pointer(given.channels), given.plane_count)
 	}
 	if err != nil {
 		return nil, err
@@ -72,23 +77,33 @@ func (m *model) nameImage(image unsafe.Pointer, staining workflow.Staining, l li
 		return nil, 0, err
 	}
 	var cells []C.escell_cell
+	add := func(located []tissue.Cell, naming escell.Naming) {
+		for i, entry := range naming.Symbols {
+			cell := located[i]
+			cells = append(cells, C.escell_cell{
+				id: C.int64_t(cell.ID), entry: C.int64_t(entry), x: C.float(cell.X), y: C.float(cell.Y), confidence: C.float(naming.Confidence[i]),
+			})
+		}
+	}
+	limited, threads := m.limited.Load(), int(m.threads.Load())
 	err = l.follow(func(ctx context.Context, tell func(sdk.Progress)) error {
+		if m.Patch == nil {
+			slide.Mask = withProgress(slide.Mask, tell)
+			located, naming, err := slide.Name(ctx, limited, measure.Options{Threads: threads}, staining)
+			add(located, naming)
+			return err
+		}
 		const block = 1 << 10
-		set, err := slide.Patches(ctx, m.Model, patches.Options{Threads: int(m.threads.Load())}, staining)
+		set, err := slide.Patches(ctx, m.Model, patches.Options{Threads: threads}, staining)
 		if err != nil {
 			return err
 		}
 		for row := 0; row < set.Len() && ctx.Err() == nil; row += block {
-			naming, err := m.limited.Load().NamePatches(set.Table, row, min(block, set.Len()-row))
+			naming, err := limited.NamePatches(set.Table, row, min(block, set.Len()-row))
 			if err != nil {
 				return err
 			}
-			for i, entry := range naming.Symbols {
-				cell := set.Cells[row+i]
-				cells = append(cells, C.escell_cell{
-					id: C.int64_t(cell.ID), entry: C.int64_t(entry), x: C.float(cell.X), y: C.float(cell.Y), confidence: C.float(naming.Confidence[i]),
-				})
-			}
+			add(set.Cells[row:], naming)
 			tell(sdk.Progress{Step: len(cells), Steps: set.Len()})
 		}
 		return context.Cause(ctx)

@@ -30,9 +30,9 @@ type model struct {
 	threads atomic.Int32 // what limited is limited to
 
 	// The rest is what C reads. Its strings are in C's memory.
-	length                      int
-	features, words, phenotypes []*C.char
-	description                 *C.char
+	length                               int
+	features, words, phenotypes, glosses []*C.char
+	description                          *C.char
 }
 
 // Handles are counted and never reused, so a stale one is an error and not another model.
@@ -41,6 +41,8 @@ var (
 	lastHandle atomic.Uintptr
 	closed     = new(model)
 )
+
+var errClosed = errors.New("the model is closed, or was never opened")
 
 func open(path string) (m *model, err error) {
 	m = new(model)
@@ -61,6 +63,7 @@ func (m *model) register() C.uintptr_t {
 	}
 	for _, w := range m.Lexicon {
 		m.words, m.phenotypes = append(m.words, C.CString(w.Word)), append(m.phenotypes, C.CString(w.Phenotype))
+		m.glosses = append(m.glosses, C.CString(w.Gloss))
 	}
 	description := map[string]any{"features": m.Features, "lexicon": m.Lexicon, "length": m.Length, "novelty": m.HasNovelty()}
 	if m.Patch != nil {
@@ -89,7 +92,7 @@ func find(handle C.uintptr_t) *model {
 func release(handle C.uintptr_t) {
 	if held, open := models.LoadAndDelete(uintptr(handle)); open {
 		m := held.(*model)
-		for _, text := range slices.Concat(m.features, m.words, m.phenotypes, []*C.char{m.description}) {
+		for _, text := range slices.Concat(m.features, m.words, m.phenotypes, m.glosses, []*C.char{m.description}) {
 			C.free(unsafe.Pointer(text))
 		}
 	}
@@ -120,6 +123,15 @@ func attempt(message *C.char, size C.size_t, call func() error) C.int {
 	return 0
 }
 
+// produce is attempt for a call that returns a result, which is nil on failure.
+func produce(message *C.char, size C.size_t, call func() (unsafe.Pointer, error)) (result unsafe.Pointer) {
+	attempt(message, size, func() (err error) {
+		result, err = call()
+		return err
+	})
+	return result
+}
+
 // calmly keeps a panic from ending the host.
 func calmly(call func() error) (err error) {
 	defer func() {
@@ -134,7 +146,7 @@ func withModel(handle C.uintptr_t, message *C.char, size C.size_t, call func(*mo
 	return attempt(message, size, func() error {
 		m := find(handle)
 		if m == closed {
-			return errors.New("the model is closed, or was never opened")
+			return errClosed
 		}
 		return call(m)
 	})

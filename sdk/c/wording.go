@@ -10,8 +10,8 @@ import (
 // hostNames gives what a host sets in place of each of the command's flags.
 var hostNames = map[string]string{
 	"force": "force", "resume": "resume", "any-scale": "any_scale", "as-is": "as_is", "cell-types": "cell_types", "mask": "mask", "channels": "channels",
-	"plugin": "plugins",
-	"label":  "table.label", "group": "table.group", "features": "table.features", "ignore": "table.ignore",
+	"plugin": "plugins", "nuclei": "nuclei", "grow": "grow",
+	"label": "table.label", "group": "table.group", "features": "table.features", "ignore": "table.ignore",
 	"labels": "table.labels", "decimal": "table.decimal", "sheet": "table.sheet", "compensate": "table.compensate",
 }
 

@@ -50,9 +50,6 @@ class Native(Distribution):
     def has_ext_modules(self) -> bool:
         return True
 
-    def has_scripts(self) -> bool:
-        return True
-
 
 class WheelForAnyPython(bdist_wheel):
     def get_tag(self) -> tuple[str, str, str]:
@@ -61,5 +58,6 @@ class WheelForAnyPython(bdist_wheel):
 
 setup(
     distclass=Native,
+    scripts=["escell"],
     cmdclass={"build_ext": BuildLibrary, "build_scripts": BuildCommand, "bdist_wheel": WheelForAnyPython},
 )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ._image import Image
 from ._library import Error
+from ._measure import measure
 from ._model import Model, Word, load
 from ._progress import Progress
 from ._train import train
@@ -17,7 +18,7 @@ from ._train import train
 if TYPE_CHECKING:
     from ._encoder import Encoder
 
-__all__ = ["Encoder", "Error", "Image", "Model", "Progress", "Word", "load", "train"]
+__all__ = ["Encoder", "Error", "Image", "Model", "Progress", "Word", "load", "measure", "train"]
 
 
 def __getattr__(name: str) -> type:

@@ -23,20 +23,34 @@ def is_anndata(cells: Cells) -> bool:
 
 def index_of(cells: Cells) -> Cells:
     """Return the pandas index of the cells, or None."""
-    return cells.obs_names if is_anndata(cells) else cells.index if hasattr(cells, "iloc") else None
+    return cells.index if hasattr(cells, "iloc") else getattr(cells, "obs_names", None)
+
+
+def _part_of(adata: Cells, layer: str | None) -> tuple[Cells, list[Any]]:
+    """Return X, a layer, raw or an entry of obsm, with its column names."""
+    if layer is None and adata.X is not None:
+        return adata.X, list(adata.var_names)
+    layers = [name for name in adata.layers if name is not None]
+    if layer in layers:
+        return adata.layers[layer], list(adata.var_names)
+    if layer == "raw" and adata.raw is not None:
+        return adata.raw.X, list(adata.raw.var_names)
+    if layer is not None and layer in adata.obsm:
+        matrix, names = unpack(adata.obsm[layer], None)
+        return matrix, names or [f"{layer} {name}" for name in numbered(matrix.shape[1])]
+    choices = [*layers, *["raw"] * (adata.raw is not None), *adata.obsm]
+    fault = "the AnnData has no X" if layer is None else f"there is no layer {layer!r}"
+    raise Error(f"{fault}; `layer` can be one of {choices}")
 
 
 def unpack(cells: Cells, layer: str | None) -> tuple[Cells, list[Any] | None]:
     """Return the matrix or the frame, and its column names if it has any."""
     if is_anndata(cells):
-        if layer is not None and layer not in cells.layers:
-            raise Error(f"there is no layer {layer!r}; the layers are {list(cells.layers)}")
-        matrix = cells.X if layer is None else cells.layers[layer]
-        if matrix is None:
-            raise Error(f"the AnnData has no X; name one of its layers: {list(cells.layers)}")
-        return matrix, list(cells.var_names)
+        return _part_of(cells, layer)
     if layer is not None:
         raise Error("only an AnnData has layers")
+    if hasattr(cells, "var_names"):  # An AnnData's raw.
+        return cells.X, list(cells.var_names)
     if hasattr(cells, "columns"):
         return cells if hasattr(cells, "iloc") else cells.to_pandas(), list(cells.columns)
     matrix = cells.tocsr() if hasattr(cells, "tocsr") else np.asanyarray(cells)

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from . import _data
 from ._data import Cells
+from ._library import Error
 from ._train import train
 
 
@@ -37,9 +40,11 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
     any_scale: bool = False
 
     def fit(self, X: Cells, y: str | Cells | None = None, groups: str | Cells | None = None) -> "Encoder":
-        """Train. `y` and `groups` give a value for each cell, or name a column; neither is needed."""
-        if getattr(y, "shape", ())[1:] == (1,):
-            y = np.asarray(y)[:, 0]
+        """Train. `y` and `groups` give a value for each cell, or name a column; neither is needed.
+
+        The label -1 marks an unlabelled cell, as do None and NaN.
+        """
+        X, y = self._checked(X, min_cells=2), _checked_labels(y)
         matrix, names = _data.unpack(X, self.layer)
         options = self.get_params(deep=False)
         del options["any_scale"]
@@ -79,12 +84,24 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _input(self, X: Cells) -> Cells:
         """Name an array's columns as in `fit`, where some of them may have been left out."""
-        if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == self.n_features_in_:
-            if hasattr(self, "feature_names_in_"):
+        X = self._checked(X, min_cells=0)
+        if isinstance(X, np.ndarray):
+            if X.shape[1] == self.n_features_in_ and hasattr(self, "feature_names_in_"):
                 return pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
-            if X.shape[1] != len(self.model_.features):
+            if X.shape[1] == self.n_features_in_ != len(self.model_.features):
                 return pd.DataFrame(X, columns=_data.numbered(X.shape[1]), copy=False)
+            if X.shape[1] != len(self.model_.features):
+                raise Error(
+                    f"X has {X.shape[1]} features, but Encoder is expecting {self.n_features_in_} features as input"
+                )
         return X
+
+    def _checked(self, X: Cells, min_cells: int) -> Cells:
+        """Refuse an array as other estimators do. Tables may hold text, and keep their names."""
+        if hasattr(X, "columns") or hasattr(X, "var_names") or np.ma.isMaskedArray(X):
+            return X
+        finite = "ensure_all_finite" if "ensure_all_finite" in signature(check_array).parameters else "force_all_finite"
+        return check_array(X, accept_sparse="csr", ensure_min_samples=min_cells, estimator=self, **{finite: False})
 
     def __sklearn_tags__(self) -> object:
         tags = super().__sklearn_tags__()
@@ -92,6 +109,19 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
         tags.target_tags.required = False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _checked_labels(y: str | Cells | None) -> str | Cells | None:
+    if y is None or isinstance(y, str):
+        return y
+    if not hasattr(y, "iloc") and not isinstance(y, list):
+        y = np.asarray(y)
+    if np.ndim(y) != 1:
+        y = column_or_1d(y, warn=True)
+    known = pd.Series(y).dropna().infer_objects()
+    if known.dtype.kind in "fc":
+        check_classification_targets(known.to_numpy())
+    return y
 
 
 def _text(label: object) -> str:

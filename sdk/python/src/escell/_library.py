@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_float, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
+from typing import Any
 
 
 class Error(ValueError):
@@ -24,6 +25,9 @@ class Column(ctypes.Structure):
     ]
 
 
+Read = CFUNCTYPE(c_int, c_void_p, c_int, c_size_t, c_size_t, c_size_t, c_size_t, c_void_p)
+
+
 class Image(ctypes.Structure):
     _fields_ = [
         ("width", c_size_t),
@@ -34,7 +38,16 @@ class Image(ctypes.Structure):
         ("channels", POINTER(c_char_p)),
         ("mask", c_void_p),
         ("pixel_size", c_double),
+        ("read", Read),
+        ("read_mask", Read),
+        ("user", c_void_p),
+        ("block_width", c_size_t),
+        ("block_height", c_size_t),
     ]
+
+
+class Simulation(ctypes.Structure):
+    _fields_ = [("image", Image), ("cells", c_size_t), ("classes", POINTER(c_char_p))]
 
 
 class Cell(ctypes.Structure):
@@ -64,6 +77,30 @@ class Training(ctypes.Structure):
 
 Handle = c_size_t
 
+
+class Measuring(ctypes.Structure):
+    _fields_ = [
+        ("model", Handle),
+        ("nuclei", POINTER(Image)),
+        ("grow", c_double),
+        ("threads", c_int),
+        ("progress", Callback),
+        ("user", c_void_p),
+    ]
+
+
+class Measurements(ctypes.Structure):
+    _fields_ = [
+        ("cells", c_size_t),
+        ("feature_count", c_size_t),
+        ("features", POINTER(c_char_p)),
+        ("ids", POINTER(c_int64)),
+        ("x", POINTER(c_float)),
+        ("y", POINTER(c_float)),
+        ("values", POINTER(c_float)),
+    ]
+
+
 # The result and the arguments of each call that can fail. Two more arguments take its message.
 FALLIBLE: dict[str, list[type]] = {
     "open": [Handle, c_char_p],
@@ -72,6 +109,10 @@ FALLIBLE: dict[str, list[type]] = {
     "name": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_void_p],
     "novelty": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name_image": [c_int, Handle, POINTER(Image), c_int, Callback, c_void_p, POINTER(POINTER(Cell)), POINTER(c_size_t)],
+    "measure": [POINTER(Measurements), POINTER(Image), POINTER(Measuring)],
+    "channels": [POINTER(c_char_p), c_char_p],
+    "simulate": [POINTER(Simulation), ctypes.c_uint64],
+    "colours": [c_int, c_void_p, c_size_t, c_void_p],
     "check_scale": [c_int, Handle, c_void_p, c_size_t],
     "correct": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "roles": [c_int, POINTER(c_char_p), c_size_t, c_void_p],
@@ -90,6 +131,7 @@ def _load() -> tuple[ctypes.CDLL, int]:
         function.restype, function.argtypes = result, [*arguments, c_char_p, c_size_t]
     loaded.escell_close.restype, loaded.escell_close.argtypes = None, [Handle]
     loaded.escell_free.restype, loaded.escell_free.argtypes = None, [POINTER(Cell)]
+    loaded.escell_release.restype, loaded.escell_release.argtypes = None, [c_void_p]
     loaded.escell_describe.restype, loaded.escell_describe.argtypes = c_char_p, [Handle]
     return loaded, os.getpid()
 
@@ -108,9 +150,9 @@ def close(handle: int) -> None:
         loaded.escell_close(handle)
 
 
-def call(name: str, *arguments: object) -> int:
+def call(name: str, *arguments: object) -> Any:  # noqa: ANN401
     message = ctypes.create_string_buffer(4096)
-    result: int = getattr(library(), "escell_" + name)(*arguments, message, len(message))
+    result = getattr(library(), "escell_" + name)(*arguments, message, len(message))
     if message.value:
         # These four settings are arguments here.
         raise Error(re.sub(r"`table\.(label|group|features|ignore)`", r"`\1`", message.value.decode()))

@@ -16,6 +16,7 @@ from . import _data, _library, _samples
 from ._data import Cells
 from ._image import Held, Image
 from ._library import Cell, Error, call, close, library, strings
+from ._measure import measure
 from ._progress import follow
 from ._samples import Rows
 
@@ -38,13 +39,14 @@ class Model:
 
     Its methods find the features of a DataFrame or an AnnData by name, and take those of an array in the order of
     `features`. NaN is a missing value, and a cell with no value at all gets the symbol -1 and no phenotype.
-    `layer` names a layer of an AnnData to use in place of X.
+    `layer` names what to use of an AnnData in place of X: a layer, "raw", or a key of obsm.
 
     They correct each sample for its staining, unless `as_is` is set, and say so to the logger "escell". Columns such as
     "sample" or "imageid" tell the samples apart; `group` names another, or gives each cell's sample. A sample that is
     transformed otherwise than the training cells, or has a dead marker, is refused unless `any_scale` is set.
 
-    A model that was trained on an `Image` takes one, and answers for its cells by rising id.
+    They also take an `Image`, and answer for its cells by rising id, if the model was trained on one or on the table
+    of `measure`.
     """
 
     features: list[str]
@@ -54,13 +56,17 @@ class Model:
     record: dict[str, Any]
     """What run.json holds, such as "settings", "metrics" and "table". It is empty for a sender.onnx alone."""
 
+    glosses: list[str]
+    """Each symbol's markers, such as "CD3+ CD8hi"."""
+
     def __init__(self, handle: int) -> None:
-        self._handle = handle
+        self._handle, self._threads = handle, 0
         weakref.finalize(self, close, handle)
         known = json.loads(library().escell_describe(handle))
         self.features, self.length, self.record = known["features"], known["length"], known.get("run", {})
         self._has_novelty, self._pixels = known["novelty"], "patch" in known
         self.lexicon = [Word(entry["symbol"], entry["word"], entry["phenotype"]) for entry in known["lexicon"]]
+        self.glosses = [entry.get("gloss", "") for entry in known["lexicon"]]
 
     def __repr__(self) -> str:
         return f"<escell.Model: {len(self.features)} features, {len(self.lexicon)} symbols>"
@@ -76,6 +82,11 @@ class Model:
         columns = self.record.get("table", {}).get("layout", {}).get("columns") or []
         return {column["name"]: column["reason"] for column in columns if column["role"] != "feature"}
 
+    @property
+    def worth_labelling(self) -> list[int]:
+        """The places in the training table, from 0, of the unlabelled cells to label next. The most useful is first."""
+        return list(self.record.get("findings", {}).get("worth_labelling", []))
+
     def encode(
         self,
         cells: Cells,
@@ -86,8 +97,10 @@ class Model:
         any_scale: bool = False,
     ) -> NDArray[np.int64]:
         """Return each cell's symbol, or its row of symbols if the model sends sequences."""
-        if isinstance(cells, Image):
+        if isinstance(cells, Image) and self._pixels:
             return np.ascontiguousarray(self._look(cells, as_is, any_scale)["entry"])
+        if isinstance(cells, Image):
+            cells = measure(cells, model=self, threads=self._threads)
         matrix, places = self._locate(cells, layer)
         symbols = np.empty((matrix.shape[0], self.length), np.int64)
         for rows, values in self._corrected(cells, matrix, places, group, as_is, any_scale, []):
@@ -106,11 +119,17 @@ class Model:
         """Return each cell's symbol, word, phenotype, confidence and novelty, under the index that the cells have.
 
         A novelty above 1 marks a cell that is unlike the training cells. `attrs["corrections"]` has a record for each
-        sample and feature that was corrected. An image's cells have neither; they are indexed by their ids, and have
-        their x and y.
+        sample and feature that was corrected. A model of pixels gives neither. An image's cells are indexed by their
+        ids, and have their x and y.
         """
         import pandas as pd
 
+        if isinstance(cells, Image) and not self._pixels:
+            cells = measure(cells, model=self, threads=self._threads)
+            named = self.name(cells, layer=layer, group=group, as_is=as_is, any_scale=any_scale)
+            named.insert(0, "x", cells["x"])
+            named.insert(1, "y", cells["y"])
+            return named
         if isinstance(cells, Image):
             found = self._look(cells, as_is, any_scale)
             columns = {"x": found["x"], "y": found["y"], **self._words(found["entry"], found["confidence"])}
@@ -161,6 +180,7 @@ class Model:
     def set_threads(self, threads: int) -> None:
         """Limit the threads of each later call. The default, 0, is every core."""
         call("set_threads", self._handle, threads)
+        self._threads = threads
 
     def __reduce__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as scratch:
@@ -188,7 +208,8 @@ class Model:
         held, cells, count = Held(image), ctypes.POINTER(Cell)(), ctypes.c_size_t()
         flags = AS_IS * as_is | ANY_SCALE * any_scale
         try:
-            follow(lambda hear: call("name_image", self._handle, held.image, flags, hear, None, cells, count))
+            with held:
+                follow(lambda hear: call("name_image", self._handle, held.image, flags, hear, None, cells, count))
             return np.frombuffer((Cell * count.value).from_address(ctypes.addressof(cells.contents)), Cell).copy()
         finally:
             library().escell_free(cells)

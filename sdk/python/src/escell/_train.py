@@ -1,5 +1,6 @@
 """Training."""
 
+import contextlib
 import ctypes
 import json
 import os
@@ -42,7 +43,8 @@ def train(
     """Learn a language, as `escell train` does. Ctrl-C stops it, and so does an exception in `progress`.
 
     `cells` is an AnnData, a DataFrame, an array, or the path of a table. `label` and `group` each name a column (of
-    obs, for an AnnData) or give a value for each cell. None or NaN is an unlabelled cell, and no label is needed.
+    obs, for an AnnData) or give a value for each cell. No label is needed. None or NaN is an unlabelled cell, and so is
+    the number -1, unless there is only one class beside it.
     Named columns get their roles as a file's do: see `Model.skipped`. `features` and `ignore` take names or patterns.
     For an `Image` they choose among the channels, and `label` and `group` each map the mask's ids to values, as a dict
     or a Series does, or give a value for each cell by rising id.
@@ -60,13 +62,13 @@ def train(
     roles |= _given(label=label, group=group)
     request = Training(out=None if out is None else path(out), force=force, resume=resume, threads=threads)
     request.cell_types = None if cell_types is None else path(cell_types)
+    pixels = Held(cells) if isinstance(cells, Image) else None
     if isinstance(cells, str | os.PathLike):
         if not all(isinstance(given, str) for given in roles.values()):
             raise Error("for a file, `label` and `group` name its columns; to give values, read it into a DataFrame")
         request.path = path(cells)
     else:
-        if isinstance(cells, Image):
-            pixels = Held(cells)
+        if pixels is not None:
             request.image, held = ctypes.pointer(pixels.image), _hold_labels(roles)
         else:
             held = _hold(cells, layer, roles, changes)
@@ -79,7 +81,8 @@ def train(
         request.progress = callback
         return Model(call("train_with", request, (ctypes.c_char_p * len(programs))(*programs), len(programs)))
 
-    return follow(work, progress)
+    with pixels or contextlib.nullcontext():
+        return follow(work, progress)
 
 
 def _given(**values: object) -> dict[str, Any]:
@@ -117,6 +120,7 @@ def _hold(cells: Cells, layer: str | None, roles: dict[str, Any], changes: dict[
                 name += "_"
             named.append((name, given))
         roles[role] = name
+    named = [(name, without_minus_one(values) if name == roles.get("label") else values) for name, values in named]
     if _data.is_anndata(cells):
         # These tell the cells and their samples apart, and place them on the report's map.
         positions = np.asarray(cells.obsm["spatial"]).T if "spatial" in cells.obsm else ()
@@ -126,6 +130,19 @@ def _hold(cells: Cells, layer: str | None, roles: dict[str, Any], changes: dict[
         extras += [(name, cells.obs[name]) for name, role in known if role in wanted]
         named = [extra for extra in extras if extra[0] not in dict(named)] + named
     return _data.Table(named, matrix.shape[0])
+
+
+def without_minus_one(labels: Cells) -> Cells:
+    """Blank scikit-learn's mark for an unlabelled cell. Labels such as -1 and 1 alone are two classes."""
+    import pandas as pd
+
+    if np.ndim(labels) != 1:
+        return labels
+    series = pd.Series(labels, copy=False)
+    distinct = series.dropna().unique()
+    if len(distinct) == 2 or not any(value == -1 for value in distinct):
+        return labels
+    return series.astype(object).mask(series.isin([-1]), None)
 
 
 def _check_order(role: str, theirs: Cells, ours: Cells) -> None:
@@ -149,6 +166,8 @@ def _hold_labels(roles: dict[str, Any]) -> _data.Table:
         frame = pd.DataFrame(roles)
     except ValueError as error:
         raise Error(f"`label` and `group` must be of the same cells: {error}") from None
+    if "label" in frame:
+        frame["label"] = without_minus_one(frame["label"])
     by_id = any(isinstance(given, Mapping | pd.Series) for given in roles.values())
     roles.update({role: role for role in roles})
     return _data.Table([*([("cell", frame.index)] if by_id else []), *frame.items()], len(frame))
