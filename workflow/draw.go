@@ -146,25 +146,7 @@ func vocabulary(run *escell.Run) []overlay.Symbol {
 }
 
 func measuredSymbols(ctx context.Context, model *escell.Model, d Drawing) ([]overlay.Cell, error) {
-	channels, ours := measure.Channels(model.Features)
-	if !ours {
-		return nil, fmt.Errorf("the run was trained on another tool's measurements, such as %q, which escell cannot take from an image; "+
-			"name that tool's table of this image with --table", model.Features[len(model.Features)/2])
-	}
-	if err := nameChannels(d.Image, channels, d.Note); err != nil {
-		return nil, err
-	}
-	table, located, err := measure.Table(ctx, d.Image, d.Mask, model.Features, measure.Options{Nuclei: d.Nuclei})
-	if errors.Is(err, measure.ErrNoNuclei) {
-		return nil, fmt.Errorf("%w; pass the --nuclei or --grow with which the training cells were measured", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := d.staining().correct(model, table, d.Image.Name, 0); err != nil {
-		return nil, err
-	}
-	naming, err := model.Name(table.Values)
+	located, naming, err := Slide{Image: d.Image, Mask: d.Mask, Note: d.Note}.Name(ctx, model, measure.Options{Nuclei: d.Nuclei}, d.staining())
 	if err != nil {
 		return nil, err
 	}

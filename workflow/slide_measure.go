@@ -12,7 +12,7 @@ import (
 )
 
 // Measure takes a model's features from the slide's cells. Row i of the table is cell i of located.
-// If the image's channels are unnamed and as many as the model's, they take the model's names, in order.
+// If the image's channels are unnamed and as many as the model's, they are given the model's names, in order.
 func (s Slide) Measure(ctx context.Context, model *escell.Model, o measure.Options) (table *cells.Table, located []tissue.Cell, err error) {
 	channels, ours := measure.Channels(model.Features)
 	switch {
@@ -24,11 +24,10 @@ func (s Slide) Measure(ctx context.Context, model *escell.Model, o measure.Optio
 		return nil, nil, fmt.Errorf("the run was trained on another tool's measurements, such as %q, which escell cannot take from an image; "+
 			"name that tool's table of this image with --table", model.Features[len(model.Features)/2])
 	}
-	img := *s.Image
-	if err := nameChannels(&img, channels, s.Note); err != nil {
+	if err := nameChannels(s.Image, channels, s.Note); err != nil {
 		return nil, nil, err
 	}
-	table, located, err = measure.Table(ctx, &img, s.Mask, model.Features, o)
+	table, located, err = measure.Table(ctx, s.Image, s.Mask, model.Features, o)
 	if errors.Is(err, measure.ErrNoNuclei) {
 		err = fmt.Errorf("%w; pass the --nuclei or --grow with which the training cells were measured", err)
 	}

@@ -26,7 +26,7 @@ def index_of(cells: Cells) -> Cells:
     return cells.index if hasattr(cells, "iloc") else getattr(cells, "obs_names", None)
 
 
-def _part_of(adata: Cells, layer: str | None) -> tuple[Cells, list[Any]]:
+def _part_of(adata: Cells, layer: str | None) -> tuple[Cells, list[Any] | None]:
     """Return X, a layer, raw or an entry of obsm, with its column names."""
     if layer is None and adata.X is not None:
         return adata.X, list(adata.var_names)
@@ -36,8 +36,7 @@ def _part_of(adata: Cells, layer: str | None) -> tuple[Cells, list[Any]]:
     if layer == "raw" and adata.raw is not None:
         return adata.raw.X, list(adata.raw.var_names)
     if layer is not None and layer in adata.obsm:
-        matrix, names = unpack(adata.obsm[layer], None)
-        return matrix, names or [f"{layer} {name}" for name in numbered(matrix.shape[1])]
+        return unpack(adata.obsm[layer], None)
     choices = [*layers, *["raw"] * (adata.raw is not None), *adata.obsm]
     fault = "the AnnData has no X" if layer is None else f"there is no layer {layer!r}"
     raise Error(f"{fault}; `layer` can be one of {choices}")
