@@ -24,7 +24,10 @@ with_pip() { python3 -m pip install --quiet --no-warn-conflicts --root-user-acti
 # The install script of onnxruntime-node only downloads CUDA libraries.
 with_npm() { npm install --silent --ignore-scripts --no-audit --no-fund --no-package-lock --prefix "$@"; }
 with_maven() {
-  mvn --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy -DoutputDirectory="$1" -Dartifact="$2"
+  for artifact in "${@:2}"; do
+    MAVEN_OPTS=-XX:TieredStopAtLevel=1 mvn --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy \
+      -DoutputDirectory="$1" -Dartifact="$artifact"
+  done
 }
 
 install opencv-4.6 with_pip opencv-python-headless==4.6.0.66 numpy==1.26.4
@@ -32,6 +35,8 @@ install opencv-4.11 with_pip --no-deps opencv-python-headless==4.11.0.86
 install opencv-5 with_pip --no-deps opencv-python-headless==5.1.0.95
 install node with_npm onnxruntime-node@1.31.1 onnxruntime-web@1.31.1
 install java with_maven com.microsoft.onnxruntime:onnxruntime:1.29.0
-install groovy with_maven org.apache.groovy:groovy:4.0.22
 install gson with_maven com.google.code.gson:gson:2.11.0
+# What QuPath 0.7 bundles.
+install qupath with_maven org.apache.groovy:groovy:5.0.4 \
+  org.bytedeco:{javacpp:1.5.12,openblas:0.3.30-1.5.12,opencv:4.11.0-1.5.12}{,:jar:linux-"$(uname -m | sed s/aarch64/arm64/)"}
 echo "$cache"

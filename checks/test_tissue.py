@@ -492,7 +492,8 @@ def test_geojson_polygons_are_valid_and_exact(trained):
         assert shape.is_valid, shapely.is_valid_reason(shape)
         assert shape.area == len(x) and shapely.contains_xy(shape, x + 0.5, y + 0.5).all()
         assert feature["properties"]["objectType"] == "detection"
-        assert feature["properties"]["classification"]["name"] == word
+        assert feature["properties"]["classification"]["name"] == symbols["phenotype"][cell]
+        assert feature["properties"]["metadata"]["escell word"] == word
     assert shapely.get_num_interior_rings(shapely.get_parts(shapes)).any() and min(s.area for s in shapes) == 1
 
 
@@ -581,7 +582,7 @@ def test_symbols_from_informs_own_table():
     escell(*call, "--table", "run/symbols.csv")
     cells = [feature["properties"] for feature in json.loads(Path("a.geojson").read_text())["features"]]
     want = pd.read_csv("run/symbols.csv", index_col="Cell ID")["word"]
-    assert {int(cell["name"]): cell["classification"]["name"] for cell in cells} == want.to_dict()
+    assert {int(cell["name"]): cell["metadata"]["escell word"] for cell in cells} == want.to_dict()
     escell(*call, "--table", stem + "_cell_seg_data.txt")
     assert [feature["properties"] for feature in json.loads(Path("a.geojson").read_text())["features"]] == cells
 
@@ -595,4 +596,4 @@ def test_the_image_is_found_in_a_table_of_several():
         escell("overlay", "run", *files, "--table", "run/symbols.csv")
         cells = [feature["properties"] for feature in json.loads(Path("a.geojson").read_text())["features"]]
         want = symbols[symbols["ImageName"] == f"{name}_imc.tiff"].set_index("CellNb")["word"]
-        assert {int(cell["name"]): cell["classification"]["name"] for cell in cells} == want.to_dict()
+        assert {int(cell["name"]): cell["metadata"]["escell word"] for cell in cells} == want.to_dict()

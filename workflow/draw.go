@@ -50,16 +50,16 @@ type Drawing struct {
 
 func (d Drawing) staining() Staining { return Staining{d.AsIs, d.AnyScale, d.Corrected} }
 
-// OverlayFormat returns "png", "html", "geojson" or "tiff", by the extension of a file.
+// OverlayFormat returns "png", "svg", "html", "geojson" or "tiff", by the extension of a file.
 func OverlayFormat(path string) (string, error) {
-	formats := map[string]string{".png": "png", ".html": "html", ".htm": "html", ".geojson": "geojson", ".json": "geojson", ".tif": "tiff", ".tiff": "tiff"}
+	formats := map[string]string{".png": "png", ".svg": "svg", ".html": "html", ".htm": "html", ".geojson": "geojson", ".json": "geojson", ".tif": "tiff", ".tiff": "tiff"}
 	if format, known := formats[strings.ToLower(filepath.Ext(path))]; known {
 		return format, nil
 	}
-	return "", fmt.Errorf("cannot tell what to write to %s; end it in .png, .html, .geojson or .tif", path)
+	return "", fmt.Errorf("cannot tell what to write to %s; end it in .png, .svg, .html, .geojson or .tif", path)
 }
 
-// Draw shows the symbols that a run folder or an ONNX file gives to a tissue's cells, and returns the number of those cells.
+// Draw shows the symbols that a run folder or an ONNX file gives to a tissue's cells, and returns the number of those in the view.
 func Draw(ctx context.Context, modelPath string, d Drawing) (int, error) {
 	format, err := OverlayFormat(d.Out)
 	if err == nil && d.Image != nil {
@@ -69,12 +69,7 @@ func Draw(ctx context.Context, modelPath string, d Drawing) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	run := new(escell.Run)
-	if info, statErr := os.Stat(modelPath); statErr == nil && info.IsDir() {
-		run, err = escell.Open(modelPath)
-	} else {
-		run.Model, err = escell.Load(modelPath)
-	}
+	run, err := openRunOrModel(modelPath)
 	if err != nil {
 		return 0, err
 	}
@@ -82,10 +77,16 @@ func Draw(ctx context.Context, modelPath string, d Drawing) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(scene.Cells), atomicfile.Write(d.Out, func(w io.Writer) error {
+	count, err := scene.Count(ctx, d.View)
+	if err != nil {
+		return 0, err
+	}
+	return count, atomicfile.Write(d.Out, func(w io.Writer) error {
 		switch format {
 		case "png":
 			return scene.WritePNG(ctx, w, d.View)
+		case "svg":
+			return scene.WriteSVG(ctx, w, d.View)
 		case "html":
 			return scene.WriteHTML(ctx, w, d.View)
 		case "geojson":
@@ -93,6 +94,15 @@ func Draw(ctx context.Context, modelPath string, d Drawing) (int, error) {
 		}
 		return scene.WriteTIFF(ctx, w)
 	})
+}
+
+// openRunOrModel reads a run folder, or an ONNX file as a run that has only its model.
+func openRunOrModel(path string) (*escell.Run, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return escell.Open(path)
+	}
+	model, err := escell.Load(path)
+	return &escell.Run{Model: model}, err
 }
 
 // NewScene gives each cell of a tissue its symbol, in the colours of the run's report. It writes nothing.
@@ -126,7 +136,7 @@ var backdrop = lazy.Regexp(`(?i)^(negative|neg|others?|none|unknown|unclassified
 func vocabulary(run *escell.Run) []overlay.Symbol {
 	symbols := make([]overlay.Symbol, len(run.Lexicon))
 	for i, word := range run.Lexicon {
-		symbols[i] = overlay.Symbol{Word: word.Word, Phenotype: word.Phenotype, Faint: backdrop().MatchString(word.Phenotype)}
+		symbols[i] = overlay.Symbol{Word: word.Word, Phenotype: word.Phenotype, Gloss: word.Gloss, Faint: backdrop().MatchString(word.Phenotype)}
 	}
 	summary := run.Record.Summary
 	if summary == nil {

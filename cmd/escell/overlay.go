@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/hex"
-	"errors"
 	"image"
 	"image/color"
 	"strconv"
@@ -23,35 +22,39 @@ func overlayCommand() *cobra.Command {
 		Long: `Overlay measures the image as the run needs, gives each cell its symbol, and writes by the extension of --out:
 
   .png      a figure: composite, outlines, symbols, legend and scale bar
+  .svg      that figure with its outlines and text as shapes, for a drawing program
   .html     a viewer that works offline
   .geojson  classified cells for QuPath
   .tif      a mask for napari and Fiji, which holds each cell's symbol plus 1
 
-A run that maps regions takes no mask, and gives a symbol to each tile of the image.`,
+A run that maps regions takes no mask, and gives a symbol to each tile of the image.
+For a cohort, write the image, the mask and --out in quotes, with a * for the slide's name.`,
 		Example: `  escell overlay run slide.ome.tif --mask cells.tif --out slide.html
   escell overlay run slide.ome.tif --mask cells.tif --region 800,400,600,450 --show DAPI,CD3=green,CD20=red --out figure.png
-  escell overlay run components.tif --mask seg_maps.tif --table cell_seg_data.txt --out cells.geojson`,
+  escell overlay run components.tif --mask seg_maps.tif --table cell_seg_data.txt --out cells.geojson
+  escell overlay run 'images/*.ome.tif' --mask 'masks/*_cells.tif' --title '*' --out 'figures/*.svg'`,
 		Args: cobra.ExactArgs(2),
 	}
 	var d workflow.Drawing
 	in, read, flags := imageFlags(cmd).withNuclei(cmd), tableFlags(cmd), cmd.Flags()
-	flags.StringVar(&d.Out, "out", "", "`file` to write: .png, .html, .geojson or .tif")
+	flags.StringVar(&d.Out, "out", "", "`file` to write: .png, .svg, .html, .geojson or .tif")
 	flags.StringVar(&d.Symbols, "table", "", "`file` of this image's cells, from another tool or from escell encode, to use in place of measuring")
 	flags.StringVar(&d.CellColumn, "cell-column", "", "`column` of --table that holds the mask's ids (default: found by name)")
 	flags.StringVar(&d.Title, "title", "", "`text` above the legend")
-	flags.Float64Var(&d.View.Zoom, "zoom", 0, "size of an image pixel in a PNG (default: a panel is 2,400 pixels long)")
-	flags.IntVar(&d.View.Panels, "panels", 0, "1 draws a PNG's symbols on the stain, and 2 beside it (default: 2 if their colours would compete)")
-	flags.BoolVar(&d.View.NoLabels, "no-labels", false, "leave the symbols' numbers out of a PNG's cells")
+	flags.Float64Var(&d.View.Zoom, "zoom", 0, "size of an image pixel in a figure (default: a panel is 2,400 pixels long)")
+	flags.IntVar(&d.View.Panels, "panels", 0, "1 draws a figure's symbols on the stain, and 2 beside it (default: 2 if their colours would compete)")
+	flags.BoolVar(&d.View.NoLabels, "no-labels", false, "leave the symbols' numbers out of a figure's cells")
 	region := flags.IntSlice("region", nil, "part to show, as `x,y,width,height` in pixels")
 	show := flags.StringSlice("show", nil, "`channels` of the composite, each as NAME, NAME=COLOUR or NAME=COLOUR:LOW:HIGH")
 	d.Corrected = addStainingFlags(cmd, &d.AsIs, &d.AnyScale).add
+	force := addForceFlag(cmd)
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format, err := workflow.OverlayFormat(d.Out)
 		if err != nil {
 			return usageError{err}
 		}
-		for _, option := range [][2]string{{"zoom", "png"}, {"panels", "png"}, {"no-labels", "png"}, {"region", "png or html"}, {"show", "png or html"}} {
+		for _, option := range [][2]string{{"zoom", "png or svg"}, {"panels", "png or svg"}, {"no-labels", "png or svg"}, {"region", "png, svg or html"}, {"show", "png, svg or html"}} {
 			if flags.Changed(option[0]) && !strings.Contains(option[1], format) {
 				return usagef("--%s is for %s output", option[0], option[1])
 			}
@@ -68,26 +71,16 @@ A run that maps regions takes no mask, and gives a symbol to each tile of the im
 			}
 			d.View.Layers = append(d.View.Layers, layer)
 		}
-		s, err := in.open(cmd, args[1])
-		defer s.close()
-		if err != nil {
+		d.Table, d.Note = read(d.Table), func(format string, args ...any) { notef(cmd, format, args...) }
+		job := overlayJob{args[0], args[1], *in, d}
+		if isPattern(job.image) {
+			return job.drawCohort(cmd, *force)
+		}
+		if err := output.Overlay.Check(d.Out, *force, job.inputs()...); err != nil {
 			return err
 		}
-		d.Image, d.Mask, d.Nuclei, d.Table = s.image, s.mask, s.nuclei, read(d.Table)
-		d.Note = func(format string, args ...any) { notef(cmd, format, args...) }
-		count, err := workflow.Draw(cmd.Context(), args[0], d)
-		if errors.Is(err, workflow.ErrNoMask) {
-			return usageError{err}
-		} else if err != nil {
-			return err
-		}
-		if format == "png" && s.image.PixelSize == 0 {
-			notef(cmd, "The image does not give its pixel size, so there is no scale bar; --pixel-size adds one.")
-		}
-		notef(cmd, "Wrote the symbols of %d %s to %s", count, rowsOf(s.mask != nil), d.Out)
-		return nil
+		return job.draw(cmd)
 	}
-	guardOutputs(cmd, outputs{"out": output.Overlay})
 	return cmd
 }
 

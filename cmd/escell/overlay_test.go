@@ -42,10 +42,21 @@ func TestOverlayDrawsWhatEncodeSays(t *testing.T) {
 	run("overlay run three.tif --mask mask.tif --grow 1 --channels DAPI,cd20,CD3 --out reordered.geojson")
 	measured, _ := os.ReadFile("measured.geojson")
 	for _, name := range []string{"listed.geojson", "raw.geojson", "reordered.geojson"} {
-		if other, _ := os.ReadFile(name); !bytes.Equal(other, measured) || bytes.Count(other, []byte(`"name":"T/`)) != 30 {
+		if other, _ := os.ReadFile(name); !bytes.Equal(other, measured) || bytes.Count(other, []byte(`"classification":{"name":"T",`)) != 30 {
 			t.Errorf("%s differs from measured.geojson, or has not 30 T cells:\n%s", name, other)
 		}
 	}
+	for _, slide := range []string{"one", "two"} {
+		writeRowImage(t, "cohort/"+slide+".tif", a, b)
+	}
+	writeRowImage(t, "cohort/two-mask.tif", ids)
+	cohort := strings.Fields("overlay run cohort/*.tif --mask cohort/*-mask.tif --grow 1 --title * --out figures/*.svg")
+	_, stderr, code := call(t, cohort...)
+	if figure, _ := os.ReadFile("figures/two.svg"); code != 1 || !strings.Contains(stderr, "1 of 2 slides failed") || !bytes.Contains(figure, []byte(">two</text>")) {
+		t.Errorf("a cohort that lacks one mask gives exit %d and %q; want 1, and the other slide's figure with its title", code, stderr)
+	}
+	writeRowImage(t, "cohort/one-mask.tif", ids)
+	mustCall(t, cohort...)
 	encoded, _ := os.ReadFile("run/symbols.csv")
 	for name, text := range map[string]string{
 		"foreign.csv": strings.ReplaceAll(string(encoded), "T/", "NK/"),
@@ -59,7 +70,9 @@ func TestOverlayDrawsWhatEncodeSays(t *testing.T) {
 		flags, message string
 		code           int
 	}{
-		{"image.tif --grow 1 --zoom 2 --region 0,0,50,1 --show CD3=green:0:700,CD20=#ff00ff", "60 cells", 0},
+		{"image.tif --grow 1 --zoom 2 --region 0,0,50,1 --show CD3=green:0:700,CD20=#ff00ff", "of 11 cells", 0},
+		{"image.tif --grow 1 --region 3,0,1,1 --zoom 9 --out a.svg", "of 0 cells", 0},
+		{"image.tif --grow 1 --out a.svg", "of 60 cells", 0},
 		{"image.tif --grow 1 --out a.HTML", "in the run's order: CD3, CD20", 0},
 		{"image.tif --grow 1 --out a.tif", "60 cells", 0},
 		{"image.tif", "--nuclei or --grow", 1},
@@ -74,6 +87,8 @@ func TestOverlayDrawsWhatEncodeSays(t *testing.T) {
 		{"image.tif --grow 1 --out mask.tif", "also an input", 1},
 		{"image.tif --grow 1 --out run/report.html", "also an input", 1},
 		{"folder --grow 1 --out folder/CD3.tif", "also an input", 1},
+		{"cohort/*.tif --mask cohort/*-mask.tif", "a * for each", 2},
+		{"cohort/*e.tif --mask cohort/*e-mask.tif --out cohort/*e-mask.tif", "also an input", 1},
 		{"image.tif --out a.jpg", ".geojson", 2},
 		{"image.tif --out a.tif --zoom 2", "for png", 2},
 		{"image.tif --region 1,2,3", "x,y,width,height", 2},

@@ -68,6 +68,8 @@ func isOverlay(path string) bool {
 	switch {
 	case begins("\x89PNG"):
 		return has("tEXtSoftware\x00escell")
+	case begins("<svg "):
+		return has(`xlink" class="escell" width=`)
 	case begins("II"):
 		return bytes.Contains(tail(path, 4*maxHead), []byte("escell symbols\x00"))
 	case begins(`{"type":"FeatureCollection","features":[` + "\n"):

@@ -14,9 +14,6 @@ import (
 	"math"
 	"slices"
 
-	"golang.org/x/image/draw"
-	"golang.org/x/image/math/f64"
-
 	"github.com/escell/escell/sdk/tissue/internal/sweep"
 )
 
@@ -45,65 +42,89 @@ func (s *Scene) WritePNG(ctx context.Context, w io.Writer, view View) error {
 // Figure draws a colour composite with each cell's outline and symbol, a legend, and a scale bar if the pixel size
 // is known. Where cells are too small for that, their labels are left out, and then their outlines become dots.
 func (s *Scene) Figure(ctx context.Context, view View) (*image.RGBA, error) {
+	f, err := s.newFigure(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	pixels := newBitmap(f.bounds)
+	return pixels.whole, cmp.Or(f.draw(pixels), ctx.Err())
+}
+
+// figure is laid out, and holds all that it needs from the image and the mask.
+type figure struct {
+	scene      *Scene
+	bounds     image.Rectangle
+	frames     []image.Rectangle
+	origin     image.Point
+	zoom       float64
+	background *image.RGBA
+	shrink     int // pixels of the image along one of the background
+	marks      marks
+	legend     *legend
+}
+
+func (s *Scene) newFigure(ctx context.Context, view View) (*figure, error) {
 	cells, region, err := s.place(ctx, view)
 	if err != nil {
 		return nil, err
 	}
-	symbols, layers := s.vocabulary(), view.Layers
-	if layers == nil {
-		layers = defaultLayers(s.Image, symbols)
-	}
-	if layers, err = resolve(ctx, s.Image, symbols, layers); err != nil {
+	symbols := s.vocabulary()
+	layers, err := resolve(ctx, s.Image, symbols, nil, s.chosenLayers(view))
+	if err != nil {
 		return nil, err
 	}
 	if view.Panels == 0 {
 		view.Panels = 2
-		if !s.Tiles && (len(layers) == 1 || slices.ContainsFunc(layers, func(l Layer) bool { return hue(symbols, l.Channel).A != 0 })) {
+		if !s.Tiles && (len(layers) == 1 || slices.ContainsFunc(layers, func(l layer) bool { return hue(symbols, l.Channel).A != 0 })) {
 			view.Panels = 1
 		}
 	}
-	frames, zoom, err := layOut(region, view)
+	f := &figure{scene: s, origin: region.Min}
+	if f.frames, f.zoom, err = layOut(region, view); err != nil {
+		return nil, err
+	}
+	f.shrink = max(int(1/f.zoom), 1)
+	if f.background, err = composite(ctx, s.Image, layers, region, f.shrink); err != nil {
+		return nil, err
+	}
+	faces, err := newLettering(max(math.Sqrt(float64(sweep.Area(f.frames[0])))/52, 13))
 	if err != nil {
 		return nil, err
 	}
-	shrink := max(int(1/zoom), 1)
-	background, err := composite(ctx, s.Image, layers, region, shrink)
-	if err != nil {
-		return nil, err
+	panels := f.frames[len(f.frames)-1].Max
+	f.legend = newLegend(faces, s, layers, symbols, cells, panels.Y)
+	f.bounds = image.Rect(0, 0, panels.X+f.legend.size.X, max(panels.Y, f.legend.size.Y))
+	f.marks = marks{symbols: symbols, cells: cells, diameter: f.zoom * medianDiameter(cells), labels: !view.NoLabels}
+	if f.marks.diameter >= smallestOutlined && !s.Tiles {
+		err = s.fill(ctx, cells)
 	}
-	whole := frames[0].Union(frames[len(frames)-1])
-	text, err := newLettering(max(math.Sqrt(float64(sweep.Area(frames[0])))/52, 13))
-	if err != nil {
-		return nil, err
-	}
-	key := newLegend(text, s, layers, symbols, cells, whole.Dy())
-	figure := image.NewRGBA(image.Rect(0, 0, whole.Dx()+key.size.X, max(whole.Dy(), key.size.Y)))
-	paint(figure, figure.Rect, color.White)
-	key.draw(figure, whole.Dx())
-	picture, scale := figure.SubImage(frames[0]).(*image.RGBA), zoom*float64(shrink)
-	paint(picture, picture.Rect, color.Black)
-	draw.ApproxBiLinear.Transform(picture, f64.Aff3{scale, 0, 0, 0, scale, 0}, background, background.Rect, draw.Src, nil)
+	return f, err
+}
 
-	marks := marks{symbols: symbols, cells: cells, diameter: zoom * medianDiameter(cells), labels: !view.NoLabels}
-	if marks.diameter >= smallestOutlined && !s.Tiles {
-		if err := s.fill(ctx, cells); err != nil {
-			return nil, err
+func (f *figure) draw(c canvas) (err error) {
+	c.rect(f.bounds, white)
+	f.legend.draw(c, f.bounds.Dx()-f.legend.size.X)
+	for i, frame := range f.frames {
+		c.clip(frame)
+		if i == 0 {
+			c.rect(frame, black)
+			c.picture(f.background, f.zoom*float64(f.shrink))
+		}
+		switch p, last := (&pen{c, frame, f.origin, f.zoom}), i == len(f.frames)-1; {
+		case f.scene.Tiles && last:
+			f.marks.asTiles(p, i == 0)
+		case last && i == 0:
+			err = f.marks.onStain(p)
+		case last:
+			err = f.marks.asMap(p)
+		case !f.scene.Tiles:
+			f.marks.plain(p)
+		}
+		if size := f.scene.Image.PixelSize; i == 0 && size > 0 {
+			drawScaleBar(c, frame, f.legend.text.bold, size/f.zoom)
 		}
 	}
-	first := &pen{picture: picture, origin: region.Min, zoom: zoom}
-	switch {
-	case s.Tiles:
-		marks.asTiles(&pen{picture: figure.SubImage(frames[len(frames)-1]).(*image.RGBA), origin: region.Min, zoom: zoom}, len(frames) == 1)
-	case len(frames) == 1:
-		err = marks.onStain(first)
-	default:
-		marks.plain(first)
-		err = marks.asMap(&pen{picture: figure.SubImage(frames[1]).(*image.RGBA), origin: region.Min, zoom: zoom})
-	}
-	if s.Image.PixelSize > 0 {
-		drawScaleBar(picture, text, s.Image.PixelSize/zoom)
-	}
-	return figure, cmp.Or(err, ctx.Err())
+	return err
 }
 
 // layOut returns where each panel lies, and the zoom.
@@ -127,12 +148,12 @@ func layOut(region image.Rectangle, view View) (frames []image.Rectangle, zoom f
 }
 
 // drawScaleBar draws a bar of a round length, near a sixth of the picture's width. Each pixel is pixelSize micrometres.
-func drawScaleBar(picture *image.RGBA, text *lettering, pixelSize float64) {
-	most := pixelSize * float64(picture.Rect.Dx()) / 5
-	power := math.Pow(10, math.Floor(math.Log10(most)))
+func drawScaleBar(c canvas, frame image.Rectangle, face *typeface, pixelSize float64) {
+	longest := pixelSize * float64(frame.Dx()) / 5
+	power := math.Pow(10, math.Floor(math.Log10(longest)))
 	length := power
 	for _, step := range []float64{2, 5} {
-		if step*power <= most {
+		if step*power <= longest {
 			length = step * power
 		}
 	}
@@ -140,14 +161,10 @@ func drawScaleBar(picture *image.RGBA, text *lettering, pixelSize float64) {
 	if length >= 1000 {
 		label = fmt.Sprintf("%.3g mm", length/1000)
 	}
-	em, bar := text.em, int(math.Round(length/pixelSize))
-	box := image.Rect(0, -em*9/4, max(bar, textWidth(text.bold, label))+em, 0).Add(image.Pt(em*2/3, picture.Rect.Max.Y-em*2/3))
+	em, bar := face.em, int(math.Round(length/pixelSize))
+	box := image.Rect(0, -em*9/4, max(bar, face.width(label))+em, 0).Add(image.Pt(em*2/3, frame.Max.Y-em*2/3))
 	middle := (box.Min.X + box.Max.X) / 2
-	paint(picture, box, color.NRGBA{A: 200})
-	paint(picture, image.Rect(0, -em/4, bar, 0).Add(image.Pt(middle-bar/2, box.Max.Y-em*2/5)), color.White)
-	write(picture, text.bold, label, image.Pt(middle-textWidth(text.bold, label)/2, box.Max.Y-em), color.White)
-}
-
-func paint(dst *image.RGBA, box image.Rectangle, colour color.Color) {
-	draw.Draw(dst, box, image.NewUniform(colour), image.Point{}, draw.Over)
+	c.rect(box, color.NRGBA{A: 200})
+	c.rect(image.Rect(0, -em/4, bar, 0).Add(image.Pt(middle-bar/2, box.Max.Y-em*2/5)), white)
+	c.write(text{string: label, face: face, align: alignCentre, ink: white}, image.Pt(middle, box.Max.Y-em))
 }

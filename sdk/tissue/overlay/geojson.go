@@ -18,6 +18,7 @@ type detection struct {
 	Name           string             `json:"name"`
 	Classification *classification    `json:"classification,omitempty"`
 	Measurements   map[string]float64 `json:"measurements"`
+	Metadata       map[string]string  `json:"metadata,omitempty"`
 }
 
 type classification struct {
@@ -25,8 +26,8 @@ type classification struct {
 	Color [3]uint8 `json:"color"`
 }
 
-// WriteGeoJSON writes each cell as a detection that QuPath imports, classified by its word. The polygons follow the
-// edges of the mask's pixels exactly, holes and separate pieces included. Coordinates are pixels.
+// WriteGeoJSON writes each cell as a detection that QuPath imports, with its [Class], and its word as metadata. The
+// polygons follow the edges of the mask's pixels exactly, holes and separate pieces included. Coordinates are pixels.
 func (s *Scene) WriteGeoJSON(ctx context.Context, w io.Writer) error {
 	cells, _, err := s.place(ctx, View{})
 	if err == nil {
@@ -35,12 +36,15 @@ func (s *Scene) WriteGeoJSON(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	symbols := s.vocabulary()
+	symbols, classes := s.vocabulary(), s.Classes()
 	out := []byte(`{"type":"FeatureCollection","features":[`)
 	for i, cell := range cells {
-		properties := detection{"detection", strconv.FormatUint(cell.ID, 10), nil, map[string]float64{"cell": float64(cell.ID)}}
-		if symbol := symbols[cell.symbol]; cell.symbol < len(s.Symbols) {
-			properties.Classification = &classification{symbol.Word, [3]uint8{symbol.Colour.R, symbol.Colour.G, symbol.Colour.B}}
+		properties := detection{"detection", strconv.FormatUint(cell.ID, 10), nil, map[string]float64{"cell": float64(cell.ID)}, nil}
+		if cell.symbol < len(s.Symbols) {
+			class := classes[cell.symbol]
+			properties.Classification = &classification{class.Name, [3]uint8{class.Colour.R, class.Colour.G, class.Colour.B}}
+			// The training script for QuPath takes no class for a label if "escell class" says the same.
+			properties.Metadata = map[string]string{"escell class": class.Name, "escell word": symbols[cell.symbol].Word}
 			properties.Measurements["symbol"] = float64(cell.symbol)
 		}
 		if cell.confidence > 0 {

@@ -7,24 +7,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/image/font"
 )
 
 // legend is the key beside a figure: the channels, and then each phenotype with a chip for each of its symbols.
 type legend struct {
 	text    *lettering
 	columns [][]line
-	// width is that of a column, and chip that of a chip.
-	width, chip int
-	size        image.Point
+	// width is that of a column, chip that of a chip, and count that of the longest count.
+	width, chip, count int
+	size               image.Point
 }
 
-// line is one row of a legend: chips, then a name, and a count on the right.
+// line is one row of a legend. On the left are a key and a name, and on the right chips and a count.
 type line struct {
+	key         *chip
 	chips       []chip
 	name, count string
-	heading     bool
+	// indented leaves the room of a key.
+	indented, heading bool
 	// above is extra space, in quarters of an em.
 	above int
 }
@@ -34,26 +34,47 @@ type chip struct {
 	colour color.NRGBA
 }
 
-func newLegend(text *lettering, scene *Scene, layers []Layer, symbols []Symbol, cells []placed, height int) *legend {
-	const mostColumns = 4
-	l := &legend{text: text, chip: text.em * 3 / 2}
+// wrapped returns the row with a long name carried on in further rows.
+func (row line) wrapped() (block []line) {
+	const maxLines = 16
+	for _, name := range wrap(row.name, maxLines) {
+		row.name, row.indented = name, row.indented || row.key != nil
+		block, row = append(block, row), line{indented: row.indented, heading: row.heading, above: -1}
+	}
+	return block
+}
+
+func newLegend(text *lettering, scene *Scene, layers []layer, symbols []Symbol, cells []placed, height int) *legend {
 	var blocks [][]line
 	if scene.Title != "" {
-		blocks = append(blocks, []line{{name: scene.Title, heading: true}})
+		blocks = append(blocks, line{name: scene.Title, heading: true}.wrapped())
 	}
 	blocks = append(blocks, []line{{name: "Channels", heading: true, above: 2}})
 	for _, layer := range layers {
-		blocks = append(blocks, []line{{chips: []chip{{colour: layer.Colour}}, name: layer.Channel}})
+		blocks = append(blocks, line{key: &chip{colour: layer.Colour}, name: layer.Channel}.wrapped())
 	}
 	blocks = append(blocks, []line{{name: "Symbols", count: scene.unit() + "s", heading: true, above: 3}})
-	blocks = append(blocks, symbolBlocks(symbols, cells)...)
-	for _, row := range slices.Concat(blocks...) {
-		for _, c := range row.chips {
-			l.chip = max(l.chip, textWidth(text.plain, c.label)+text.em/2)
+	l := &legend{text: text, chip: text.em * 3 / 2}
+	l.flow(append(blocks, symbolBlocks(symbols, cells)...), height)
+	rows := slices.Concat(l.columns...)
+	for _, row := range rows {
+		l.count = max(l.count, text.plain.width(row.count))
+		for _, c := range row.allChips() {
+			l.chip = max(l.chip, text.plain.width(c.label)+text.em/2)
 		}
 	}
-	// Blocks flow into further columns when the picture is not tall enough for them.
-	room, used := max(height, 30*text.em)-text.em, 0
+	for _, row := range rows {
+		l.width = max(l.width, l.indent(row)+l.face(row).width(row.name)+text.em+l.tail(row))
+	}
+	l.size.X = len(l.columns)*(l.width+text.em) + text.em
+	return l
+}
+
+// flow carries blocks into further columns when the picture is not tall enough for them.
+func (l *legend) flow(blocks [][]line, height int) {
+	const maxColumns = 4
+	em := l.text.em
+	room, used := max(height, 30*em)-em, 0
 	l.columns = [][]line{nil}
 	for i, block := range blocks {
 		tall := 0
@@ -61,43 +82,35 @@ func newLegend(text *lettering, scene *Scene, layers []Layer, symbols []Symbol, 
 			tall += l.height(row)
 		}
 		if used+tall > room && used > 0 {
-			if len(l.columns) == mostColumns {
-				block = []line{{name: fmt.Sprintf("and %d more", len(blocks)-i)}}
-				l.columns[mostColumns-1], l.size.Y = append(l.columns[mostColumns-1], block...), room+3*text.em
-				break
+			if len(l.columns) == maxColumns {
+				l.columns[maxColumns-1] = append(l.columns[maxColumns-1], line{name: fmt.Sprintf("and %d more", len(blocks)-i)})
+				l.size.Y = max(l.size.Y, used+3*em)
+				return
 			}
 			l.columns, used = append(l.columns, nil), 0
 		}
 		l.columns[len(l.columns)-1], used = append(l.columns[len(l.columns)-1], block...), used+tall
-		l.size.Y = max(l.size.Y, used+text.em)
+		l.size.Y = max(l.size.Y, used+em)
 	}
-	for _, row := range slices.Concat(l.columns...) {
-		wide := l.indent(row)
-		if row.name != "" {
-			wide += textWidth(l.face(row), shorten(row.name)) + text.em + textWidth(text.plain, row.count)
-		}
-		l.width = max(l.width, wide)
-	}
-	l.size.X = len(l.columns)*(l.width+text.em) + text.em
-	return l
 }
 
 // symbolBlocks lists the symbols in use. A word that only numbers its phenotype, such as "CD3/2", says no more than
-// its chip does, so such a family takes a row of chips. Any other word gets a row of its own.
+// its chip does, so such a family takes one row. Any other word gets a row of its own.
 func symbolBlocks(symbols []Symbol, cells []placed) (blocks [][]line) {
 	const chipsInARow = 8
 	counts, families := census(symbols, cells)
 	for _, f := range families {
 		var chips []chip
-		numbered := f.Phenotype != ""
 		for _, i := range f.Symbols {
-			chips = append(chips, chip{shorten(symbols[i].Label), symbols[i].Colour})
-			numbered = numbered && strings.TrimRight(strings.TrimPrefix(symbols[i].Word, f.Phenotype), "/0123456789") == ""
+			chips = append(chips, chip{symbols[i].Label, symbols[i].Colour})
 		}
-		if numbered {
-			block := []line{{name: f.Title, count: thousands(f.Count), above: 1}}
-			for row := range slices.Chunk(chips, chipsInARow) {
-				block = append(block, line{chips: row})
+		if f.Numbered {
+			block := line{name: f.Title, count: thousands(f.Count)}.wrapped()
+			for i, row := range slices.Collect(slices.Chunk(chips, chipsInARow)) {
+				if i > 0 {
+					block = append(block, line{})
+				}
+				block[len(block)-1].chips = row
 			}
 			blocks = append(blocks, block)
 			continue
@@ -107,7 +120,7 @@ func symbolBlocks(symbols []Symbol, cells []placed) (blocks [][]line) {
 			if !strings.Contains(name, f.Phenotype) {
 				name += " (" + f.Phenotype + ")"
 			}
-			blocks = append(blocks, []line{{chips: chips[j : j+1], name: name, count: thousands(counts[i]), above: 1 - min(j, 1)}})
+			blocks = append(blocks, line{key: &chips[j], name: name, count: thousands(counts[i]), above: 1 - min(j, 1)}.wrapped())
 		}
 	}
 	return blocks
@@ -120,36 +133,54 @@ func thousands(n int) string {
 	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }
 
-func (l *legend) height(row line) int { return l.text.em * (6 + row.above) / 4 }
-
-// indent returns the width that a row's chips take.
-func (l *legend) indent(row line) int {
-	if row.name != "" && len(row.chips) > 0 {
-		return l.chip + l.text.em/2
+func (row line) allChips() []chip {
+	if row.key != nil {
+		return []chip{*row.key}
 	}
-	return len(row.chips) * (l.chip + l.text.em/8)
+	return row.chips
 }
 
-func (l *legend) face(row line) font.Face {
+func (l *legend) height(row line) int { return l.text.em * (6 + row.above) / 4 }
+
+func (l *legend) indent(row line) int {
+	if row.indented {
+		return l.chip + l.text.em/2
+	}
+	return 0
+}
+
+// tail returns the width that a row's chips and count take.
+func (l *legend) tail(row line) int {
+	if row.count == "" && row.chips == nil {
+		return 0
+	}
+	return len(row.chips)*(l.chip+l.text.em/8) + l.text.em/2 + l.count
+}
+
+func (l *legend) face(row line) *typeface {
 	if row.heading {
 		return l.text.bold
 	}
 	return l.text.plain
 }
 
-func (l *legend) draw(figure *image.RGBA, left int) {
+func (l *legend) draw(c canvas, left int) {
 	em := l.text.em
 	for i, column := range l.columns {
 		x, y := left+em+i*(l.width+em), 0
 		for _, row := range column {
 			y += l.height(row)
-			for j, c := range row.chips {
-				box := image.Rect(0, -em, l.chip, em/4).Add(image.Pt(x+j*(l.chip+em/8), y))
-				paint(figure, box, c.colour)
-				write(figure, l.text.plain, c.label, image.Pt(box.Min.X+(l.chip-textWidth(l.text.plain, c.label))/2, y), inkOn(c.colour))
+			start := x
+			if row.key == nil {
+				start += l.width - l.tail(row)
 			}
-			write(figure, l.face(row), shorten(row.name), image.Pt(x+l.indent(row), y), color.Gray{Y: 20})
-			write(figure, l.text.plain, row.count, image.Pt(x+l.width-textWidth(l.text.plain, row.count), y), color.Gray{Y: 100})
+			for j, chip := range row.allChips() {
+				box := image.Rect(0, -em, l.chip, em/4).Add(image.Pt(start+j*(l.chip+em/8), y))
+				c.rect(box, chip.colour)
+				c.write(text{string: chip.label, face: l.text.plain, align: alignCentre, ink: inkOn(chip.colour)}, image.Pt(box.Min.X+l.chip/2, y))
+			}
+			c.write(text{string: row.name, face: l.face(row), ink: grey(20)}, image.Pt(x+l.indent(row), y))
+			c.write(text{string: row.count, face: l.text.plain, align: alignRight, ink: grey(100)}, image.Pt(x+l.width, y))
 		}
 	}
 }

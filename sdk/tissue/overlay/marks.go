@@ -5,8 +5,6 @@ import (
 	"image/color"
 	"math"
 	"slices"
-
-	"golang.org/x/image/draw"
 )
 
 // The diameters of a typical cell, in a figure's pixels, below which cells become dots and lose their labels.
@@ -56,11 +54,11 @@ func (m marks) onStain(pen *pen) error {
 		}
 	})
 	shadow := color.NRGBA{A: 110}
-	return m.label(pen, func(text *lettering, symbol Symbol) *image.RGBA {
+	return m.label(pen, func(symbol Symbol) (ink, rim color.NRGBA) {
 		if symbol.Faint {
-			return text.stamp(text.plain, symbol.Label, color.NRGBA{185, 190, 198, 255}, shadow)
+			return color.NRGBA{185, 190, 198, 255}, shadow
 		}
-		return text.stamp(text.bold, symbol.Label, color.White, shadow)
+		return white, shadow
 	})
 }
 
@@ -73,7 +71,7 @@ func (m marks) plain(pen *pen) {
 
 // asMap fills each cell with its symbol's colour.
 func (m marks) asMap(pen *pen) error {
-	paint(pen.picture, pen.picture.Rect, color.Gray{Y: 246})
+	pen.rect(pen.frame, grey(246))
 	m.each(func(cell placed, symbol Symbol) {
 		if symbol.Faint {
 			symbol.Colour.A = 140
@@ -84,44 +82,42 @@ func (m marks) asMap(pen *pen) error {
 			pen.dot(cell.Cell, symbol.Colour)
 		}
 	})
-	return m.label(pen, func(text *lettering, symbol Symbol) *image.RGBA {
+	return m.label(pen, func(symbol Symbol) (ink, rim color.NRGBA) {
 		if symbol.Faint {
-			return text.stamp(text.plain, symbol.Label, color.Gray{Y: 70}, color.Transparent)
+			return grey(70), rim
 		}
-		return text.stamp(text.bold, symbol.Label, inkOn(symbol.Colour), symbol.Colour)
+		return inkOn(symbol.Colour), symbol.Colour
 	})
 }
 
 // asTiles fills each tile edge to edge, so that those of one symbol make a region. A sheer fill lets the stain through.
 func (m marks) asTiles(pen *pen, sheer bool) {
-	corner := func(p image.Point) image.Point {
-		at := pen.at(point{float64(p.X), float64(p.Y)})
-		return image.Pt(int(math.Round(at.x)), int(math.Round(at.y)))
-	}
+	corner := func(p image.Point) image.Point { return pen.pixelAt(point{float64(p.X), float64(p.Y)}) }
 	m.each(func(tile placed, symbol Symbol) {
 		if sheer {
 			symbol.Colour.A = 90
 		}
-		paint(pen.picture, image.Rectangle{corner(tile.Bounds.Min), corner(tile.Bounds.Max)}, symbol.Colour)
+		pen.rect(image.Rectangle{corner(tile.Bounds.Min), corner(tile.Bounds.Max)}, symbol.Colour)
 	})
 }
 
-// label puts a symbol's stamp on each cell.
-func (m marks) label(pen *pen, stampOf func(*lettering, Symbol) *image.RGBA) error {
+// label writes its symbol's label on each cell.
+func (m marks) label(pen *pen, inks func(Symbol) (ink, rim color.NRGBA)) error {
 	if !m.labels || m.diameter < smallestLabelled {
 		return nil
 	}
-	text, err := newLettering(min(max(m.diameter*0.4, 10), 40))
+	faces, err := newLettering(min(max(m.diameter*0.4, 10), 40))
 	if err != nil {
 		return err
 	}
-	stamps := make([]*image.RGBA, len(m.symbols))
 	for _, cell := range m.cells {
-		if stamps[cell.symbol] == nil {
-			stamps[cell.symbol] = stampOf(text, m.symbols[cell.symbol])
+		symbol := m.symbols[cell.symbol]
+		label := text{string: symbol.Label, face: faces.bold, align: alignCentre}
+		if symbol.Faint {
+			label.face = faces.plain
 		}
-		stamp, at := stamps[cell.symbol], pen.at(anchor(cell))
-		draw.Draw(pen.picture, stamp.Rect.Add(image.Pt(int(math.Round(at.x)), int(math.Round(at.y)))), stamp, stamp.Rect.Min, draw.Over)
+		label.ink, label.rim = inks(symbol)
+		pen.write(label, pen.pixelAt(anchor(cell)).Add(image.Pt(0, faces.em*3/8)))
 	}
 	return nil
 }
@@ -151,9 +147,9 @@ func brightened(c color.NRGBA, peak int) color.NRGBA {
 func onBlack(c color.NRGBA) color.NRGBA { return brightened(c, 115+int(max(c.R, c.G, c.B))/3) }
 
 // inkOn returns black or white, whichever can be read on a colour.
-func inkOn(c color.NRGBA) color.Color {
+func inkOn(c color.NRGBA) color.NRGBA {
 	if color.GrayModel.Convert(c).(color.Gray).Y < 125 {
-		return color.White
+		return white
 	}
-	return color.Black
+	return black
 }

@@ -154,7 +154,7 @@ func ExampleScene_WriteGeoJSON() {
 	mask, _ := tissue.NewMask(3, 1, []uint16{7, 7, 0})
 	scene := overlay.Scene{
 		Image: img, Mask: mask,
-		Symbols: []overlay.Symbol{{Word: "T cell/1", Colour: color.NRGBA{0, 114, 178, 255}}},
+		Symbols: []overlay.Symbol{{Word: "T cell/1", Phenotype: "T cell", Colour: color.NRGBA{0, 114, 178, 255}}},
 		Cells:   []overlay.Cell{{ID: 7, Symbol: 0}},
 	}
 	if err := scene.WriteGeoJSON(context.Background(), os.Stdout); err != nil {
@@ -162,6 +162,6 @@ func ExampleScene_WriteGeoJSON() {
 	}
 	// Output:
 	// {"type":"FeatureCollection","features":[
-	// {"type":"Feature","geometry":{"type":"Polygon","coordinates":[[[0,1],[0,0],[2,0],[2,1],[0,1]]]},"properties":{"objectType":"detection","name":"7","classification":{"name":"T cell/1","color":[0,114,178]},"measurements":{"cell":7,"symbol":0}}}
+	// {"type":"Feature","geometry":{"type":"Polygon","coordinates":[[[0,1],[0,0],[2,0],[2,1],[0,1]]]},"properties":{"objectType":"detection","name":"7","classification":{"name":"T cell","color":[0,114,178]},"measurements":{"cell":7,"symbol":0},"metadata":{"escell class":"T cell","escell word":"T cell/1"}}}
 	// ]}
 }

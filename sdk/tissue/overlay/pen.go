@@ -6,29 +6,27 @@ import (
 	"math"
 	"slices"
 
-	"golang.org/x/image/draw"
-	"golang.org/x/image/vector"
-
 	"github.com/escell/escell/sdk/tissue"
 	"github.com/escell/escell/sdk/tissue/internal/outline"
 	"github.com/escell/escell/sdk/tissue/internal/sweep"
 )
 
-type point struct{ x, y float64 }
-
-// pen draws cells on a picture, with smooth edges.
+// pen draws cells in one panel of a figure.
 type pen struct {
-	picture *image.RGBA
-	origin  image.Point
-	zoom    float64
-	raster  vector.Rasterizer
-	cover   []uint8
+	canvas
+	frame  image.Rectangle
+	origin image.Point
+	zoom   float64
 }
 
-// at converts a place in the image to one in the picture.
+// at converts a place in the image to one in the figure.
 func (p *pen) at(q point) point {
-	corner := p.picture.Rect.Min
-	return point{float64(corner.X) + (q.x-float64(p.origin.X))*p.zoom, float64(corner.Y) + (q.y-float64(p.origin.Y))*p.zoom}
+	return point{float64(p.frame.Min.X) + (q.x-float64(p.origin.X))*p.zoom, float64(p.frame.Min.Y) + (q.y-float64(p.origin.Y))*p.zoom}
+}
+
+func (p *pen) pixelAt(q point) image.Point {
+	q = p.at(q)
+	return image.Pt(int(math.Round(q.x)), int(math.Round(q.y)))
 }
 
 // outline draws a line just inside a cell's edge, so that two cells that touch both show their colours.
@@ -62,33 +60,6 @@ func (p *pen) dot(cell tissue.Cell, colour color.NRGBA) {
 		circle[i] = point{centre.x + radius*cos, centre.y + radius*sin}
 	}
 	p.fill(colour, circle[:])
-}
-
-// fill paints what lies inside closed lines. One that turns the other way cuts a hole.
-func (p *pen) fill(colour color.NRGBA, lines ...[]point) {
-	var box image.Rectangle
-	for _, line := range lines {
-		for _, q := range line {
-			box = box.Union(image.Rect(int(q.x)-1, int(q.y)-1, int(q.x)+1, int(q.y)+1))
-		}
-	}
-	if box = box.Intersect(p.picture.Rect); box.Empty() {
-		return
-	}
-	p.raster.Reset(box.Dx(), box.Dy())
-	for _, line := range lines {
-		to := p.raster.MoveTo
-		for _, q := range line {
-			to(float32(q.x-float64(box.Min.X)), float32(q.y-float64(box.Min.Y)))
-			to = p.raster.LineTo
-		}
-		p.raster.ClosePath()
-	}
-	p.cover = sweep.Resize(p.cover, sweep.Area(box))
-	cover := &image.Alpha{Pix: p.cover, Stride: box.Dx(), Rect: p.raster.Bounds()}
-	p.raster.DrawOp = draw.Src
-	p.raster.Draw(cover, cover.Rect, image.Opaque, image.Point{})
-	draw.DrawMask(p.picture, box, image.NewUniform(colour), image.Point{}, cover, image.Point{}, draw.Over)
 }
 
 // line places a ring in the picture. It rounds off the steps, which moves it by less than a pixel of the image.

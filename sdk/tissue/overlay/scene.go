@@ -9,6 +9,7 @@ import (
 	"image/color"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/escell/escell/internal/palette"
@@ -36,6 +37,8 @@ type Symbol struct {
 	Label string
 	// Word names the symbol, and Phenotype the class that it stands for.
 	Word, Phenotype string
+	// Gloss describes its cells, as in "CD3+ CD8hi". The viewer shows the markers that it names first.
+	Gloss string
 	// Colour defaults to a hue for each phenotype, in a shade for each of its symbols.
 	Colour color.NRGBA
 	// Faint draws the symbol's cells thinly, which suits a class such as "Negative" that would hide the others.
@@ -86,10 +89,41 @@ func (s *Scene) vocabulary() []Symbol {
 	}
 	for i, colour := range palette.Symbols(classes) {
 		symbol := &symbols[i]
-		symbol.Colour, symbol.Label = cmp.Or(symbol.Colour, colour), cmp.Or(symbol.Label, strconv.Itoa(i))
+		symbol.Colour, symbol.Label = cmp.Or(symbol.Colour, colour), wrap(cmp.Or(symbol.Label, strconv.Itoa(i)), 1)[0]
 		symbol.Word = cmp.Or(symbol.Word, "symbol "+symbol.Label)
 	}
 	return append(symbols, Symbol{Word: "no symbol", Colour: palette.Grey(), Faint: true})
+}
+
+// Class is what QuPath and the viewer call a symbol's cells: its phenotype or, if it has none, its word.
+type Class struct {
+	Name string
+	// Colour is that of the middle one of the class's symbols.
+	Colour color.NRGBA
+}
+
+// Classes returns the class of each symbol. It needs no image.
+func (s *Scene) Classes() []Class { return classesOf(s.vocabulary())[:len(s.Symbols)] }
+
+func classesOf(symbols []Symbol) []Class {
+	classes, shades := make([]Class, len(symbols)), map[string][]color.NRGBA{}
+	for i, symbol := range symbols {
+		classes[i].Name = cmp.Or(symbol.Phenotype, symbol.Word)
+		shades[classes[i].Name] = append(shades[classes[i].Name], symbol.Colour)
+	}
+	for i, class := range classes {
+		classes[i].Colour = shades[class.Name][(len(shades[class.Name])-1)/2]
+	}
+	return classes
+}
+
+// Count returns how many cells with a symbol reach into the view.
+func (s *Scene) Count(ctx context.Context, view View) (int, error) {
+	if view.Region.Empty() {
+		return len(s.Cells), nil
+	}
+	cells, _, err := s.place(ctx, view)
+	return len(slices.DeleteFunc(cells, func(c placed) bool { return c.symbol == len(s.Symbols) })), err
 }
 
 // unit returns what the scene's cells are called.
@@ -183,6 +217,8 @@ type family struct {
 	Title     string `json:"title"`
 	Symbols   []int  `json:"symbols"`
 	Count     int    `json:"count"`
+	// Numbered says that every word only numbers the phenotype, as "CD3/2" does.
+	Numbered bool `json:"numbered"`
 }
 
 // census counts the cells of each symbol, and groups those in use by phenotype.
@@ -197,10 +233,11 @@ func census(symbols []Symbol, cells []placed) (counts []int, families []family) 
 			continue
 		}
 		if _, found := known[symbol.Phenotype]; !found {
-			known[symbol.Phenotype], families = len(families), append(families, family{Phenotype: symbol.Phenotype, Title: symbol.Phenotype})
+			known[symbol.Phenotype], families = len(families), append(families, family{Phenotype: symbol.Phenotype, Title: symbol.Phenotype, Numbered: symbol.Phenotype != ""})
 		}
 		f := &families[known[symbol.Phenotype]]
 		f.Symbols, f.Count = append(f.Symbols, i), f.Count+counts[i]
+		f.Numbered = f.Numbered && strings.TrimRight(strings.TrimPrefix(symbol.Word, f.Phenotype), "/0123456789") == ""
 	}
 	// Classes that are bare numbers would be taken for symbols. They go first, in rising order.
 	numbers := map[string]int{}

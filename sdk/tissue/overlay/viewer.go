@@ -8,11 +8,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"hash/fnv"
 	"html"
 	"image"
 	"image/jpeg"
 	"io"
-	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,14 +44,19 @@ type page struct {
 	Families  []family      `json:"families"`
 	Cells     int           `json:"cells"`
 	Unit      string        `json:"unit"`
+	// Key tells this mask from others, so that a browser can keep its reader's corrections.
+	Key string `json:"key"`
 }
 
 type pageChannel struct {
-	Name   string  `json:"name"`
-	Colour string  `json:"colour"`
-	Shown  bool    `json:"shown"`
-	Low    float32 `json:"low"`
-	High   float32 `json:"high"`
+	Name    string  `json:"name"`
+	Colour  string  `json:"colour"`
+	Shown   bool    `json:"shown"`
+	Low     float32 `json:"low"`
+	High    float32 `json:"high"`
+	Nuclear bool    `json:"nuclear"`
+	// Values holds the value of each grey level in the tiles.
+	Values [256]float32 `json:"values"`
 }
 
 type pageSymbol struct {
@@ -60,6 +66,12 @@ type pageSymbol struct {
 	Faint   bool   `json:"faint"`
 	Count   int    `json:"count"`
 	Typical []int  `json:"typical"`
+	Gloss   string `json:"gloss"`
+	// Class is empty for the cells that have no symbol.
+	Class       string `json:"class"`
+	ClassColour string `json:"classColour"`
+	// Markers lists the channels that the word or its gloss names.
+	Markers []int `json:"markers"`
 }
 
 // WriteHTML writes a viewer as one page that needs no network. It holds every channel, of which the view's layers
@@ -73,7 +85,8 @@ func (s *Scene) WriteHTML(ctx context.Context, w io.Writer, view View) error {
 		return err
 	}
 	symbols := s.vocabulary()
-	layers, shown, err := s.allLayers(ctx, symbols, view.Layers)
+	chosen := s.chosenLayers(view)
+	layers, err := s.allLayers(ctx, symbols, chosen)
 	if err != nil {
 		return err
 	}
@@ -83,7 +96,7 @@ func (s *Scene) WriteHTML(ctx context.Context, w io.Writer, view View) error {
 	}
 	p := page{
 		Title: cmp.Or(s.Title, "Symbols on the tissue"), Width: region.Dx(), Height: region.Dy(),
-		PixelSize: s.Image.PixelSize, Tile: tileSide, Cells: len(cells), Unit: s.unit(),
+		PixelSize: s.Image.PixelSize, Tile: tileSide, Cells: len(cells), Unit: s.unit(), Key: fingerprint(cells),
 	}
 	for sweep.Area(region)>>(2*p.Finest)*max(len(layers), 3) > viewerPixels {
 		p.Finest++
@@ -92,12 +105,19 @@ func (s *Scene) WriteHTML(ctx context.Context, w io.Writer, view View) error {
 		p.Coarsest++
 	}
 	for i, l := range layers {
-		p.Channels = append(p.Channels, pageChannel{l.Channel, palette.Hex(l.Colour), i < shown, l.Low, l.High})
+		p.Channels = append(p.Channels, pageChannel{l.Channel, palette.Hex(l.Colour), i < len(chosen), l.Low, l.High,
+			nuclearStain().MatchString(l.Channel), l.stored().values()})
 	}
 	var counts []int
 	counts, p.Families = census(symbols, cells)
+	classes, markers := classesOf(symbols), namedMarkers(symbols, layers)
+	classes[len(s.Symbols)].Name = ""
 	for i, examples := range typical(len(symbols), cells, means, layers, region) {
-		p.Symbols = append(p.Symbols, pageSymbol{symbols[i].Label, symbols[i].Word, palette.Hex(onBlack(symbols[i].Colour)), symbols[i].Faint, counts[i], examples})
+		symbol := symbols[i]
+		p.Symbols = append(p.Symbols, pageSymbol{
+			symbol.Label, symbol.Word, palette.Hex(onBlack(symbol.Colour)), symbol.Faint, counts[i], examples,
+			symbol.Gloss, classes[i].Name, palette.Hex(onBlack(classes[i].Colour)), markers[i],
+		})
 	}
 	settings, err := json.Marshal(p) // It escapes "<", so no name can end the script.
 	if err != nil {
@@ -107,7 +127,7 @@ func (s *Scene) WriteHTML(ctx context.Context, w io.Writer, view View) error {
 	fill := strings.NewReplacer(
 		"{{title}}", html.EscapeString(p.Title), "{{settings}}", string(settings), "{{units}}", s.unit()+"s",
 		"{{licence}}", viewerFile("leaflet/LICENSE"), "{{styles}}", viewerFile("leaflet/leaflet.css", "viewer.css"),
-		"{{scripts}}", viewerFile("leaflet/leaflet.js", "cells.js", "composite.js", "panel.js", "main.js"),
+		"{{scripts}}", viewerFile("leaflet/leaflet.js", "cells.js", "composite.js", "panel.js", "channels.js", "legend.js", "corrections.js", "inspector.js", "main.js"),
 	)
 	if _, err := fill.WriteString(w, head); err != nil {
 		return err
@@ -115,9 +135,9 @@ func (s *Scene) WriteHTML(ctx context.Context, w io.Writer, view View) error {
 	if err := writeData(w, "cells", packCells(cells, means, region.Min)); err != nil {
 		return err
 	}
-	for i, layer := range layers {
-		plane, err := readLevels(ctx, s.Image, layer, region, 1<<p.Finest)
-		for level := p.Finest; level <= p.Coarsest && err == nil; level, plane = level+1, plane.halved() {
+	for i, l := range layers {
+		plane, err := readGrey(ctx, s.Image, l.Channel, region, 1<<p.Finest, l.stored().encode)
+		for level := p.Finest; level <= p.Coarsest && err == nil; level, plane = level+1, halved(plane, l.stored()) {
 			err = writeTiles(ctx, w, fmt.Sprintf("%d/%d", i, level), plane)
 		}
 		if err != nil {
@@ -140,21 +160,44 @@ func viewerFile(names ...string) string {
 }
 
 // allLayers returns a layer for each channel, first those that are shown.
-func (s *Scene) allLayers(ctx context.Context, symbols []Symbol, chosen []Layer) (layers []Layer, shown int, err error) {
-	if chosen == nil {
-		chosen = defaultLayers(s.Image, symbols)
-	}
+func (s *Scene) allLayers(ctx context.Context, symbols []Symbol, chosen []Layer) ([]layer, error) {
 	// Those shown are resolved alone, so that they get the colours that they have in a figure.
-	if layers, err = resolve(ctx, s.Image, symbols, chosen); err != nil {
-		return nil, 0, err
+	layers, err := resolve(ctx, s.Image, symbols, nil, chosen)
+	if err != nil {
+		return nil, err
 	}
+	var others []Layer
 	for _, channel := range s.Image.Channels {
-		if !slices.ContainsFunc(layers, func(l Layer) bool { return l.Channel == channel }) {
-			layers = append(layers, Layer{Channel: channel})
+		if !slices.ContainsFunc(layers, func(l layer) bool { return l.Channel == channel }) {
+			others = append(others, Layer{Channel: channel})
 		}
 	}
-	layers, err = resolve(ctx, s.Image, symbols, layers)
-	return layers, len(chosen), err
+	return resolve(ctx, s.Image, symbols, layers, others)
+}
+
+// stored returns how a layer's tiles are encoded.
+func (l layer) stored() contrast { return contrast{l.auto.minimum, l.Low, l.High, l.auto.maximum} }
+
+// namedMarkers returns, for each symbol, the layers that its word or gloss names, with any sign or level.
+func namedMarkers(symbols []Symbol, layers []layer) [][]int {
+	markers := make([][]int, len(symbols))
+	for j, l := range layers {
+		name, err := regexp.Compile(`(?i)(^|[^\pL\d])` + regexp.QuoteMeta(l.Channel) + `(hi|lo|mid|dim)?($|[^\pL\d])`)
+		for i := 0; i < len(symbols) && err == nil; i++ {
+			if name.MatchString(symbols[i].Word + " " + symbols[i].Gloss) {
+				markers[i] = append(markers[i], j)
+			}
+		}
+	}
+	return markers
+}
+
+func fingerprint(cells []placed) string {
+	hash := fnv.New64a()
+	for _, cell := range cells {
+		_, _ = fmt.Fprint(hash, cell.ID, cell.Area, cell.Bounds.Min.X, cell.Bounds.Min.Y, ";")
+	}
+	return fmt.Sprintf("%x", hash.Sum64())
 }
 
 func writeData(w io.Writer, id string, data []byte) error {
@@ -162,25 +205,12 @@ func writeData(w io.Writer, id string, data []byte) error {
 	return err
 }
 
-// writeTiles writes a plane as grey JPEG tiles. They hold the square root of each level, which keeps dim detail.
-func writeTiles(ctx context.Context, w io.Writer, prefix string, plane levels) error {
-	var windows []image.Rectangle
-	across := (plane.width + tileSide - 1) / tileSide
-	for y := 0; y < plane.height; y += tileSide {
-		for x := 0; x < plane.width; x += tileSide {
-			windows = append(windows, image.Rect(x, y, min(x+tileSide, plane.width), min(y+tileSide, plane.height)))
-		}
-	}
+// writeTiles writes a plane as JPEG tiles.
+func writeTiles(ctx context.Context, w io.Writer, prefix string, plane *image.Gray) error {
+	windows, across := windowsOf(plane.Rect, tileSide), shrunk(plane.Rect, tileSide).Dx()
 	tiles := make([]bytes.Buffer, len(windows))
-	err := sweep.Each(ctx, windows, 0, func(pixels *[]uint8, window image.Rectangle) error {
-		*pixels = (*pixels)[:0]
-		for y := window.Min.Y; y < window.Max.Y; y++ {
-			for _, level := range plane.pixels[y*plane.width:][window.Min.X:window.Max.X] {
-				*pixels = append(*pixels, uint8(math.Sqrt(float64(level))))
-			}
-		}
-		tile := &image.Gray{Pix: *pixels, Stride: window.Dx(), Rect: window.Sub(window.Min)}
-		return jpeg.Encode(&tiles[window.Min.Y/tileSide*across+window.Min.X/tileSide], tile, &jpeg.Options{Quality: 82})
+	err := sweep.Each(ctx, windows, 0, func(_ *struct{}, window image.Rectangle) error {
+		return jpeg.Encode(&tiles[window.Min.Y/tileSide*across+window.Min.X/tileSide], plane.SubImage(window), &jpeg.Options{Quality: 82})
 	})
 	for i := 0; i < len(tiles) && err == nil; i++ {
 		err = writeData(w, fmt.Sprintf("%s/%d/%d", prefix, i%across, i/across), tiles[i].Bytes())
@@ -189,14 +219,13 @@ func writeTiles(ctx context.Context, w io.Writer, prefix string, plane levels) e
 }
 
 // halved returns the next level of a pyramid.
-func (l levels) halved() levels {
-	half := levels{width: (l.width + 1) / 2, height: (l.height + 1) / 2}
-	half.pixels = make([]uint16, 0, half.width*half.height)
-	for y := 0; y < l.height; y += 2 {
-		upper, lower := l.pixels[y*l.width:], l.pixels[min(y+1, l.height-1)*l.width:]
-		for x := 0; x < l.width; x += 2 {
-			right := min(x+1, l.width-1)
-			half.pixels = append(half.pixels, uint16((int(upper[x])+int(upper[right])+int(lower[x])+int(lower[right]))/4))
+func halved(plane *image.Gray, c contrast) *image.Gray {
+	half, values, width, height := image.NewGray(shrunk(plane.Rect, 2)), c.values(), plane.Rect.Dx(), plane.Rect.Dy()
+	for y := 0; y < height; y += 2 {
+		upper, lower, row := plane.Pix[y*width:], plane.Pix[min(y+1, height-1)*width:], half.Pix[y/2*half.Stride:]
+		for x := 0; x < width; x += 2 {
+			right := min(x+1, width-1)
+			row[x/2] = c.encode((values[upper[x]] + values[upper[right]] + values[lower[x]] + values[lower[right]]) / 4)
 		}
 	}
 	return half

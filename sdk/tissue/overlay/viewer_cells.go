@@ -17,7 +17,7 @@ import (
 )
 
 // means returns each cell's mean in each layer.
-func (s *Scene) means(ctx context.Context, layers []Layer, cells []placed) ([][]float32, error) {
+func (s *Scene) means(ctx context.Context, layers []layer, cells []placed) ([][]float32, error) {
 	features := []string{}
 	for _, layer := range layers {
 		features = append(features, layer.Channel+" mean")
@@ -36,7 +36,7 @@ func (s *Scene) means(ctx context.Context, layers []Layer, cells []placed) ([][]
 
 // typical returns, for each symbol, the cells that are nearest to its average in brightness and size.
 // Cells that the edge cuts come last.
-func typical(symbols int, cells []placed, means [][]float32, layers []Layer, region image.Rectangle) [][]int {
+func typical(symbols int, cells []placed, means [][]float32, layers []layer, region image.Rectangle) [][]int {
 	const shown = 12
 	members := make([][]int, symbols)
 	for i, cell := range cells {
@@ -46,10 +46,7 @@ func typical(symbols int, cells []placed, means [][]float32, layers []Layer, reg
 		if j == len(layers) {
 			return math.Log(float64(cells[cell].Area)) / 4
 		}
-		if level := (means[cell][j] - layers[j].Low) / (layers[j].High - layers[j].Low); level > 0 {
-			return math.Sqrt(float64(min(level, 2)))
-		}
-		return 0
+		return math.Sqrt(float64(layers[j].level(means[cell][j], 2)))
 	}
 	distances := make([]float64, len(cells))
 	for symbol, group := range members {

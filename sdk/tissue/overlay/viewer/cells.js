@@ -109,6 +109,16 @@ class Cells {
     }) ?? -1;
   }
 
+  // nearest returns the wanted cell whose centre is nearest to a point, or -1.
+  nearest(x, y, wanted) {
+    let best = -1, least = Infinity;
+    for (let i = 0; i < this.page.cells; i++) {
+      const distance = (this.x(i) - x) ** 2 + (this.y(i) - y) ** 2;
+      if (distance < least && wanted(i)) [best, least] = [i, distance];
+    }
+    return best;
+  }
+
   // trace adds a cell's outline to a path, with its steps cut off, and drawn in by some pixels so that neighbours both show.
   trace(path, i, inset) {
     const deepest = this.page.unit === "tile" ? 0 : 1.5;
@@ -139,27 +149,31 @@ class Cells {
     }
     for (const [number, group] of groups) {
       const symbol = this.page.symbols[number], faint = symbol.faint && !picking;
-      const filled = style.filled || picking;
-      context.fillStyle = context.strokeStyle = symbol.colour;
+      // Picked cells are ringed from outside, which leaves their stain to be seen.
+      const ringed = picking && !style.filled;
+      context.fillStyle = context.strokeStyle = style.words ? symbol.colour : symbol.classColour;
+      context.lineWidth = Math.min(Math.max(size / 18, 1), 2.5) * (faint ? 0.7 : 1) / scale;
       if (size < 9) {
         // Outlines this small cannot be made out, and there may be very many.
-        const tiles = this.page.unit === "tile", dot = tiles ? Math.sqrt(this.area(0)) : Math.max(size * 0.7, picking ? 2.5 : 1) / scale;
+        const tiles = this.page.unit === "tile";
+        const dot = tiles ? Math.sqrt(this.area(0)) : (ringed ? size + 2 : Math.max(size * 0.7, picking ? 2.5 : 1)) / scale;
         context.globalAlpha = faint ? 0.25 : tiles ? 0.45 : 1;
-        if (style.outlines || filled) for (const i of group) context.fillRect(this.x(i) - dot / 2, this.y(i) - dot / 2, dot, dot);
+        if (style.outlines || style.filled || picking) {
+          for (const i of group) context[ringed ? "strokeRect" : "fillRect"](this.x(i) - dot / 2, this.y(i) - dot / 2, dot, dot);
+        }
         continue;
       }
-      context.lineWidth = Math.min(Math.max(size / 18, 1), 2.5) * (faint ? 0.7 : 1) / scale;
       context.lineJoin = "round";
       for (const i of group) {
         context.beginPath();
-        this.trace(context, i, Math.min(context.lineWidth / 2, 0.5));
+        this.trace(context, i, ringed ? -context.lineWidth / 2 : Math.min(context.lineWidth / 2, 0.5));
         context.globalAlpha = faint ? 0.2 : 0.45;
-        if (filled) context.fill();
+        if (style.filled) context.fill();
         context.globalAlpha = faint ? 0.45 : 1;
-        if (style.outlines || picking) context.stroke();
+        if (style.outlines || ringed) context.stroke();
       }
     }
-    if (style.labels && size >= 24) this.label(context, groups, density, left, top, scale);
+    if (style.labels && style.words && !picking && size >= 24) this.label(context, groups, density, left, top, scale);
   }
 
   label(context, groups, density, left, top, scale) {

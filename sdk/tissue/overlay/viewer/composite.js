@@ -4,12 +4,15 @@ function rgbOf(hex) {
   return [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16));
 }
 
+// levelOf returns how bright a value is shown, from 0 to 1.
+const levelOf = (channel, value) => Math.min(Math.max((value - channel.low) / (channel.high - channel.low), 0), 1) || 0;
+
 // recall returns make() for a key, and keeps the latest results in a map.
-function recall(map, key, most, make) {
+function recall(map, key, maxSize, make) {
   const value = map.get(key) ?? make();
   map.delete(key);
   map.set(key, value);
-  if (map.size > most) map.delete(map.keys().next().value);
+  if (map.size > maxSize) map.delete(map.keys().next().value);
   return value;
 }
 
@@ -48,8 +51,8 @@ class Composite {
       const sums = new Uint32Array(greys[0].pixels.length);
       shown.forEach((channel, c) => {
         const [r, g, b] = rgbOf(channel.colour), pixels = greys[c].pixels;
-        const table = Uint32Array.from({ length: 256 }, (_, v) => {
-          const light = Math.min((v + 0.5) ** 2 / 32768 * (channel.gain ?? 1), 1);
+        const table = Uint32Array.from(channel.values, value => {
+          const light = levelOf(channel, value);
           return r * light | g * light << 10 | b * light << 20;
         });
         for (let i = 0; i < sums.length; i++) {

@@ -26,40 +26,22 @@ function addScaleBar(map, pixelSize) {
   control.onAdd = () => element("div", { className: "scale" }, text, bar);
   control.addTo(map);
   map.on("zoomend", () => {
-    const size = pixelSize / 2 ** map.getZoom(), most = 160 * size, power = 10 ** Math.floor(Math.log10(most));
-    const length = Number((power * [5, 2, 1].find(step => step * power <= most * 1.001)).toPrecision(1));
+    const size = pixelSize / 2 ** map.getZoom(), longest = 160 * size, power = 10 ** Math.floor(Math.log10(longest));
+    const length = Number((power * [5, 2, 1].find(step => step * power <= longest * 1.001)).toPrecision(1));
     text.textContent = length < 1000 ? `${length} µm` : `${length / 1000} mm`;
     bar.style.width = `${length / size}px`;
   });
 }
 
-// followPointer outlines and describes the cell under the pointer.
-function followPointer(map, page, cells) {
-  const tip = byId("tip"), halo = L.polygon([], { color: "#fff", weight: 2, fill: false, interactive: false }).addTo(map);
-  let current = -1;
-  const show = (i, at) => {
-    tip.hidden = i < 0;
-    if (i !== current) {
-      const rings = i < 0 ? [] : [...cells.rings(i)];
-      halo.setLatLngs(rings.map(ring => Array.from({ length: ring.length / 2 }, (_, k) => [ring[2 * k + 1], ring[2 * k]])));
-      if (i >= 0) describe(page, cells, i);
-      current = i;
-    }
-    if (i < 0) return;
-    const room = map.getSize(), gap = 18;
-    tip.style.left = `${at.x + gap + tip.offsetWidth < room.x ? at.x + gap : Math.max(at.x - gap - tip.offsetWidth, 0)}px`;
-    tip.style.top = `${Math.max(Math.min(at.y + gap, room.y - tip.offsetHeight), 0)}px`;
-  };
-  map.on("mousemove click", event => show(cells.at(event.latlng.lng, event.latlng.lat), event.containerPoint));
-  map.on("mouseout movestart", () => show(-1));
-  return show;
-}
-
 async function start() {
   const page = JSON.parse(byId("settings").textContent);
+  page.families ??= [];
   const cells = await Cells.load(page), composite = new Composite(page);
   const regions = page.unit === "tile";
-  const style = { outlines: !regions, filled: regions, labels: !regions, picked: new Set() };
+  const maxWords = 40, hasPhenotypes = page.families.some(family => family.phenotype);
+  const words = !hasPhenotypes || page.families.flatMap(family => family.symbols).length <= maxWords;
+  const style = { outlines: !regions, filled: regions, labels: !regions, words, picked: new Set() };
+  byId("gallery").hidden = !(byId("examples").checked = innerHeight >= 600);
   const bounds = L.latLngBounds([0, 0], [page.height, page.width]), closest = Math.ceil(Math.log2(120 / cells.diameter));
   const map = L.map("map", {
     crs: L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) }),
@@ -72,28 +54,31 @@ async function start() {
   if (page.pixelSize > 0) addScaleBar(map, page.pixelSize);
   map.fitBounds(bounds).addLayer(image).addLayer(marks);
 
-  const showCell = followPointer(map, page, cells);
-  const gallery = new Gallery(page, cells, composite, i => {
-    map.setView([cells.y(i), cells.x(i)], closest - 1, { animate: false });
-    showCell(i, map.getSize().divideBy(2).add([30, 30]));
-  });
-  const pick = (symbols, adding) => {
-    const { picked } = style, again = symbols.every(number => picked.has(number)) && (adding || picked.size === symbols.length);
+  const corrections = new Corrections(page, cells, () => { legend.list(); pick([...style.picked], true, true); inspector.refresh(); });
+  const inspector = new Inspector(map, page, cells, style, corrections, closest - 1);
+  const gallery = new Gallery(page, cells, composite, i => inspector.visit(i));
+  const pick = (symbols, adding, keeping) => {
+    const { picked } = style, again = !keeping && symbols.every(number => picked.has(number)) && (adding || picked.size === symbols.length);
     if (!adding) picked.clear();
     for (const number of symbols) picked[again ? "delete" : "add"](number);
-    markPicked(picked);
+    legend.mark();
     gallery.show(picked);
-    image.setOpacity(picked.size ? 0.55 : 1);
     marks.repaint();
   };
-  const markPicked = listSymbols(page, pick);
-  listChannels(page, () => { composite.changed(); image.repaint(); gallery.refresh(); });
+  const legend = new Legend(page, style, pick);
+  listChannels(page, () => { composite.changed(); image.repaint(); gallery.refresh(); inspector.refresh(); });
+  byId("level").hidden = !hasPhenotypes;
+  byId(words ? "words" : "phenotypes").checked = true;
+  byId("level").oninput = () => { style.words = byId("words").checked; legend.list(); marks.repaint(); };
+  byId("examples").oninput = event => { byId("gallery").hidden = !event.target.checked; map.invalidateSize(); };
   for (const name of ["outlines", "filled", "labels"]) {
     byId(name).checked = style[name]; // A browser may have restored the box on reload.
     byId(name).oninput = event => { style[name] = event.target.checked; marks.repaint(); };
   }
   byId("clear").onclick = () => pick([]);
-  addEventListener("keydown", event => event.key === "Escape" && pick([]));
+  addEventListener("keydown", event => {
+    if (event.key === "Escape" && event.target.type !== "search" && !inspector.release()) pick([]);
+  });
   pick([]);
   const reduced = page.finest ? `, shown at 1/${2 ** page.finest} of its resolution` : "";
   byId("summary").textContent = `${page.cells.toLocaleString("en")} ${page.unit}s in ${page.width} × ${page.height} pixels${reduced}`;

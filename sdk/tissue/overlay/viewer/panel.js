@@ -1,4 +1,4 @@
-// What surrounds the map: the lists of channels and symbols, the gallery, and the note on a cell.
+// What surrounds the map: the parts that the panels share, and the gallery.
 // Names come from users' files, so they only ever enter the page as text.
 
 function element(tag, properties, ...children) {
@@ -18,36 +18,19 @@ function chipOf(symbol) {
   return chip;
 }
 
-function listChannels(page, changed) {
-  for (const channel of page.channels) {
-    const input = (properties, read) => element("input", { ...properties, oninput: event => { read(event.target); changed(); } });
-    byId("channels").append(element("div", { className: "channel" },
-      element("label", { title: channel.name }, input({ type: "checkbox", checked: channel.shown }, box => { channel.shown = box.checked; }), " ", channel.name),
-      input({ type: "color", value: channel.colour, ariaLabel: `Colour of ${channel.name}` }, well => { channel.colour = well.value; }),
-      input({ type: "range", min: -2, max: 3, step: 0.1, value: 0, ariaLabel: `Brightness of ${channel.name}` }, slider => { channel.gain = 2 ** slider.value; })));
-  }
-}
-
-// listSymbols returns a function that marks the rows of the picked symbols.
-function listSymbols(page, pick) {
-  const rows = [];
-  const add = (className, symbols, ...children) => {
-    const button = element("button", { className, title: `Light up these ${page.unit}s. Shift adds to those picked.` }, ...children);
-    button.onclick = event => pick(symbols, event.shiftKey || event.ctrlKey || event.metaKey);
-    byId("symbols").append(button);
-    rows.push({ button, symbols });
+// rove makes a group of buttons one stop of the Tab key, within which the arrow keys move.
+function rove(group) {
+  const buttons = () => [...group.querySelectorAll("button")].filter(button => button.offsetParent);
+  const stopAt = chosen => { for (const button of group.querySelectorAll("button")) button.tabIndex = button === chosen ? 0 : -1; };
+  group.onkeydown = event => {
+    const all = buttons(), at = all.indexOf(event.target);
+    const next = all[{ ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1, Home: 0, End: all.length - 1 }[event.key]];
+    if (!next) return;
+    event.preventDefault();
+    stopAt(next);
+    next.focus();
   };
-  for (const family of page.families ?? []) {
-    if (family.phenotype) add("row family", family.symbols, span("name", family.title), countOf(family.count));
-    for (const number of family.symbols) {
-      const symbol = page.symbols[number];
-      add("row", [number], chipOf(symbol), span("name", symbol.word), countOf(symbol.count));
-    }
-  }
-  return picked => {
-    for (const { button, symbols } of rows) button.ariaPressed = symbols.every(number => picked.has(number));
-    byId("clear").hidden = picked.size === 0;
-  };
+  stopAt(buttons()[0] ?? group.querySelector("button"));
 }
 
 // Gallery shows typical cells. It draws only those that are scrolled into view.
@@ -60,7 +43,7 @@ class Gallery {
   }
 
   show(picked) {
-    const numbers = picked.size ? [...picked] : (this.page.families ?? []).flatMap(family => family.symbols);
+    const numbers = (picked.size ? [...picked] : this.page.families.flatMap(family => family.symbols)).filter(number => this.page.symbols[number].typical?.length);
     this.watcher.disconnect();
     byId("gallery").replaceChildren(...numbers.map(number => {
       const symbol = this.page.symbols[number];
@@ -71,6 +54,7 @@ class Gallery {
       });
       return element("figure", {}, element("figcaption", {}, chipOf(symbol), symbol.word), ...buttons);
     }));
+    rove(byId("gallery"));
   }
 
   refresh() {
@@ -91,27 +75,4 @@ class Gallery {
     cells.trace(context, i, 0);
     context.stroke();
   }
-}
-
-// describe fills in the note on a cell. Of many markers it lists those shown and then the brightest.
-function describe(page, cells, i) {
-  const symbol = page.symbols[cells.symbols[i]], most = 12;
-  const markers = page.channels.map((channel, c) => {
-    const mean = cells.means[i * page.channels.length + c];
-    return { channel, mean, level: Math.min(Math.max((mean - channel.low) / (channel.high - channel.low), 0), 1) || 0 };
-  });
-  if (markers.length > most) markers.sort((a, b) => b.channel.shown - a.channel.shown || b.level - a.level);
-  const facts = [`${page.unit === "tile" ? "Tile" : "Cell"} ${cells.ids[i]}`, `${cells.area(i)} px`];
-  if (cells.confidence(i) > 0) facts.push(`${Math.round(100 * cells.confidence(i))}% sure`);
-  const phenotype = page.families.find(family => family.symbols.includes(cells.symbols[i])).phenotype;
-  if (!symbol.word.includes(phenotype)) facts.unshift(phenotype);
-  byId("tip").replaceChildren(
-    element("div", { className: "row" }, chipOf(symbol), span("name", symbol.word)),
-    element("p", {}, facts.join(" · ")),
-    ...markers.slice(0, most).map(({ channel, mean, level }) => {
-      const bar = span("bar", "");
-      Object.assign(bar.style, { width: `${100 * level}%`, background: channel.colour });
-      const value = mean.toLocaleString("en", Math.abs(mean) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
-      return element("div", { className: "marker" }, span("name", channel.name), bar, span("count", value));
-    }));
 }
