@@ -40,7 +40,7 @@ func ReadCellTypes(ctx context.Context, path string) (phenotypes.Guide, error) {
 		}
 		guide, err = readScimap(records)
 	}
-	if err == nil && len(guide.Types) == 0 {
+	if err == nil && len(guide.Types)+len(guide.Groups) == 0 {
 		err = errors.New("it lists no cell type")
 	}
 	if err != nil {
@@ -50,6 +50,7 @@ func ReadCellTypes(ctx context.Context, path string) (phenotypes.Guide, error) {
 }
 
 // labelByTypes labels a table from the training's cell types, if it has any, and adds notes to the layout.
+// A table that has labels keeps them, and takes only the hierarchy.
 func (t Training) labelByTypes(ctx context.Context, table *cells.Table, layout *tables.Layout) error {
 	if t.CellTypes == "" {
 		if t.Gates != "" {
@@ -57,8 +58,11 @@ func (t Training) labelByTypes(ctx context.Context, table *cells.Table, layout *
 		}
 		return nil
 	}
+	apply := phenotypes.Guide.Label
 	if len(table.Classes) > 0 {
-		return errors.New("the classes can come from labels or from --cell-types, but not from both; leave one out")
+		if apply = phenotypes.Guide.Arrange; t.Gates != "" {
+			return errors.New("beside labels, --cell-types gives only the hierarchy, and --gates would do nothing; leave out the gates or the labels")
+		}
 	}
 	guide, err := ReadCellTypes(ctx, t.CellTypes)
 	if err == nil {
@@ -67,7 +71,7 @@ func (t Training) labelByTypes(ctx context.Context, table *cells.Table, layout *
 	if err != nil {
 		return err
 	}
-	notes, err := guide.Label(table)
+	notes, err := apply(guide, table)
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.CellTypes, err)
 	}
@@ -75,8 +79,8 @@ func (t Training) labelByTypes(ctx context.Context, table *cells.Table, layout *
 	return nil
 }
 
-// readAstir takes the section cell_types, in which each type lists the markers that it has, and the section gates. States and the
-// hierarchy, which only groups the types, play no part.
+// readAstir takes the section cell_types, in which each type lists the markers that it has, and the sections hierarchy
+// and gates. States play no part.
 func readAstir(path string) (phenotypes.Guide, error) {
 	guide := phenotypes.Guide{Rest: "Other"}
 	data, err := os.ReadFile(path)
@@ -103,7 +107,14 @@ func readAstir(path string) (phenotypes.Guide, error) {
 				return guide, fmt.Errorf("%s must give each marker a number: %w", key, err)
 			}
 		}
-		if !typesKey.MatchString(key) || strings.Contains(strings.ToLower(key), "hierarch") {
+		if strings.Contains(strings.ToLower(key), "hierarch") {
+			guide.Groups = map[string]string{}
+			if err := addGroups(guide.Groups, "", &section); err != nil {
+				return guide, fmt.Errorf("%s: %w", key, err)
+			}
+			continue
+		}
+		if !typesKey.MatchString(key) {
 			continue
 		}
 		if types != nil {
@@ -113,7 +124,7 @@ func readAstir(path string) (phenotypes.Guide, error) {
 			return guide, fmt.Errorf("%s must give each type a list of markers: %w", key, err)
 		}
 	}
-	if types == nil {
+	if types == nil && guide.Groups == nil {
 		return guide, errors.New("it has no section cell_types, with a list of markers for each type")
 	}
 	for name, markers := range types {
@@ -121,4 +132,30 @@ func readAstir(path string) (phenotypes.Guide, error) {
 	}
 	slices.SortFunc(guide.Types, func(a, b phenotypes.Type) int { return strings.Compare(a.Name, b.Name) })
 	return guide, nil
+}
+
+// addGroups reads what stands under a parent in Astir's hierarchy: a type, a list, or further groups by their names.
+func addGroups(groups map[string]string, parent string, node *yaml.Node) error {
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return fmt.Errorf("line %d repeats a group, but a type has one parent; list it once", node.Line)
+	case node.Kind == yaml.ScalarNode && node.Tag != "!!null":
+		if node.Value == parent { // A group may be named after one of its types.
+			return nil
+		}
+		if first, listed := groups[node.Value]; listed && first != parent {
+			return fmt.Errorf("line %d puts %q under a second parent; keep one", node.Line, node.Value)
+		}
+		groups[node.Value] = parent
+	}
+	for i, child := range node.Content {
+		under := parent
+		if node.Kind == yaml.MappingNode && i%2 == 1 {
+			under = node.Content[i-1].Value
+		}
+		if err := addGroups(groups, under, child); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -35,6 +35,12 @@ func readScimap(records []tables.Record) (phenotypes.Guide, error) {
 		return false
 	})
 	first := slices.IndexFunc(records, func(r tables.Record) bool { return slices.ContainsFunc(r.Cells, isKeyword) })
+	if first < 0 { // A hierarchy for labels needs no markers, and then no header.
+		first = slices.IndexFunc(records, func(r tables.Record) bool { return slices.ContainsFunc(r.Cells, isAll) })
+		if first == 0 {
+			records, first = slices.Insert(records, 0, tables.Record{Cells: make([]string, len(records[0].Cells))}), 1
+		}
+	}
 	if first < 1 {
 		return guide, errors.New("it needs a header of markers, and under it rows of a parent (all), a cell type, and pos or neg under the type's markers")
 	}

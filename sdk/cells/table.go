@@ -15,6 +15,9 @@ type Table struct {
 	// Labels holds each cell's index into Classes, or Unlabelled. It is nil when no cell has a label.
 	Labels  []int32
 	Classes []string
+	// Parents, if set, arranges the classes in a hierarchy. It gives the parent of each class, and of each broader type
+	// above them, or "" at the top. The trained model then gives every type a probability.
+	Parents map[string]string
 
 	// Groups holds each cell's index into GroupNames. When it is set, splits keep each group whole.
 	Groups     []int32
@@ -43,6 +46,15 @@ func (t *Table) Len() int { return len(t.Values) / max(len(t.Features), 1) }
 func (t *Table) Row(i int) []float32 {
 	width := len(t.Features)
 	return t.Values[i*width : (i+1)*width]
+}
+
+// SamplesOrGroups returns each cell's sample, and the samples' names. Groups stand in where there are more of them and
+// the table has one sample at most. Both are nil if neither is known.
+func (t *Table) SamplesOrGroups() (of []int32, names []string) {
+	if len(t.SampleNames) < 2 && len(t.GroupNames) > len(t.SampleNames) {
+		return t.Groups, t.GroupNames
+	}
+	return t.Samples, t.SampleNames
 }
 
 // Measured reports whether any of a cell's values is there. A cell with none gets no symbol.

@@ -129,10 +129,12 @@ func threshold(sorted []float32) (cut int, clarity float64) {
 	return intoValley(plain, cut), clarity
 }
 
+// evenness is the power of the two sides' sizes in a cut's score. Otsu's own is 1.
+const evenness = 0.8
+
 // otsu returns the cut of the sorted values that leaves the most variance of their transforms between its two sides.
 // Uneven sides cost a little less than in Otsu's own method.
 func otsu(sorted, values []float32) (cut int, clarity float64) {
-	const evenness = 0.8
 	n := len(sorted)
 	var total, squares, below float64
 	for _, x := range values {
