@@ -32,7 +32,7 @@ type Map struct {
 type Spot struct {
 	// X and Y run from 0 to 65535 over the map's Size.
 	X, Y uint16
-	// Entry is the cell's place in the lexicon, or -1 if its symbol is unlisted.
+	// Entry is the cell's place in the trained lexicon, or -1 if its symbol is unlisted.
 	Entry int16
 }
 
@@ -63,16 +63,46 @@ func (s *Spots) UnmarshalText(text []byte) error {
 	return err
 }
 
-// drawMaps fills Maps and Samples. entries holds each cell's place in the lexicon.
+// countSamples fills Samples and, within a limit, the counts of each entry's cells in each sample.
+func (s *Summary) countSamples(table *cells.Table, entries []int32) {
+	const maxCounts = 100_000
+	samples, names := table.SamplesOrGroups()
+	if samples == nil {
+		return
+	}
+	sizes := make([]int, len(names))
+	for _, sample := range samples {
+		if sizes[sample]++; sizes[sample] == 1 {
+			s.Samples++
+		}
+	}
+	if s.Samples < 2 || len(names)*len(s.Lexicon) > maxCounts {
+		return
+	}
+	s.SampleNames, s.SampleSizes = names, sizes
+	counts := make([]int, len(names)*len(s.Lexicon))
+	for row, entry := range entries {
+		if entry >= 0 {
+			counts[int(entry)*len(names)+int(samples[row])]++
+		}
+	}
+	for i := range s.Lexicon {
+		s.Lexicon[i].BySample = map[int]int{}
+		for sample, count := range counts[i*len(names):][:len(names)] {
+			if count > 0 {
+				s.Lexicon[i].BySample[sample] = count
+			}
+		}
+	}
+}
+
+// drawMaps fills Maps. entries holds each cell's place in the lexicon.
 func (s *Summary) drawMaps(table *cells.Table, entries []int32) {
 	n := table.Len()
 	if len(table.X) != n || len(table.Y) != n {
 		return
 	}
-	samples, names := table.Samples, table.SampleNames
-	if len(samples) != n {
-		samples, names = table.Groups, table.GroupNames
-	}
+	samples, names := table.SamplesOrGroups()
 	var members [][]int32
 	if len(samples) == n {
 		members = numbers.Groups(samples, len(names))

@@ -28,14 +28,14 @@ func (m *moments) merge(other moments, weight float64) {
 
 func (m *moments) mean() float64 { return ratio(m.sum, m.n) }
 
-// standardise returns how many of m's standard deviations the mean of a part lies above m's own.
-func (m *moments) standardise(part moments) float64 {
-	mean := m.mean()
-	variance := ratio(m.squares, m.n) - mean*mean
-	if part.n == 0 || variance <= 1e-12*mean*mean { // A constant, but for rounding.
+func (m *moments) spread() float64 { return math.Sqrt(max(ratio(m.squares, m.n)-m.mean()*m.mean(), 0)) }
+
+// standardise returns how many of m's standard deviations, but at least minSpread, the mean of a part lies above m's own.
+func (m *moments) standardise(part moments, minSpread float64) float64 {
+	if part.n == 0 || m.spread() <= 1e-6*math.Abs(m.mean()) { // A constant, but for rounding.
 		return 0
 	}
-	return (part.mean() - mean) / math.Sqrt(variance)
+	return (part.mean() - m.mean()) / max(m.spread(), minSpread)
 }
 
 // describeMarkers fills Markers, and each entry's Means and Levels. entries holds each cell's place in the lexicon.
@@ -60,15 +60,29 @@ func (s *Summary) describeMarkers(table *cells.Table, entries []int32) {
 		seen[entry]++
 	}
 
-	typical := sample(table.Len(), levelCells)
-	for _, feature := range tellingFeatures(raw, len(table.Features)) {
+	typical, features := sample(table.Len(), 4*levelCells), tellingFeatures(raw, len(table.Features))
+	columns := make([][]float64, len(features))
+	for i, feature := range features {
+		for _, row := range typical {
+			if value := float64(table.Row(row)[feature]); finite(value) {
+				columns[i] = append(columns[i], value)
+			}
+		}
+		slices.Sort(columns[i])
+	}
+	s.MinSpread = sharedSpread(columns)
+	for place, feature := range features {
 		s.Markers = append(s.Markers, table.Features[feature])
-		cofactor := medianSize(table, typical, feature)
+		transform := func(x float64) float64 { return x }
+		if s.MinSpread == 0 {
+			cofactor := cofactorOf(columns[place])
+			transform = func(x float64) float64 { return math.Asinh(x / cofactor) }
+		}
 		var whole moments
 		parts := make([]moments, len(raw))
 		for i, rows := range picked {
 			for _, row := range rows {
-				parts[i].add(math.Asinh(float64(table.Row(row)[feature]) / cofactor))
+				parts[i].add(transform(float64(table.Row(row)[feature])))
 			}
 			whole.merge(parts[i], ratio(s.Lexicon[i].Count, len(rows)))
 		}
@@ -79,24 +93,60 @@ func (s *Summary) describeMarkers(table *cells.Table, entries []int32) {
 			}
 			entry := &s.Lexicon[i]
 			entry.Means = append(entry.Means, mean)
-			entry.Levels = append(entry.Levels, float32(math.Round(100*whole.standardise(parts[i]))/100))
+			entry.Levels = append(entry.Levels, float32(math.Round(100*whole.standardise(parts[i], s.MinSpread))/100))
 		}
 	}
 }
 
-// medianSize returns the median size of a feature's values that are not zero, which is arcsinh's cofactor.
-func medianSize(table *cells.Table, rows []int, feature int) float64 {
+// sharedSpread returns 0 for raw intensities. Transformed ones are small, and their features end at about the same
+// height. They share a unit, in which a feature that holds only noise varies little; so it returns the standard
+// deviation that a quarter of them exceed. Each column is sorted.
+func sharedSpread(columns [][]float64) float64 {
+	const maxHeight, alike, minShare = 12, 3, 0.8
+	var heights, spreads []float64
+	for _, column := range columns {
+		if n := len(column); n > 0 && column[0] < column[n-1] {
+			heights = append(heights, column[n-1-n/500])
+		}
+	}
+	if len(heights) < 2 {
+		return 0
+	}
+	typical := slices.Sorted(slices.Values(heights))[len(heights)/2]
+	similar := 0
+	for _, column := range columns {
+		if n := len(column); n > 0 && column[0] < column[n-1] && column[n-1-n/500] <= min(maxHeight, alike*typical) {
+			var m moments
+			for _, value := range column {
+				m.add(value)
+			}
+			// A channel of noise ends lower than the others, but it too is at home in the unit if it goes below zero.
+			if spreads = append(spreads, m.spread()); column[n-1-n/500] >= typical/alike || column[n/20] < 0 {
+				similar++
+			}
+		}
+	}
+	if float64(similar) < minShare*float64(len(heights)) {
+		return 0
+	}
+	slices.Sort(spreads)
+	return spreads[len(spreads)*3/4]
+}
+
+// cofactorOf returns arcsinh's cofactor for some sorted values: the median size of those that are not zero. It is
+// larger where they go below zero, so that the noise around zero is not stretched.
+func cofactorOf(sorted []float64) float64 {
 	var sizes []float64
-	for _, row := range rows {
-		if size := math.Abs(float64(table.Row(row)[feature])); size > 0 && finite(size) {
-			sizes = append(sizes, size)
+	for _, value := range sorted {
+		if value != 0 {
+			sizes = append(sizes, math.Abs(value))
 		}
 	}
 	if len(sizes) == 0 {
 		return 1
 	}
 	slices.Sort(sizes)
-	return sizes[len(sizes)/2]
+	return max(sizes[len(sizes)/2], -3*sorted[len(sorted)/500])
 }
 
 // tellingFeatures picks at most markerLimit features, in the table's order. Each pick is the strongest
@@ -120,7 +170,7 @@ func tellingFeatures(raw [][]moments, features int) []int {
 		strengths[i] = make([]float64, features)
 		for feature, part := range sums {
 			// A few cells stray far by chance, so their evidence is discounted.
-			strengths[i][feature] = 1e-9 + math.Abs(wholes[feature].standardise(part))*part.n/(part.n+10)
+			strengths[i][feature] = 1e-9 + math.Abs(wholes[feature].standardise(part, 0))*part.n/(part.n+10)
 		}
 	}
 	shown, gains := make([]float64, len(raw)), make([]float64, len(raw))

@@ -72,12 +72,23 @@ type Summary struct {
 	// that best set the symbols apart.
 	Markers  []string `json:"markers"`
 	Features int      `json:"features"`
+	// MinSpread is set if the features came transformed. The levels then use no arcsinh, and no standard deviation below it.
+	MinSpread float64 `json:"min_spread,omitempty"`
 
 	Curves []Curve `json:"curves,omitempty"`
 
 	// Maps shows at most 12 of the table's Samples, spread evenly over them.
 	Maps    []Map `json:"maps,omitempty"`
 	Samples int   `json:"samples,omitempty"`
+	// SampleNames and SampleSizes describe the samples that each entry's BySample counts. They are empty for one
+	// sample, and where there would be too many counts.
+	SampleNames []string `json:"sample_names,omitempty"`
+	SampleSizes []int    `json:"sample_sizes,omitempty"`
+
+	// Trained is the summary before [Summary.Rename] changed it, and nil if it has not. Rescored says that the
+	// accuracies were then measured again, with intervals that allow only for the number of cells.
+	Trained  *Summary `json:"trained,omitempty"`
+	Rescored bool     `json:"rescored,omitempty"`
 }
 
 // Entry is one line of the lexicon.
@@ -85,12 +96,15 @@ type Entry struct {
 	Word
 	// Merged holds the further symbols that [Summary.Rename] has given the same word.
 	Merged [][]int64 `json:"merged,omitempty"`
-	// Count is the number of cells in the whole table that were given the symbol.
-	Count int `json:"count"`
+	// Members holds the places of all its symbols in the lexicon of [Summary.Trained].
+	Members []int `json:"members,omitempty"`
+	// Count is the number of cells in the whole table that were given the symbol, and BySample divides them.
+	Count    int         `json:"count"`
+	BySample map[int]int `json:"by_sample,omitempty"`
 	// ByClass counts the labelled held-out cells that were given it.
 	ByClass map[int]int `json:"held_out_by_class,omitempty"`
-	// Purity is the share of those that have the symbol's phenotype or, if that is none of the
-	// classes, their commonest class. It is nil when there are none.
+	// Purity is the share of those that have the symbol's phenotype (see [Summary.ClassesOf]) or, if it names no
+	// class, their commonest. It is nil when there are none.
 	Purity *float64 `json:"purity,omitempty"`
 	// Means holds the raw mean of each marker, or nil where every value is missing.
 	Means []*float32 `json:"means"`
@@ -123,11 +137,11 @@ func Summarise(record Record) (*Summary, error) {
 	}
 
 	s := &Summary{Cells: table.Len(), Features: len(table.Features), Classes: table.Classes, ClassSizes: make([]int, held.Classes)}
-	s.Samples = len(table.SampleNames)
 	for _, class := range all.labelled {
 		s.ClassSizes[class]++
 	}
 	entries := s.list(all, record.Words)
+	s.countSamples(table, entries)
 	if len(held.Named) == 0 {
 		held.Named = s.named(&held, record.Words)
 	}

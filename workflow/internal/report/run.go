@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/escell/escell/sdk/cells"
@@ -85,6 +86,9 @@ func (r Run) Page() Page {
 	}
 	if len(s.Classes) > 0 {
 		facts[2] = counted(len(s.Classes), "phenotype")
+		if now := len(r.phenotypeNames()); s.Trained != nil && now != len(s.Classes) {
+			facts[2] = counted(len(s.Classes), "label") + " · " + counted(now, "phenotype")
+		}
 	}
 	if s.Samples > 1 {
 		facts = append(facts, counted(s.Samples, "sample"))
@@ -127,13 +131,20 @@ func (r Run) overview() Section {
 		}
 		terms = append(terms, Term{"Balanced accuracy", meaning})
 	}
-	used := KeyFigure{"Symbols used", Count(len(s.Lexicon) + s.Unlisted), "over all cells"}
-	if r.Vocabulary >= len(s.Lexicon)+s.Unlisted && r.Vocabulary > 0 {
+	symbols := s.Unlisted
+	for _, entry := range s.Lexicon {
+		symbols += 1 + len(entry.Merged)
+	}
+	used := KeyFigure{"Symbols used", Count(symbols), "over all cells"}
+	if r.Vocabulary > symbols {
 		used.Detail = "of " + Count(r.Vocabulary) + " available, over all cells"
 	}
+	if words := len(s.Lexicon) + s.Unlisted; words < symbols {
+		used.Detail += ", merged into " + counted(words, "word")
+	}
 	keys = append(keys, used, KeyFigure{capital(r.Split) + " cells", Count(s.HeldOut), "the scores come from these"})
-	if r.Families {
-		terms = append(terms, Term{"Families of symbols", "Each phenotype owns a small family of symbols. The family is grounded: it was taught from the labels. " +
+	if r.Families && r.divided() {
+		terms = append(terms, Term{"Families of symbols", "Each phenotype owns a family of one or more symbols. The family is grounded: it was taught from the labels. " +
 			"The choice within a family is emergent: no label shaped it, so that is where sub-phenotypes can show."})
 	}
 	blocks = append(blocks, keys)
@@ -144,6 +155,12 @@ func (r Run) overview() Section {
 		blocks = append(blocks, Prose("The scores are of samples that training never saw: "+strings.Join(tested, ", ")+"."))
 	}
 
+	if s.Rescored {
+		blocks = append(blocks, Note("In lexicon.csv, some symbols were moved to another phenotype. The scores are those of the edited lexicon. "+
+			"If the edits were made by looking at these cells, they may be a little too good."))
+	} else if s.Trained != nil && len(s.Confusion) > 0 && slices.ContainsFunc(s.Lexicon, func(e metrics.Entry) bool { return e.Phenotype != "" && s.Class(e.Phenotype) < 0 }) {
+		blocks = append(blocks, Note("In lexicon.csv, some symbols were given a phenotype that is no label. They are scored by the label that they were trained to name."))
+	}
 	if r.Simulated {
 		blocks = append(blocks, Note("These cells are simulated. The report shows what escell does, and says nothing about real tissue."))
 	}

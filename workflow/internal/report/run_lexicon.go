@@ -2,56 +2,12 @@ package report
 
 import (
 	"fmt"
-	"image/color"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/internal/palette"
 	"github.com/escell/escell/sdk/metrics"
 )
-
-// A look holds the colours that all of a run's figures share.
-type look struct {
-	// families names the classes, and then any other phenotypes of the lexicon. hues has one for each.
-	families []string
-	hues     []color.NRGBA
-	// family and shades have one element for each entry of the lexicon.
-	family []int
-	shades []color.NRGBA
-}
-
-// SymbolColours returns the colour in which the report shows each entry of the lexicon.
-func SymbolColours(s *metrics.Summary) []color.NRGBA { return newLook(s).shades }
-
-func newLook(s *metrics.Summary) look {
-	l := look{families: slices.Clone(s.Classes)}
-	for _, entry := range s.Lexicon {
-		family := slices.Index(l.families, entry.Phenotype)
-		if family < 0 && entry.Phenotype != "" {
-			family, l.families = len(l.families), append(l.families, entry.Phenotype)
-		}
-		l.family = append(l.family, family)
-	}
-	sizes := make([]int, len(l.families))
-	for i, family := range l.family {
-		if family >= 0 {
-			sizes[family] += s.Lexicon[i].Count
-		}
-	}
-	places, ofSymbol := palette.Assign(sizes), slices.Clone(l.family)
-	hues := palette.Hues(max(len(places), 5))
-	for _, place := range places {
-		l.hues = append(l.hues, hues[place])
-	}
-	for i, family := range l.family {
-		if family >= 0 {
-			ofSymbol[i] = places[family]
-		}
-	}
-	l.shades = palette.Symbols(ofSymbol)
-	return l
-}
 
 func (r Run) lexicon(look look) Section {
 	s := r.Summary
@@ -68,6 +24,8 @@ func (r Run) lexicon(look look) Section {
 	blocks := append([]Block{Prose(text), r.words(look)}, r.markers(look)...)
 	if len(s.Lexicon)*len(s.Markers) <= 2500 {
 		blocks = append(blocks, Details{"The markers' means, in the table's own units", []Block{r.means(look)}})
+	} else {
+		blocks = append(blocks, Prose("The markers' means are too many to list here. They are in run.json."))
 	}
 	return Section{"Lexicon", blocks}
 }
@@ -90,6 +48,9 @@ func (r Run) means(look look) Table {
 func (r Run) words(look look) Table {
 	s := r.Summary
 	table := Table{Title: "Symbols", Caption: "Cells are counted over the whole table.", Colours: look.shades, Bars: map[int][]float64{}, Rows: make([][]string, len(s.Lexicon))}
+	if len(s.Lexicon) < len(s.AsTrained().Lexicon) {
+		table.Caption += " Symbols that share a word are counted together, and their gloss keeps only what is true of each."
+	}
 	// column adds a column, unless it would be empty.
 	column := func(name string, text func(e metrics.Entry) string, bar func(e metrics.Entry) float64) {
 		if !slices.ContainsFunc(s.Lexicon, func(e metrics.Entry) bool { return text(e) != "" }) {
@@ -106,13 +67,7 @@ func (r Run) words(look look) Table {
 	if slices.ContainsFunc(s.Lexicon, func(e metrics.Entry) bool { return e.Word.Word != metrics.Spell(e.Message) }) {
 		column("Word", func(e metrics.Entry) string { return e.Word.Word }, nil)
 	}
-	column("Symbol", func(e metrics.Entry) string {
-		symbols := metrics.Spell(e.Message)
-		for _, message := range e.Merged {
-			symbols += ", " + metrics.Spell(message)
-		}
-		return symbols
-	}, nil)
+	column("Symbol", symbolsOf, nil)
 	if slices.ContainsFunc(s.Lexicon, func(e metrics.Entry) bool { return !strings.HasPrefix(e.Word.Word, e.Phenotype) }) {
 		column("Phenotype", func(e metrics.Entry) string { return e.Phenotype }, nil)
 	}
@@ -134,7 +89,7 @@ func (r Run) words(look look) Table {
 		}
 		return *e.Purity
 	}
-	column(capital(r.Split)+" cells", func(e metrics.Entry) string {
+	column("Labelled "+r.Split+" cells", func(e metrics.Entry) string {
 		total := 0
 		for _, count := range e.ByClass {
 			total += count
@@ -148,8 +103,9 @@ func (r Run) words(look look) Table {
 	}
 	column(name, func(e metrics.Entry) string {
 		label, most := "", 0
+		own := s.ClassesOf(slices.IndexFunc(s.Lexicon, func(other metrics.Entry) bool { return other.Word.Word == e.Word.Word }))
 		for class, name := range s.Classes {
-			if count := e.ByClass[class]; count > most && name != e.Phenotype {
+			if count := e.ByClass[class]; count > most && !slices.Contains(own, class) {
 				label, most = fmt.Sprintf("%s (%s)", name, counted(count, "cell")), count
 			}
 		}
@@ -161,7 +117,7 @@ func (r Run) words(look look) Table {
 func (r Run) markers(look look) []Block {
 	s := r.Summary
 	names, pattern := withoutSharedWords(s.Markers)
-	chart := HeatMap{Columns: names, Label: "Standard deviations from the mean cell", Diverging: true, Colours: look.shades}
+	chart := HeatMap{Columns: names, RowLabel: "Word", ColumnLabel: "Feature", Label: "Standard deviations from the mean cell", Diverging: true, Colours: look.shades}
 	sizes := []float64{0}
 	for _, entry := range s.Lexicon {
 		levels := make([]float64, len(entry.Levels))
@@ -182,7 +138,13 @@ func (r Run) markers(look look) []Block {
 	slices.Sort(sizes)
 	chart.Max = min(5, max(2, math.Round(sizes[len(sizes)*99/100])))
 	chart.Min = -chart.Max
-	caption := "Red marks a feature that is higher in a symbol's cells than in the mean cell, and blue one that is lower. Values are compared after an arcsinh transform."
+	caption := "Red marks a feature that is higher in a symbol's cells than in the mean cell, and blue one that is lower."
+	if s.MinSpread > 0 {
+		caption += " The values seem to be transformed already, so they are compared as they are. No standard deviation counts as less than " +
+			number(s.MinSpread, 2) + ", which keeps noise pale."
+	} else {
+		caption += " Values are compared after an arcsinh transform."
+	}
 	if s.Features > len(s.Markers) {
 		caption += fmt.Sprintf(" Of %s features, these are the %d that best set the symbols apart.", Count(s.Features), len(s.Markers))
 	}
@@ -196,7 +158,7 @@ func (r Run) markers(look look) []Block {
 		if len(parts) > 1 {
 			title += fmt.Sprintf(", part %d of %d", i+1, len(parts))
 		}
-		figures, caption = append(figures, Figure{title, caption, part}), ""
+		figures = append(figures, Figure{title, caption, part})
 	}
 	return figures
 }

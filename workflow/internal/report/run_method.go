@@ -18,7 +18,7 @@ const ownFigure = "Reported by that part, as a mean over the training rounds sin
 func OwnFigures(points []sdk.Point) (charts []Figure) {
 	for _, curve := range metrics.FigureCurves(points) {
 		series := Series{Name: curve.Split, X: numbers.As[float64](curve.Steps), Y: curve.Values}
-		charts = append(charts, Figure{Title: curve.Measure, Caption: ownFigure, Chart: Lines{XLabel: "Training step", Series: []Series{series}}})
+		charts = append(charts, Figure{Title: curve.Measure, Caption: ownFigure, Chart: Lines{XLabel: "Training step", YLabel: curve.Measure, Series: []Series{series}}})
 	}
 	return charts
 }
@@ -34,13 +34,13 @@ func (r Run) learning() Section {
 		if !seen {
 			i, charts[curve.Measure] = len(figures), len(figures)
 			name := strings.ReplaceAll(curve.Measure, "_", " ")
-			figure := Figure{Title: capital(name), Chart: Lines{XLabel: "Training step"}}
+			figure := Figure{Title: capital(name), Chart: Lines{XLabel: "Training step", YLabel: capital(name)}}
 			if strings.Contains(name, "/") {
 				figure.Title, figure.Caption = curve.Measure, ownFigure
 			} else if strings.Contains(name, "loss") {
 				figure.Caption = "The error that training reduces. Lower is better."
 			} else if strings.Contains(name, "identification") || strings.Contains(name, "accuracy") {
-				figure.Caption, figure.Chart = "Higher is better.", Lines{XLabel: "Training step", Percent: true}
+				figure.Caption, figure.Chart = "Higher is better.", Lines{XLabel: "Training step", YLabel: capital(name), Percent: true}
 			}
 			figures = append(figures, figure)
 		}
@@ -108,7 +108,7 @@ func (r Run) method() Section {
 		if s.CalibrationError != nil {
 			text += fmt.Sprintf(". The stated confidence is off by %.1f percentage points on average (its expected calibration error)", 100**s.CalibrationError)
 		}
-		if r.Replicates > 0 {
+		if r.Replicates > 0 && !s.Rescored {
 			text += ". The intervals cover the variation among " + counted(r.Replicates, "held-out sample") + ", those for validation included."
 		} else {
 			text += ". The intervals allow for the number of cells, but not for differences between samples."

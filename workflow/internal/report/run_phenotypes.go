@@ -18,11 +18,35 @@ func (r Run) phenotypes(look look) Section {
 	if len(s.Classes) > mostDrawn {
 		return Section{"Phenotypes", []Block{r.majorities(look), Prose("There are too many phenotypes to draw. The confusion matrix is in run.json.")}}
 	}
-	blocks := []Block{r.majorities(look), r.violins(look)}
+	blocks := []Block{r.majorities(look)}
+	if r.divided() || len(s.Confusion) == 0 { // Otherwise they would repeat the confusion matrix.
+		blocks = append(blocks, r.violins(look))
+	}
 	if len(s.Confusion) > 0 {
 		blocks = append(blocks, r.confusion())
 	}
 	return Section{"Phenotypes", blocks}
+}
+
+// divided reports whether some phenotype has more than one word.
+func (r Run) divided() bool { return len(r.phenotypeNames()) < len(r.Summary.Lexicon) }
+
+// phenotypeNames returns the different phenotypes of the lexicon.
+func (r Run) phenotypeNames() map[string]bool {
+	names := map[string]bool{}
+	for _, entry := range r.Summary.Lexicon {
+		names[entry.Phenotype] = true
+	}
+	return names
+}
+
+// symbolsOf writes the symbols that share an entry's word.
+func symbolsOf(e metrics.Entry) string {
+	symbols := metrics.Spell(e.Message)
+	for _, message := range e.Merged {
+		symbols += ", " + metrics.Spell(message)
+	}
+	return symbols
 }
 
 // counts sets each phenotype's called cells beside its labelled ones.
@@ -65,7 +89,7 @@ func (r Run) majorities(look look) Table {
 		Colours: look.hues,
 		Bars:    map[int][]float64{},
 	}
-	if r.Families {
+	if r.Families && r.divided() {
 		table.Caption += " A phenotype spreads over its family of symbols, so a low majority fraction is no fault here."
 	}
 	if len(s.Confusion) > 0 {
@@ -79,7 +103,7 @@ func (r Run) majorities(look look) Table {
 			same := func(message []int64) bool { return slices.Equal(message, m.Message) }
 			i := slices.IndexFunc(s.Lexicon, func(e metrics.Entry) bool { return same(e.Message) || slices.ContainsFunc(e.Merged, same) })
 			if i >= 0 && s.Lexicon[i].Word.Word != word {
-				word = fmt.Sprintf("%s (no. %s)", s.Lexicon[i].Word.Word, word)
+				word = fmt.Sprintf("%s (no. %s)", s.Lexicon[i].Word.Word, symbolsOf(s.Lexicon[i]))
 			}
 			shares = []float64{m.Fraction, m.Purity, float64(at(at(s.Confusion, class), class)) / float64(m.Cells)}
 		}
@@ -95,12 +119,12 @@ func (r Run) majorities(look look) Table {
 
 func (r Run) violins(look look) Figure {
 	s := r.Summary
-	chart := Violins{Label: "Symbol", Rows: make([]Violin, len(s.Classes))}
+	chart := Violins{Label: "Symbol", RowLabel: "Label", Rows: make([]Violin, len(s.Classes))}
 	for class, name := range s.Classes {
 		chart.Rows[class] = Violin{Name: name, Colour: look.hues[class]}
 	}
 	for i, entry := range s.Lexicon {
-		chart.Places = append(chart.Places, metrics.Spell(entry.Message))
+		chart.Places = append(chart.Places, symbolsOf(entry))
 		for class := range chart.Rows {
 			if count := entry.ByClass[class]; count > 0 {
 				row := &chart.Rows[class]

@@ -69,8 +69,18 @@ func (l look) place(s *metrics.Summary, m metrics.Map, key []Swatch) Scatter {
 	unlisted := len(s.Lexicon)
 	groups[unlisted] = Points{Name: "(not listed)", Colour: palette.Grey()}
 	sizes[groups[unlisted].Name] = s.Cells
+	places := map[int16]int{}
+	for i := range s.Lexicon {
+		for _, member := range s.Members(i) {
+			places[int16(member)] = i
+		}
+	}
 	for _, spot := range m.Spots {
-		group := &groups[min(uint(spot.Entry), uint(unlisted))]
+		place, listed := places[spot.Entry]
+		if !listed {
+			place = unlisted
+		}
+		group := &groups[place]
 		x, y := m.Position(spot)
 		group.X, group.Y = append(group.X, x), append(group.Y, y)
 	}

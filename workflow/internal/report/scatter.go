@@ -83,6 +83,8 @@ func (s Scatter) draw(width length) *drawing {
 	d.boxes(soft, point{X: bar, Y: 2}, point{X: margin, Y: foot.Center().Y + 1})
 	foot.FillText(lettering(11, soft, text.XLeft), point{X: margin + bar + 6, Y: foot.Center().Y}, number(units, 3)+" "+s.XLabel)
 	shown := d.height
+	foot = d.strip(20)
+	foot.FillText(lettering(11, soft, text.XLeft), point{X: margin, Y: foot.Center().Y}, "X runs to the right, and Y down")
 	d.key(key)
 	d.below = d.height - shown
 	return d

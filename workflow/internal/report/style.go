@@ -62,8 +62,10 @@ func (d *drawing) key(swatches []Swatch) {
 		if x+width > d.width {
 			line, x = d.strip(19), 4
 		}
+		d.printf(`<g data-key="%s">`, escaped(swatch.Name))
 		d.boxes(swatch.Colour, point{X: 10, Y: 10}, point{X: x, Y: line.Center().Y + 5})
 		line.FillText(style, point{X: x + 15, Y: line.Center().Y}, name)
+		d.body.WriteString("</g>")
 		x += width + 16
 	}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"image/color"
+	"slices"
 	"strings"
 
 	"github.com/escell/escell/internal/palette"
@@ -45,12 +46,33 @@ func (t Table) view() view {
 			body[i] = append(body[i], cell)
 		}
 	}
-	return view{"table", struct {
-		Title, Caption string
-		Head           []tableCell
-		Body           [][]tableCell
-		Long           bool
-	}{t.Title, t.Caption, head, body, len(body) > 32}}
+	v := tableView{Title: t.Title, Caption: t.Caption, Grid: grid{head, body}, Long: len(body) > 32}
+	// Paper cannot scroll, so a wide table prints in parts, each with the first column.
+	const maxColumns = 11
+	if others := len(head) - 1; others > maxColumns {
+		parts := (others + maxColumns - 1) / maxColumns
+		for i := range parts {
+			from, to := 1+i*others/parts, 1+(i+1)*others/parts
+			part := grid{Head: slices.Concat(head[:1], head[from:to])}
+			for _, row := range body {
+				part.Body = append(part.Body, slices.Concat(row[:1], row[from:to]))
+			}
+			v.Parts = append(v.Parts, part)
+		}
+	}
+	return view{"table", v}
+}
+
+type grid struct {
+	Head []tableCell
+	Body [][]tableCell
+}
+
+type tableView struct {
+	Title, Caption string
+	Grid           grid
+	Parts          []grid
+	Long           bool
 }
 
 // looksNumeric accepts a number with its sign, unit or interval, and a blank.

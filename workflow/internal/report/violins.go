@@ -12,8 +12,8 @@ import (
 
 // Violins is a chart with one distribution in each row. All are drawn equally thick at their peak.
 type Violins struct {
-	// Label names the values.
-	Label string
+	// Label names the values, and RowLabel the rows.
+	Label, RowLabel string
 	// Places, if given, names the whole numbers 0, 1, 2 and so on, which are then the only values.
 	// Each gets a bulge of its own, and none is smoothed into its neighbours.
 	Places []string
@@ -38,7 +38,7 @@ func (v Violins) draw(width length) *drawing {
 		names = append(names, row.Name)
 		values.include(row.Values...)
 	}
-	p := newPlot(v.Label, "")
+	p := newPlot(v.Label, v.RowLabel)
 	d.nameRows(p, names)
 	values.scale(&p.X, width/70, false)
 	if len(v.Places) > 0 {
