@@ -12,7 +12,7 @@ const module = "github.com/escell/escell"
 // layers lists the packages from the bottom up. A package imports only from its own layer and those below.
 // A name stands for the packages under it too, unless one of them is listed itself.
 var layers = [][]string{
-	{"internal/engine/kernel", "internal/cores", "internal/numbers", "internal/reservoir", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/onnxpb", "internal/pluginpb"},
+	{"internal/engine/kernel", "internal/cores", "internal/numbers", "internal/reservoir", "internal/atomicfile", "internal/lazy", "internal/suggest", "internal/settings", "internal/testenv", "internal/palette", "internal/natural", "internal/text", "internal/label", "internal/hierarchy", "internal/onnxpb", "internal/pluginpb"},
 	{"internal/engine/ops", "internal/nearest"},
 	{"internal/engine"},
 	{"sdk/graph"},
