@@ -217,7 +217,7 @@ type family struct {
 	Title     string `json:"title"`
 	Symbols   []int  `json:"symbols"`
 	Count     int    `json:"count"`
-	// Numbered says that every word only numbers the phenotype, as "CD3/2" does.
+	// Numbered says that every word only numbers the phenotype, as "CD3/2" and "7/v2" do.
 	Numbered bool `json:"numbered"`
 }
 
@@ -237,7 +237,7 @@ func census(symbols []Symbol, cells []placed) (counts []int, families []family) 
 		}
 		f := &families[known[symbol.Phenotype]]
 		f.Symbols, f.Count = append(f.Symbols, i), f.Count+counts[i]
-		f.Numbered = f.Numbered && strings.TrimRight(strings.TrimPrefix(symbol.Word, f.Phenotype), "/0123456789") == ""
+		f.Numbered = f.Numbered && strings.TrimRight(strings.TrimPrefix(symbol.Word, f.Phenotype), "/v0123456789") == ""
 	}
 	// Classes that are bare numbers would be taken for symbols. They go first, in rising order.
 	numbers := map[string]int{}
