@@ -8,7 +8,7 @@ import (
 
 // tableFlags adds the flags that say how to read a table, and returns the function that gives their values
 // once the command runs. Every such command gets --decimal, --sheet and --compensate; roles names those that it
-// also takes among "label" (which brings --labels), "group", "features", "ignore" and "rename".
+// also takes among "label" (which brings --labels), "group", "features", "ignore", "covariates" and "rename".
 // The function lays the flags that the user gave over base, which may come from a settings file or a run.
 func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) tables.Options {
 	flags := cmd.Flags()
@@ -26,6 +26,8 @@ func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) t
 			flags.StringArray("features", nil, "`patterns` of the columns to use, such as 'CD*,*Mean' (default: every measurement)")
 		case "ignore":
 			flags.StringArray("ignore", nil, "`patterns` of the columns to leave out")
+		case "covariates":
+			flags.StringArray("covariates", nil, "`columns` for a plugin's game to use, such as a batch or an age, which no agent sees")
 		case "rename":
 			flags.StringArray("rename", nil, "`THEIRS=TRAINED` names of markers or columns, such as 'PanCK=CK,CD8a=CD8'")
 		}
@@ -39,7 +41,7 @@ func tableFlags(cmd *cobra.Command, roles ...string) func(base tables.Options) t
 				*field, _ = flags.GetString(name)
 			}
 		}
-		for name, field := range map[string]*[]string{"features": &o.Features, "ignore": &o.Ignore, "rename": &o.Rename} {
+		for name, field := range map[string]*[]string{"features": &o.Features, "ignore": &o.Ignore, "covariates": &o.Covariates, "rename": &o.Rename} {
 			if flags.Changed(name) {
 				*field, _ = flags.GetStringArray(name)
 			}

@@ -31,7 +31,6 @@ type Searcher struct {
 	found     []candidate
 	counts    []int32
 	ranks     []int
-	limits    []float32
 	around    []int32
 }
 
@@ -67,7 +66,7 @@ func (s *Searcher) cover(row int32, k int) (int, error) {
 		s.radius2 *= growth
 	}
 	if s.histogram[0] > maxTies {
-		if ties := slices.DeleteFunc(s.collect(0), func(c candidate) bool { return c.distance2 > 0 }); len(ties) > maxTies {
+		if ties := slices.DeleteFunc(s.ranked(0), func(c candidate) bool { return c.distance2 > 0 }); len(ties) > maxTies {
 			return 0, fmt.Errorf("%d cells lie at the one position (%g, %g), and the limit is %d; check the columns of the coordinates, and leave a position that is not known empty",
 				len(ties), s.x0, s.y0, maxTies)
 		}
@@ -138,56 +137,69 @@ func (s *Searcher) candidateAt(at int) candidate {
 	return candidate{distance2(s.xs[at]-s.x0, s.ys[at]-s.y0), int32(at)}
 }
 
-// collect returns the candidates up to a bucket.
-func (s *Searcher) collect(last int) []candidate {
-	found, rest := s.found[:0], s.bucket
+// ranked returns the candidates up to a bucket, nearest first.
+func (s *Searcher) ranked(last int) []candidate {
+	var next [buckets + 1]int32
+	for b, count := range s.histogram[:last+1] {
+		next[b+1] = next[b] + count
+	}
+	found, rest := slices.Grow(s.found[:0], int(next[last+1]))[:next[last+1]], s.bucket
 	for _, run := range s.runs {
 		for i, b := range rest[:run[1]-run[0]] {
 			if int(b) <= last {
-				found = append(found, s.candidateAt(run[0]+i))
+				found[next[b]] = s.candidateAt(run[0] + i)
+				next[b]++
 			}
 		}
 		rest = rest[run[1]-run[0]:]
 	}
 	s.found = found
+	s.sort(found)
 	return found
 }
 
-// nearest puts the cell's nearest others at the start of dst. Of equally near ones, the lower x comes first, then the lower y.
+// sort ranks candidates that are few, or nearly in order. Of equally near ones the lower x comes first, then the lower y.
+func (s *Searcher) sort(found []candidate) {
+	const maxInserted = 512
+	compare := func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.distance2, b.distance2), cmp.Compare(s.xs[a.at], s.xs[b.at]), cmp.Compare(s.ys[a.at], s.ys[b.at]), cmp.Compare(s.rows[a.at], s.rows[b.at]))
+	}
+	if len(found) > maxInserted {
+		slices.SortFunc(found, compare)
+		return
+	}
+	for i, c := range found {
+		for ; i > 0 && (found[i-1].distance2 > c.distance2 || found[i-1].distance2 == c.distance2 && compare(found[i-1], c) > 0); i-- {
+			found[i] = found[i-1]
+		}
+		found[i] = c
+	}
+}
+
+// nearest puts the cell's nearest others at the start of dst.
 func (s *Searcher) nearest(dst []int32, row int32) error {
 	k, err := s.cover(row, len(dst)+1)
 	if k == 0 {
 		return err
 	}
-	found := slices.DeleteFunc(s.collect(s.bucketOf(k)), func(c candidate) bool { return s.rows[c.at] == row })
-	slices.SortFunc(found, func(a, b candidate) int {
-		if a.distance2 != b.distance2 {
-			return cmp.Compare(a.distance2, b.distance2)
-		}
-		return cmp.Or(cmp.Compare(s.xs[a.at], s.xs[b.at]), cmp.Compare(s.ys[a.at], s.ys[b.at]), cmp.Compare(s.rows[a.at], s.rows[b.at]))
-	})
+	found := slices.DeleteFunc(s.ranked(s.bucketOf(k)), func(c candidate) bool { return s.rows[c.at] == row })
 	for i, c := range found[:min(len(found), len(dst))] {
 		dst[i] = s.rows[c.at]
 	}
 	return nil
 }
 
-// Around returns the rows of the k nearest cells, the cell itself and all that tie with the last among them, in the
-// index's own order. The next search overwrites them.
+// Around returns the rows of the k nearest cells, the cell itself and all that tie with the last among them, nearest
+// first. The next search overwrites them.
 func (s *Searcher) Around(row int32, k int) ([]int32, error) {
 	k, err := s.cover(row, k)
 	if k == 0 {
 		return nil, err
 	}
-	last := s.bucketOf(k)
-	found, distances := s.collect(last), s.limits[:0]
+	found := s.ranked(s.bucketOf(k))
+	s.around = s.around[:0]
 	for _, c := range found {
-		distances = append(distances, c.distance2)
-	}
-	slices.Sort(distances)
-	s.around, s.limits = s.around[:0], distances
-	for _, c := range found {
-		if c.distance2 <= distances[k-1] {
+		if c.distance2 <= found[k-1].distance2 {
 			s.around = append(s.around, s.rows[c.at])
 		}
 	}

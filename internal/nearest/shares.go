@@ -1,10 +1,6 @@
 package nearest
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
+import "math"
 
 // Shares fills dst with the share of each kind among a cell's nearest cells, for each of some rising sizes in turn.
 // The cell itself counts, and so does every cell that is as near as the last, so the order of the rows plays no part.
@@ -51,7 +47,7 @@ func (s *Searcher) Shares(dst []float32, row int32, sizes []int) error {
 		rest = rest[len(kind):]
 	}
 	s.counts, s.found = counts, found
-	slices.SortFunc(found, func(a, b candidate) int { return cmp.Compare(math.Float32bits(a.distance2), math.Float32bits(b.distance2)) })
+	s.sort(found)
 	ring := 0
 	for _, c := range found {
 		for ring < len(sizes) && c.distance2 > found[s.ranks[ring]].distance2 {

@@ -26,6 +26,11 @@ func (t *Table) Check() error {
 	if len(t.X) != len(t.Y) || t.X != nil && len(t.X) != t.Len() {
 		return fmt.Errorf("the table has %d cells, with %d X and %d Y positions", t.Len(), len(t.X), len(t.Y))
 	}
+	for name, c := range t.Covariates {
+		if len(c.Values) != t.Len() {
+			return fmt.Errorf("the table has %d cells, and its covariate %q has %d values", t.Len(), name, len(c.Values))
+		}
+	}
 	return errors.Join(
 		t.checkCodes("Labels", t.Labels, Unlabelled, len(t.Classes)),
 		t.checkCodes("Groups", t.Groups, 0, len(t.GroupNames)),

@@ -3,6 +3,7 @@ package cells
 import (
 	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/sdk"
 )
 
 // Table holds the measurements of many cells. Only Features and Values are required.
@@ -30,6 +31,8 @@ type Table struct {
 
 	// X and Y are the cells' positions, or nil.
 	X, Y []float32
+	// Covariates holds further columns by name, for a game to use.
+	Covariates map[string]sdk.Covariate
 
 	// Patches, if set, is what agents see in place of Values. The Features are then an image's channels, and the
 	// Values their means over each cell, which serve the scaling and the report.
@@ -74,6 +77,7 @@ func (t *Table) Pick(rows []int32) *Table {
 	kernel.GatherRows(picked.Values, t.Values, len(t.Features), rows)
 	picked.Labels, picked.Groups, picked.Samples = numbers.Pick(t.Labels, rows), numbers.Pick(t.Groups, rows), numbers.Pick(t.Samples, rows)
 	picked.X, picked.Y = numbers.Pick(t.X, rows), numbers.Pick(t.Y, rows)
+	picked.Covariates = t.covariatesOf(rows)
 	return &picked
 }
 

@@ -2,7 +2,6 @@ package tables
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -147,7 +146,7 @@ func (c *cohort) title() string {
 // findFeatures returns the columns of a model's features, which every file must have.
 func (c *cohort) findFeatures(features []string) ([]int, error) {
 	if len(features) == 0 {
-		return nil, errors.New("name at least one feature")
+		return []int{}, nil
 	}
 	columns := pair(features, c.names)
 	for i, file := range c.files {

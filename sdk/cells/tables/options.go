@@ -17,6 +17,7 @@ type Options struct {
 	Group      string   `json:"group,omitempty" help:"the column whose values a split keeps whole; file is the file that a row came from"`
 	Features   []string `json:"features,omitempty" help:"the measurements to use: a pattern with * and ? picks among the measurements, and a name takes any column; an entry may be a list with commas"`
 	Ignore     []string `json:"ignore,omitempty" help:"the columns to leave out, by name or by pattern"`
+	Covariates []string `json:"covariates,omitempty" help:"columns for a game to use, such as a batch or an age, which no agent sees"`
 	Labels     string   `json:"labels,omitempty" help:"a second table that holds the labels"`
 	Decimal    string   `json:"decimal,omitempty" help:"point or comma; when it is empty, the file must show which it uses"`
 	Sheet      string   `json:"sheet,omitempty" help:"the sheet of a workbook that has several"`

@@ -17,6 +17,7 @@ type plan struct {
 	columns []column
 	// features is set when the caller chose the features and their order.
 	features     []int
+	covariates   []int
 	label, group int
 	join         *join
 	// x and y are the coordinates: a column each, or the two sides of a bounding box.
@@ -54,6 +55,9 @@ func newPlan(ctx context.Context, c *cohort, features []string, o Options) (p *p
 		err = fmt.Errorf("%s: %w", c.title(), err)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := p.chooseCovariates(o); err != nil {
 		return nil, err
 	}
 	if o.Group = o.groupIn(c); o.Group != "" {

@@ -3,6 +3,7 @@ package tables
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -41,7 +42,10 @@ func Read(ctx context.Context, paths []string, o Options) (*cells.Table, *Layout
 // ReadFeatures is Read for exactly these features, in this order, matched as in Annotate.
 // It takes no notice of Options.Features and Options.Ignore.
 func ReadFeatures(ctx context.Context, paths, features []string, o Options) (*cells.Table, *Layout, error) {
-	return read(ctx, paths, append([]string{}, features...), o)
+	if len(features) == 0 {
+		return nil, nil, errors.New("name at least one feature")
+	}
+	return read(ctx, paths, features, o)
 }
 
 func read(ctx context.Context, paths, features []string, o Options) (*cells.Table, *Layout, error) {
@@ -209,6 +213,9 @@ func load(ctx context.Context, t *cells.Table, p *plan, rows int) error {
 	}
 	if codes.samples != nil {
 		t.Samples, t.SampleNames = codes.samples, tagger.samplesNamed()
+	}
+	if p.covariates != nil {
+		return loadCovariates(ctx, t, p)
 	}
 	return nil
 }

@@ -1,0 +1,52 @@
+package cells
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/escell/escell/internal/numbers"
+)
+
+// Tiles divides some rows, which must have positions, into compact tiles of about the given number of cells.
+// No tile crosses a sample.
+func Tiles(t *Table, rows []int32, size int) (tiles [][]int32) {
+	for _, places := range numbers.Groups(t.samplesOf(rows), max(len(t.SampleNames), 1)) {
+		if len(places) > 0 {
+			own := numbers.Pick(rows, places)
+			tiles = t.cut(tiles, own, max((len(own)+size/2)/size, 1))
+		}
+	}
+	return tiles
+}
+
+func (t *Table) samplesOf(rows []int32) []int32 {
+	if t.Samples == nil {
+		return make([]int32, len(rows))
+	}
+	return numbers.Pick(t.Samples, rows)
+}
+
+// cut appends a number of tiles of equal count, by halving the rows across their longer side as a k-d tree does.
+func (t *Table) cut(tiles [][]int32, rows []int32, count int) [][]int32 {
+	const probes = 256
+	if count == 1 {
+		return append(tiles, rows)
+	}
+	// The quartiles of a few cells stand for all, and ignore a stray one.
+	few := Thin(rows, probes)
+	xs, ys := slices.Sorted(slices.Values(numbers.Pick(t.X, few))), slices.Sorted(slices.Values(numbers.Pick(t.Y, few)))
+	along, sorted := t.X, xs
+	if low, high := len(few)/4, 3*len(few)/4; ys[high]-ys[low] > xs[high]-xs[low] {
+		along, sorted = t.Y, ys
+	}
+	border, below := sorted[len(few)*(count/2)/count], 0
+	for i, row := range rows {
+		if cmp.Less(along[row], border) {
+			rows[below], rows[i], below = row, rows[below], below+1
+		}
+	}
+	if below == 0 { // Most of them lie at one position.
+		return append(tiles, rows)
+	}
+	return t.cut(t.cut(tiles, rows[:below], count/2), rows[below:], count-count/2)
+}
