@@ -32,8 +32,8 @@ type Model struct {
 	width   int
 	threads int
 	// Each runner computes only what its callers need, and is built on first use.
-	symbols, namings, novelty compiled
-	checker                   func() (stain.Checker, error)
+	symbols, namings, novelty, types compiled
+	checker                          func() (stain.Checker, error)
 }
 
 type compiled func() (*engine.Runner, error)
@@ -53,6 +53,7 @@ func newModel(sender *sendermodel.Sender) *Model {
 		Features: sender.Features, Lexicon: sender.Lexicon, Length: sender.Length, Messages: sender.Messages, Patch: sender.Patch,
 		sender: sender, width: ops.Shape(sender.Shape()).Size(), checker: sync.OnceValues(sender.Checker),
 		symbols: compile("symbol"), namings: compile(naming...), novelty: compile("novelty"),
+		types: compile(sendermodel.ConfidentType, sendermodel.TypeProbabilities),
 	}
 }
 

@@ -47,16 +47,50 @@ func (c *Calibration) Confident(sender graph.Function, lexicon []phenotypes.Word
 	return sender.With("confidence", graph.Sigmoid(graph.Add(graph.Scale(odds, c.Slope), shift)))
 }
 
+// Probabilities returns the probability of each phenotype, and their names. That of the chosen symbol's phenotype is
+// its confidence, and the others share the rest by their likelihoods.
+func (c *Calibration) Probabilities(scores graph.Value, lexicon []phenotypes.Word) (graph.Value, []string) {
+	const never = 1e9
+	g := c.group(scores, lexicon)
+	odds, shift := g.odds()
+	confidence := graph.Column(graph.Sigmoid(graph.Add(graph.Scale(odds, c.Slope), shift)))
+	without := func(mask graph.Value) graph.Value {
+		return graph.Softmax(graph.Sub(g.logits, graph.Scale(mask, never)))
+	}
+	return graph.Add(graph.Mul(without(g.others), confidence), graph.Mul(without(g.chosen), graph.Sub(graph.Scalar(1), confidence))), g.names
+}
+
 // Odds returns the log odds of the chosen symbol's phenotype, where each is as likely as its best symbol, and that
 // phenotype's shift. A symbol that names no phenotype stands alone.
 func (c *Calibration) Odds(scores graph.Value, lexicon []phenotypes.Word) (odds, shift graph.Value) {
-	const rarest, surest = 1e-6, 1e-6
+	return c.group(scores, lexicon).odds()
+}
+
+// grouped holds a column for each phenotype. Chosen is 1 in that of a cell's symbol, and others is 1 in the rest.
+type grouped struct {
+	names                  []string
+	logits, chosen, others graph.Value
+	shifts                 []float32
+}
+
+func (g grouped) odds() (odds, shift graph.Value) {
+	const surest = 1e-6
+	likely := graph.Softmax(g.logits)
+	logOf := func(mask graph.Value) graph.Value {
+		return graph.Log(graph.Add(graph.Sum(graph.Mul(likely, mask), -1), graph.Scalar(surest)))
+	}
+	return graph.Sub(logOf(g.chosen), logOf(g.others)), graph.Sum(graph.Mul(g.chosen, graph.Const(g.shifts)), -1)
+}
+
+func (c *Calibration) group(scores graph.Value, lexicon []phenotypes.Word) grouped {
+	const rarest = 1e-6
 	var groups [][]int
+	var names []string
 	groupOf, sizes, widest := map[string]int{}, map[string]float64{}, 1
 	for symbol, w := range lexicon {
 		group, known := groupOf[w.Phenotype]
 		if !known || w.Phenotype == "" {
-			group, groups = len(groups), append(groups, nil)
+			group, groups, names = len(groups), append(groups, nil), append(names, w.Phenotype)
 			groupOf[w.Phenotype] = group
 		}
 		groups[group] = append(groups[group], symbol)
@@ -80,12 +114,7 @@ func (c *Calibration) Odds(scores graph.Value, lexicon []phenotypes.Word) (odds,
 	}
 	best := graph.Largest(graph.Split(scores, len(groups), widest), -1)
 	others := graph.Cast(graph.Less(best, graph.Column(graph.Largest(best, -1))), graph.Float)
-	chosen := graph.Sub(graph.Scalar(1), others)
-	likely := graph.Softmax(graph.Add(best, graph.Const(priors)))
-	logOf := func(mask graph.Value) graph.Value {
-		return graph.Log(graph.Add(graph.Sum(graph.Mul(likely, mask), -1), graph.Scalar(surest)))
-	}
-	return graph.Sub(logOf(chosen), logOf(others)), graph.Sum(graph.Mul(chosen, graph.Const(shifts)), -1)
+	return grouped{names, graph.Add(best, graph.Const(priors)), graph.Sub(graph.Scalar(1), others), others, shifts}
 }
 
 // Outcome is what became of one validation cell. Right is 1 if its symbol named its class, and otherwise 0.

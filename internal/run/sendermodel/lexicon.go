@@ -65,6 +65,9 @@ func (s *Sender) WithLexicon(lexicon []phenotypes.Word) (*Sender, error) {
 	}
 	if c != nil && s.Length == 1 {
 		model.Function = c.Confident(model.Function, lexicon)
+		if err := s.addTypes(&model, c, lexicon); err != nil {
+			return nil, err
+		}
 	}
 	return Read(model)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/engine/ops"
+	"github.com/escell/escell/internal/hierarchy"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk/cells"
@@ -44,6 +45,8 @@ type Sender struct {
 	Description
 	// Length is the number of symbols for each cell.
 	Length int
+	// Types lists the cell types, if it has a hierarchy.
+	Types []hierarchy.Node
 }
 
 // New describes a trained sender, which has the output "confidence", and numbers its lexicon. The checker describes its training cells.
@@ -84,14 +87,14 @@ func Read(model export.Model) (*Sender, error) {
 		return nil, errors.New("it is not a sender for cells, or it is cut short; name a run folder or its sender.onnx, and for a run of triplets use escell triplets")
 	}
 	s := &Sender{Model: model, Length: 1}
-	err := runfolder.ReadMetadata(model, map[string]any{keyFeatures: &s.Features, keyLexicon: &s.Lexicon, keyMessages: &s.Messages, keyPatch: &s.Patch})
+	err := runfolder.ReadMetadata(model, map[string]any{keyFeatures: &s.Features, keyLexicon: &s.Lexicon, keyMessages: &s.Messages, keyPatch: &s.Patch, keyTypes: &s.Types})
 	if err != nil {
 		return nil, err
 	}
 	if shape := s.Function.Output("symbol").Shape(); len(shape) == 2 && shape[1] > 1 {
 		s.Length = shape[1]
 	}
-	if !s.fits() {
+	if !s.fits() || !s.typesFit() {
 		return nil, fmt.Errorf("its graph does not fit its %d features and the %d words of its lexicon", len(s.Features), len(s.Lexicon))
 	}
 	return s, nil
@@ -140,13 +143,18 @@ func (s *Sender) With(name string, output graph.Value) *Sender {
 	return &extended
 }
 
+// measured is true for each cell that has any value.
+func (s *Sender) measured() graph.Value {
+	present := graph.Cast(graph.Less(graph.Abs(s.Function.Inputs()[0]), graph.Scalar(math.MaxFloat32)), graph.Float)
+	return graph.Less(graph.Scalar(0), graph.Sum(present, -1))
+}
+
 // Guarded returns the sender with the entry -1 and a confidence of 0 for a cell that has no measurement.
 func (s *Sender) Guarded() *Sender {
 	if s.Patch != nil {
 		return s
 	}
-	present := graph.Cast(graph.Less(graph.Abs(s.Function.Inputs()[0]), graph.Scalar(math.MaxFloat32)), graph.Float)
-	measured := graph.Less(graph.Scalar(0), graph.Sum(present, -1))
+	measured := s.measured()
 	guard := func(output string, none graph.Value) graph.Value {
 		value := s.Function.Output(output)
 		if node := ops.NodeOf(value); node.Is("Where") { // It is guarded already.

@@ -47,7 +47,7 @@ var rules = []rule{
 		ID, rowKey, "a row number"},
 
 	// escell: encode, and Python's annotate under any key
-	{`(^|\w_)(symbol|word|message|novel|novelty)(_input|_\d+|_[xy])*$|^escell_`, Derived, classLike, "escell's own output"},
+	{`(^|\w_)(symbol|word|message|novel|novelty|confident_type)(_input|_\d+|_[xy])*$|^escell_`, Derived, classLike, "escell's own output"},
 
 	// Markers and shapes whose names hold a word of a later rule
 	{`^(mhc|hla|collagen)_(class|type)$|\b(neg|negative|pos|positive) (control|ctrl|probe)\b|^pca3$|^centroid dif( nuclear)?$|^subcellular_.*_num_`,

@@ -36,6 +36,7 @@ function standalone(figure) {
   for (const mark of chart.querySelectorAll("path.faded")) {
     mark.setAttribute("stroke", "#d5d9de");
     mark.setAttribute("opacity", 0.35);
+    chart.firstChild.after(mark); // The picked cells lie on top.
   }
   for (const item of pick.picked ? chart.querySelectorAll("[data-key]") : []) {
     if (![pick.picked, pick.entry].includes(item.dataset.key)) item.setAttribute("opacity", 0.3);

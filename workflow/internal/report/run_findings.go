@@ -151,7 +151,7 @@ func (f Findings) undivided() []Block {
 		if len(f.Populations) > 0 || len(trained.Lexicon) < 2 {
 			return nil
 		}
-		return []Block{Note("No gap was found among the cells. The symbols are slices of one cloud.")}
+		return []Block{Note("No gap was found between the symbols. They shade into one another.")}
 	}
 	var names, single, whole, joined []string
 	members := map[string][]Symbol{}
@@ -177,7 +177,7 @@ func (f Findings) undivided() []Block {
 		sentence string
 	}{
 		{single, "These phenotypes have one symbol each, and so no sub-phenotypes: %s."},
-		{whole, "No gap was found within these phenotypes, whose symbols are slices of one cloud: %s."},
+		{whole, "No gap was found between the symbols of these phenotypes, which shade into one another: %s."},
 		{joined, "These phenotypes were joined in lexicon.csv, and have not been searched as a whole: %s."},
 	} {
 		if kind.names != nil {

@@ -1,10 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
+	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/escell/escell/internal/palette"
 )
@@ -48,17 +51,24 @@ func (t Table) view() view {
 	}
 	v := tableView{Title: t.Title, Caption: t.Caption, Grid: grid{head, body}, Long: len(body) > 32}
 	// Paper cannot scroll, so a wide table prints in parts, each with the first column.
-	const maxColumns = 11
-	if others := len(head) - 1; others > maxColumns {
-		parts := (others + maxColumns - 1) / maxColumns
-		for i := range parts {
-			from, to := 1+i*others/parts, 1+(i+1)*others/parts
-			part := grid{Head: slices.Concat(head[:1], head[from:to])}
-			for _, row := range body {
-				part.Body = append(part.Body, slices.Concat(row[:1], row[from:to]))
-			}
-			v.Parts = append(v.Parts, part)
+	var starts []int
+	for column, used := 1, math.MaxInt16; column < len(head); column++ {
+		const room, minWidth = 105, 10 // in letters
+		width := minWidth
+		for word := range strings.FieldsSeq(head[column].Text) {
+			width = max(width, utf8.RuneCountInString(word)+3)
 		}
+		if used += width; used > room {
+			starts, used = append(starts, column), width
+		}
+	}
+	for i := 0; len(starts) > 1 && i < len(starts); i++ {
+		from, to := starts[i], cmp.Or(at(starts, i+1), len(head))
+		part := grid{Head: slices.Concat(head[:1], head[from:to])}
+		for _, row := range body {
+			part.Body = append(part.Body, slices.Concat(row[:1], row[from:to]))
+		}
+		v.Parts = append(v.Parts, part)
 	}
 	return view{"table", v}
 }
