@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -59,5 +60,18 @@ func TestGates(t *testing.T) {
 		if got != c.want || (err == nil) != (c.failure == "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%q with --gates %q gave %d cells (%v), want %d (%s)", c.text, c.flag, got, err, c.want, c.failure)
 		}
+	}
+}
+
+func TestAstirsHierarchyArrangesLabels(t *testing.T) {
+	training := Training{CellTypes: filepath.Join(t.TempDir(), "a.yml")}
+	text := "cell_types:\n  T: [CD3]\nhierarchy:\n  immune:\n    lymphoid: [T, B]\n    myeloid:\n      - Mac\n  stromal: [stromal]\n"
+	if err := os.WriteFile(training.CellTypes, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	table := &cells.Table{Classes: []string{"B", "T", "stromal"}}
+	err := training.labelByTypes(t.Context(), table, new(tables.Layout))
+	if want := map[string]string{"B": "lymphoid", "T": "lymphoid", "lymphoid": "immune", "immune": "", "stromal": ""}; err != nil || !maps.Equal(table.Parents, want) {
+		t.Errorf("got the parents %v (%v), want %v", table.Parents, err, want)
 	}
 }

@@ -27,6 +27,8 @@ func TestReadCellTypes(t *testing.T) {
 		{"a.yml", "cell_states:\n  dividing: [Ki67]\ncell_types:\n  T:\n    - CD3\n    - CD45\n  B: [CD20]\nhierarchy:\n  immune: [T, B]\n", flat},
 		{"a.csv", ",,CD3,CD20,CD45\nall,B,,pos,\nall,T,allpos,,allpos\n", flat},
 		{"a.csv", ",CD3,note,type,CD20,parent,CD45\n0,,rare,B,pos,all,\n1,pos,common,T,,all,pos\n", flat},
+		{"a.csv", "all,T\nT,Tc\n", []phenotypes.Type{{Name: "T"}, {Name: "Tc", Parent: "T"}}},
+		{"a.csv", "parent,type\nall,T\nT,Tc\n", []phenotypes.Type{{Name: "T"}, {Name: "Tc", Parent: "T"}}},
 		{"a.csv", "type;CD3;CD20;CD45\nB;;POS;NA\nT;pos;;pos\n", flat},
 		{"a.csv", ",,A,B,C\nall,X,anypos,anypos,neg\nX-rest,Y,anyneg,anyneg\n", []phenotypes.Type{
 			{Name: "X", Any: []string{"A", "B"}, None: []string{"C"}}, {Name: "Y", Parent: "X", Leftover: true, NotAll: []string{"A", "B"}},
@@ -38,6 +40,7 @@ func TestReadCellTypes(t *testing.T) {
 	}
 	for _, c := range [][3]string{
 		{"a.yml", "types:\n  T: [CD3]\n", "no section cell_types"},
+		{"a.yml", "hierarchy:\n  a: [T]\n  b: [T]\n", `line 3 puts "T" under a second parent`},
 		{"a.yml", "cell_types: [T, B]\n", "list of markers"},
 		{"a.csv", ",,CD3,CD20\nall,T,pos,\nall,B,,high\n", `line 3, under "CD20"`},
 		{"a.csv", ",,CD3,CD20\nall,T,high,\nall,B,,pos\n", `line 2, under "CD3"`},
