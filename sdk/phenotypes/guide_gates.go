@@ -108,9 +108,6 @@ func (g *gating) fit() {
 	}
 }
 
-// spillover is the share of a positive cell's brightness that a negative one may get from its neighbours.
-const spillover = 0.18
-
 // start sets a gate from its marker alone.
 func (g *gating) start(s *stain) {
 	cut, _ := threshold(s.sorted)
@@ -125,11 +122,13 @@ func (g *gating) start(s *stain) {
 	}
 }
 
-// mix takes a gate from a mixture of two Gaussians.
+// mix takes a gate from a mixture of two Gaussians. The positive one also takes in the signal that spills over from
+// neighbours, so the gate has a floor: a share of the bright cells' signal, and of their distance from the background.
 func (g *gating) mix(s *stain) {
+	const minSignal, minDistance = 0.3, 0.1
 	cut, _ := threshold(s.sorted)
 	background, bright := s.sorted[cut/2], s.sorted[(cut+len(s.sorted))/2]
-	s.floor = background + spillover*(bright-background)
+	s.floor = max(minSignal*bright, background+minDistance*(bright-background))
 	s.axis = newAxis(s.sorted, cut)
 	all := s.axis.count(s.sorted)
 	s.setGate(max(s.axis.value(twoGaussians{maxShare: 1, rounds: 200}.gate(all.otsu(), all)), s.floor))
@@ -175,7 +174,7 @@ func (g *gating) shoulder(m int, levels []float64) bool {
 // refit fits a gate to the cells whose type it decides. If they show a valley, the gate lies there. Otherwise the other
 // cells serve as controls: all share one negative and one positive Gaussian, in proportions of their own.
 func (g *gating) refit(m int, levels []float64) {
-	const rounds, maxDip, maxShare = 40, 0.8, 0.8
+	const rounds, maxDip, maxShare, spillover = 40, 0.8, 0.8, 0.18
 	s := &g.stains[m]
 	decided, others := g.divide(m, levels)
 	if len(decided) < minDecided {
