@@ -50,6 +50,7 @@ func sideOf(term triplets.Term, slot int) int {
 type dataset struct {
 	Data
 	settings   Settings
+	size       size
 	vocabulary *triplets.Vocabulary
 	// facts holds the distinct training triplets with those that the ontology adds, and codes their descriptions.
 	facts *triplets.Set
@@ -73,7 +74,8 @@ type dataset struct {
 	rules    *Rules
 }
 
-func newDataset(data Data, changes map[string]any) (*dataset, error) {
+// newDataset splits and numbers the data. Of the settings it reads only those that no size decides.
+func newDataset(data Data, s Settings) (*dataset, error) {
 	if data.Training.Len() == 0 {
 		return nil, errors.New("there are no triplets to train on")
 	}
@@ -85,12 +87,8 @@ func newDataset(data Data, changes map[string]any) (*dataset, error) {
 			}
 		}
 	}
-	c := &dataset{Data: data}
+	c := &dataset{Data: data, settings: s}
 	c.Training, c.Validation, c.Test = c.Training.Normalised(), c.Validation.Normalised(), c.Test.Normalised()
-	var err error
-	if c.settings, err = configure(changes, size{}); err != nil {
-		return nil, err
-	}
 	traits, err := c.traits()
 	if err != nil {
 		return nil, err
@@ -118,8 +116,22 @@ func newDataset(data Data, changes map[string]any) (*dataset, error) {
 	c.codes = sdk.Table{Width: 3 * c.vocabulary.Width(), Values: c.vocabulary.Encode(c.facts)}
 	c.findNames()
 	c.findPools()
+	c.size = size{c.Training.Len(), len(c.vocabulary.Entities), !c.shared(), c.pools[nested] != nil, !heldOut, heldOut && c.byFindings}
+	return c, nil
+}
+
+// prepare splits the data, and then resolves the settings, whose defaults follow from the size of the training set.
+func prepare(data Data, overrides map[string]any) (*dataset, error) {
+	s, err := configure(overrides, size{})
+	if err != nil {
+		return nil, err
+	}
+	c, err := newDataset(data, s)
+	if err != nil {
+		return nil, err
+	}
 	side := c.settings.Side
-	c.settings, err = configure(changes, size{c.Training.Len(), len(c.vocabulary.Entities), !c.shared(), c.pools[nested] != nil, !heldOut, heldOut && c.byFindings})
+	c.settings, err = configure(overrides, c.size)
 	c.settings.Side = side
 	return c, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/run/runfolder"
-	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -15,9 +14,7 @@ import (
 // record has settled their weights.
 func (c *dataset) newRun(ctx context.Context, result *sdk.Result, earlier *Record, threads int) (run *Run, err error) {
 	a := &assembly{dataset: c, agents: result.Agents}
-	run = &Run{Data: c.Data, Record: Record{
-		Format: runfolder.Format, Kind: Kind, Settings: c.settings, Steps: result.State.Step, History: pipeline.History{Curve: result.State.Curve, Figures: result.State.Figures()}, Rules: c.rules,
-	}}
+	run = &Run{Data: c.Data, Record: Record{Settings: c.settings, Rules: c.rules}}
 	if earlier != nil {
 		a.reuseVoteWeights(earlier.Weights)
 	} else if c.settings.Votes {
@@ -60,7 +57,7 @@ func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 	}
 	var held *triplets.Set
 	held, r.Record.ScoredOn = c.heldOut()
-	if r.Record.Notes = c.notes; held.Len() == 0 {
+	if held.Len() == 0 {
 		return nil
 	}
 	if r.Record.Metrics, err = r.Evaluate(ctx, held); err != nil {
@@ -78,7 +75,6 @@ func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 		}
 	}
 	held = thin(held, maxMeasured)
-	r.Record.Notes = c.notes
 	falses := c.corrupt(held, r.knownTriplets())
 	if r.Record.FalseTest = c.FalseTest.Len() > 0; r.Record.FalseTest {
 		falses = thin(c.FalseTest, held.Len())

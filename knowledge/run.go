@@ -13,8 +13,8 @@ import (
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/runfolder"
-	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/knowledge/internal/reason"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -45,9 +45,7 @@ const ScoredOnNothing = "nothing"
 
 // Record is the content of run.json.
 type Record struct {
-	Format int    `json:"format"`
-	Kind   string `json:"kind"`
-	Title  string `json:"title,omitempty"`
+	run.Header
 	// Settings spells out every setting, defaults included.
 	Settings Settings `json:"settings"`
 	// ScoredOn is the set that Metrics comes from: "test" or, when there is none, "validation" or [ScoredOnNothing].
@@ -55,12 +53,9 @@ type Record struct {
 	Metrics  Scores `json:"metrics"`
 	// Validation holds the figures on the validation triplets, if there are any.
 	Validation *Scores `json:"validation,omitempty"`
-	Steps      int     `json:"steps"`
 	Seconds    float64 `json:"seconds"`
 	// TrainingSeconds is the part of Seconds that the ranking needs: the first training, and the weighing of its votes.
 	TrainingSeconds float64 `json:"training_seconds"`
-	// History's curve follows the loss, and the agents' mean reciprocal rank on validation triplets.
-	pipeline.History
 	// Weights holds the weights of the agents and the votes, for each slot that votes were found to help.
 	Weights []Weight `json:"weights,omitempty"`
 	// Calibration defines the confidence, and Reliability measures it on the ScoredOn set and its corruptions or,
@@ -73,8 +68,6 @@ type Record struct {
 	Examples []Example `json:"examples,omitempty"`
 	// Rules is nil without an ontology.
 	Rules *Rules `json:"rules,omitempty"`
-	// Notes are things that the user should know, such as an overlap between the sets.
-	Notes []string `json:"notes,omitempty"`
 }
 
 // Example is a triplet with its confidence, and the evidence for its object.
@@ -163,8 +156,8 @@ func (r *Run) Save(dir string, o escell.SaveOptions) error {
 
 // Open reads a run folder.
 func Open(dir string) (*Run, error) {
-	run := new(Run)
-	sender, receiver, err := pipeline.Open(dir, Kind, "train", &run.Record)
+	r := new(Run)
+	sender, receiver, err := run.Open(dir, Kind, "triplets train", &r.Record)
 	if err != nil {
 		return nil, err
 	}
@@ -172,10 +165,10 @@ func Open(dir string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := run.restore(sender, receiver, data); err != nil {
+	if err := r.restore(sender, receiver, data); err != nil {
 		return nil, fmt.Errorf("%s is damaged, or mixes the files of different runs: %w", dir, err)
 	}
-	return run, nil
+	return r, nil
 }
 
 func (r *Run) restore(sender, receiver export.Model, data []byte) error {

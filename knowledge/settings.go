@@ -6,14 +6,14 @@ import (
 	"maps"
 	"math"
 
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/settings"
-	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk"
 )
 
 // Settings decides the result of a training. What a user leaves unsaid follows from the size of the data.
 type Settings struct {
-	pipeline.Parts
+	run.Common
 	Dimension    int      `json:"dimension" help:"how many numbers make a term's vector and a message"`
 	TestFraction float64  `json:"test_fraction" help:"the share of the triplets that is held out for the reported figures when no test set is given"`
 	Side         []string `json:"side" help:"the side columns that describe a slot, as gene or gene=variation; found from the data unless given; none for none"`
@@ -61,8 +61,8 @@ func defaults(sender string, of size) Settings {
 	s := Settings{
 		Dimension: dimension, Votes: true, Compare: true,
 		// Where few are held out of many, a second training would gain little.
-		Refit: !of.validated && of.triplets <= 19*maxValidation || of.byFindings,
-		Parts: pipeline.Named("completion", "complex", "product", sdk.Training{Optimizer: "adagrad", Rate: 0.2, Schedule: "cosine", Checks: 10}),
+		Refit:  !of.validated && of.triplets <= 19*maxValidation || of.byFindings,
+		Common: run.Defaults("completion", "complex", "product", sdk.Training{Optimizer: "adagrad", Rate: 0.2, Schedule: "cosine", Checks: 10}),
 	}
 	maps.Copy(s.Game, sdk.Part{"batch": batch, "epochs": epochs, "predicates": predicates, "forget": forget})
 	switch sender {
@@ -77,14 +77,12 @@ func defaults(sender string, of size) Settings {
 	return s
 }
 
-// configure lays a user's changes, as they come from a TOML file, over the defaults for a size.
-func configure(changes map[string]any, of size) (Settings, error) {
-	changes = settings.Spell(changes)
-	s := defaults(settings.PartName(changes, "sender"), of)
-	if name := settings.PartName(changes, "game"); name != "" && name != s.Game.Name() {
-		s.Game = sdk.Part{}
-	}
-	s, err := settings.Apply(s, changes)
+// configure lays a user's overrides, as they come from a TOML file, over the defaults for a size.
+func configure(overrides map[string]any, of size) (Settings, error) {
+	overrides = settings.Normalise(overrides)
+	s := defaults(settings.PartName(overrides, "sender"), of)
+	settings.ResetPart(&s.Game, overrides, "game")
+	s, err := settings.Apply(s, overrides)
 	if err != nil {
 		return s, err
 	}
@@ -93,14 +91,11 @@ func configure(changes map[string]any, of size) (Settings, error) {
 	if s.Dimension < 2 || s.Dimension > maxDimension {
 		err = errors.Join(err, fmt.Errorf("dimension is %d and must be from 2 to %d", s.Dimension, maxDimension))
 	}
-	if !(s.TestFraction >= 0 && s.TestFraction < 1) {
-		err = errors.Join(err, fmt.Errorf("the test fraction is %v and must be at least 0 and below 1", s.TestFraction))
-	}
-	return s, err
+	return s, errors.Join(err, run.CheckFraction(s.TestFraction))
 }
 
-// CheckSettings returns an error if changes to the [Settings] have an unknown key or a value out of range.
-func CheckSettings(changes map[string]any) error {
-	_, err := configure(changes, size{})
+// CheckSettings returns an error if overrides to the [Settings] have an unknown key or a value out of range.
+func CheckSettings(overrides map[string]any) error {
+	_, err := configure(overrides, size{})
 	return err
 }

@@ -1,10 +1,6 @@
 package knowledge
 
-import (
-	"maps"
-
-	"github.com/escell/escell/internal/settings"
-)
+import "github.com/escell/escell/internal/settings"
 
 // Sources names the files of a training other than its training set. A settings file holds them under "files".
 type Sources struct {
@@ -16,27 +12,16 @@ type Sources struct {
 	Columns    []string `json:"columns" help:"the columns of the three slots"`
 }
 
-// SplitSources parts the settings under "files" from those of the training. One file may be given without a list.
-func SplitSources(changes map[string]any) (Sources, map[string]any, error) {
-	type section struct {
-		Files Sources `json:"files"`
-	}
-	rest, files := maps.Clone(changes), map[string]any{}
-	if value, ok := rest["files"]; ok {
-		if table, ok := value.(map[string]any); ok {
-			table = maps.Clone(table)
-			for key, path := range table {
-				if path, single := path.(string); single {
-					table[key] = []string{path}
-				}
-			}
-			value = table
+// SplitSources separates the settings under "files" from those of the training. One file may be given without a list.
+func SplitSources(overrides map[string]any) (Sources, map[string]any, error) {
+	overrides = settings.Normalise(overrides)
+	files, _ := overrides["files"].(map[string]any)
+	for key, path := range files {
+		if path, single := path.(string); single {
+			files[key] = []string{path}
 		}
-		files["files"] = value
-		delete(rest, "files")
 	}
-	read, err := settings.Apply(section{}, files)
-	return read.Files, rest, err
+	return settings.Cut[Sources](overrides, "files")
 }
 
 // Over returns the sources, with those of base where it has none.

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/checkpoint"
 	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk"
@@ -17,141 +19,173 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Train learns a model of some triplets. Changes are the [Settings] that differ from the defaults, as they come
+// Train learns a model of some triplets. Overrides are the [Settings] that differ from the defaults, as they come
 // from a TOML file, and may be nil. The data is only read.
-func Train(ctx context.Context, data Data, changes map[string]any, o escell.Options) (*Run, error) {
+func Train(ctx context.Context, data Data, overrides map[string]any, o escell.Options) (*Run, error) {
 	started := time.Now()
-	c, job, spelled, saved, err := begin(data, changes, o)
-	if _, given := changes["group"]; err != nil && o.Resume && !given {
-		// The checkpoint may be of a split by single rows, which was once the only kind.
-		var singleErr error
-		if c, job, spelled, saved, singleErr = begin(data, settings.Merge(changes, map[string]any{"group": "none"}), o); singleErr == nil {
-			err = nil
+	p := &pipeline{data: data, overrides: overrides, threads: o.Threads}
+	err := run.Train(ctx, p, o)
+	if _, given := overrides["group"]; errors.Is(err, checkpoint.ErrChanged) && !given {
+		// A checkpoint of format 1 is of a split by single rows.
+		p.overrides = settings.Merge(overrides, map[string]any{"group": "none"})
+		if singleErr := run.Train(ctx, p, o); !errors.Is(singleErr, checkpoint.ErrChanged) {
+			err = singleErr
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	run, err := c.fit(ctx, saved, "training", nil, o)
-	if err == nil {
-		err = run.record(ctx, c)
+	p.result.Record.Seconds = time.Since(started).Seconds()
+	return p.result, nil
+}
+
+// pipeline is one run of completion. It is a [run.Kind].
+type pipeline struct {
+	data      Data
+	overrides map[string]any
+	threads   int
+	// trial is the data as it was split. Whole, for a refit, has the validation triplets among those of training.
+	trial, whole *dataset
+	result       *Run
+}
+
+// Split holds out the triplets that the user has not.
+func (p *pipeline) Split(ctx context.Context) (plan run.Plan, err error) {
+	c, err := prepare(p.data, p.overrides)
+	if err != nil {
+		return plan, err
 	}
-	if err == nil && c.rules != nil {
+	p.trial = c
+	plan = run.Plan{
+		Settings: &c.settings, Parts: run.PartsOf(&c.settings.Common), Trial: c.job(ctx, p.threads), Observe: addMRR,
+		Digests: func() map[string]string {
+			return map[string]string{"the training set": digest(c.facts), "the validation set": digest(c.Validation), "the ontology": ontologyDigest(c.Ontology)}
+		},
+	}
+	if !c.settings.Refit || c.Validation.Len() == 0 {
+		return plan, nil
+	}
+	all := Data{Training: triplets.Join(c.Training, c.Validation), Validation: new(triplets.Set), Test: c.Test, Ontology: p.data.Ontology}
+	if p.whole, err = newDataset(all, c.settings); err != nil {
+		return plan, err
+	}
+	plan.Refit = new(p.whole.job(ctx, p.threads))
+	return plan, nil
+}
+
+func addMRR(check *run.Check, point sdk.Point, _ *sdk.Agents) error {
+	if point.Validation != nil {
+		check.Figures = map[string]float64{"mrr": *point.Validation}
+		maps.Copy(check.Figures, point.Figures)
+	}
+	return nil
+}
+
+// Evaluate weighs the votes and calibrates the confidence on the validation triplets, and ranks the held-out ones.
+func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
+	c := p.trial
+	r, err := c.calibratedRun(ctx, fit.Trial, fit.TrialTime, p.threads)
+	if err != nil {
+		return err
+	}
+	p.result, r.Record.Header = r, fit.Header(Kind, fit.Trial)
+	if err := r.record(ctx, c); err != nil {
+		return err
+	}
+	r.Record.Notes = append(r.Record.Notes, c.notes...)
+	if c.rules != nil {
 		held, _ := c.heldOut()
-		c.rules.With, err = run.cost(ctx, run, held)
+		if c.rules.With, err = r.cost(ctx, r, held); err != nil {
+			return err
+		}
 	}
-	if err == nil && c.rules != nil && c.settings.Compare {
-		c.rules.Without, err = c.withoutRules(ctx, run, changes, saved, o)
+	if c.rules != nil && c.settings.Compare {
+		if c.rules.Without, err = p.withoutRules(ctx, fit); err != nil {
+			return err
+		}
 	}
-	if err == nil && c.settings.Refit && c.Validation.Len() > 0 {
-		run, err = c.refit(ctx, run, data.Ontology, saved, o)
+	if !fit.Refitted() {
+		return nil
 	}
-	if err != nil {
-		return nil, errors.Join(err, saved.Flush())
-	}
-	run.Record.Settings, run.Record.Seconds, run.Record.Plugins = spelled, time.Since(started).Seconds(), job.Origins()
-	return run, nil
+	return p.keepRefit(ctx, fit.Kept)
 }
 
-// begin prepares the data and the job, and opens their checkpoint.
-func begin(data Data, changes map[string]any, o escell.Options) (c *dataset, job sdk.Job, spelled Settings, saved *checkpoint.File, err error) {
-	if c, err = newDataset(data, changes); err != nil {
-		return nil, job, spelled, nil, err
-	}
-	if job, spelled, err = c.job(o); err != nil {
-		return nil, job, spelled, nil, err
-	}
-	identity := spelled
-	identity.Group = "" // The digests of the sets cover it.
-	saved, err = checkpoint.For(o.Checkpoint, o.Resume, checkpoint.Identity{Job: job, Settings: identity, Data: func() map[string]string {
-		return map[string]string{"the training set": digest(c.facts), "the validation set": digest(c.Validation), "the ontology": ontologyDigest(c.Ontology)}
-	}})
-	return c, job, spelled, saved, err
-}
-
-// fit trains the agents and builds a run around them. If earlier is not nil, the run takes its votes' weights and its
-// calibration from that record.
-func (c *dataset) fit(ctx context.Context, saved *checkpoint.File, stage string, earlier *Record, o escell.Options) (*Run, error) {
+// calibratedRun builds a run around agents that took some time to train, and fits its votes and its confidence.
+func (c *dataset) calibratedRun(ctx context.Context, result *sdk.Result, took time.Duration, threads int) (*Run, error) {
 	started := time.Now()
-	job, _, err := c.job(o)
+	r, err := c.newRun(ctx, result, nil, threads)
 	if err != nil {
 		return nil, err
 	}
-	if c.Validation.Len() > 0 {
-		job.Validate = c.validator(ctx, o.Threads)
-	}
-	result, err := saved.Train(ctx, stage, job)
-	if err != nil {
-		return nil, err
-	}
-	run, err := c.newRun(ctx, result, earlier, o.Threads)
-	if err != nil || earlier != nil {
-		return run, err
-	}
-	run.Record.TrainingSeconds = time.Since(started).Seconds()
-	return run, run.calibrate(ctx, c)
+	r.Record.TrainingSeconds = (took + time.Since(started)).Seconds()
+	return r, r.calibrate(ctx, c)
 }
 
-// refit trains again, on the validation triplets too, with all the choices of the first run. No validation triplet is
-// then left, so the first run's record stays, except for the ranks of any test triplets.
-func (c *dataset) refit(ctx context.Context, first *Run, ontology *triplets.Ontology, saved *checkpoint.File, o escell.Options) (*Run, error) {
-	data := Data{Training: triplets.Join(c.Training, c.Validation), Validation: new(triplets.Set), Test: c.Test, Ontology: ontology}
-	whole, err := newDataset(data, map[string]any{"side": c.settings.Side, "seed": c.settings.Seed})
-	if err != nil {
-		return nil, err
-	}
-	whole.settings = c.settings
-	run, err := whole.fit(ctx, saved, "refit", &first.Record, o)
+// keepRefit puts the refitted agents in the result, with all the choices of the trial. No validation triplet is left
+// to score them on, so the trial's record stays, except for the ranks of any test triplets.
+func (p *pipeline) keepRefit(ctx context.Context, kept *sdk.Result) error {
+	r, err := p.whole.newRun(ctx, kept, &p.result.Record, p.threads)
 	if err == nil {
-		err = run.checkExports()
+		err = r.checkExports()
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	run.Record = first.Record
-	note := fmt.Sprintf("The saved model then learned from the %d validation triplets too. The figures are from before that", c.Validation.Len())
-	if c.Test.Len() > 0 {
+	r.Record, p.result = p.result.Record, r
+	note := fmt.Sprintf("The saved model then learned from the %d validation triplets too. The figures are from before that", p.trial.Validation.Len())
+	if p.trial.Test.Len() > 0 {
 		note += ", except the test ranks"
-		run.Record.Metrics, err = run.Evaluate(ctx, c.Test)
+		r.Record.Metrics, err = r.Evaluate(ctx, p.trial.Test)
 	}
-	run.Record.Notes = append(run.Record.Notes, note+".")
-	return run, err
+	r.Record.Notes = append(r.Record.Notes, note+".")
+	return err
 }
 
 // withoutRules trains on the same triplets with no ontology, and measures that model by the run's rules.
-func (c *dataset) withoutRules(ctx context.Context, run *Run, changes map[string]any, saved *checkpoint.File, o escell.Options) (*Cost, error) {
-	data := c.Data
+func (p *pipeline) withoutRules(ctx context.Context, fit *run.Fit) (*Cost, error) {
+	data := p.trial.Data
 	data.Ontology = nil
-	plain, err := newDataset(data, changes)
+	plain, err := prepare(data, p.overrides)
 	if err != nil {
 		return nil, err
 	}
-	other, err := plain.fit(ctx, saved, "without rules", nil, o)
+	started := time.Now()
+	result, err := fit.Baseline(ctx, "without rules", run.PartsOf(&plain.settings.Common), plain.job(ctx, p.threads))
 	if err != nil {
 		return nil, err
 	}
-	held, _ := c.heldOut()
-	cost, err := run.cost(ctx, other, held)
+	other, err := plain.calibratedRun(ctx, result, time.Since(started), p.threads)
+	if err != nil {
+		return nil, err
+	}
+	held, _ := p.trial.heldOut()
+	cost, err := p.result.cost(ctx, other, held)
 	return &cost, err
 }
 
 // NewJob returns the job that Train would run, with the vocabulary that numbers its names. It serves those who
 // play the completion game with other agents or over another channel.
-func NewJob(data Data, changes map[string]any, o escell.Options) (sdk.Job, *triplets.Vocabulary, error) {
-	c, err := newDataset(data, changes)
+func NewJob(data Data, overrides map[string]any, o escell.Options) (sdk.Job, *triplets.Vocabulary, error) {
+	c, err := prepare(data, overrides)
 	if err != nil {
 		return sdk.Job{}, nil, err
 	}
-	job, _, err := c.job(o)
+	job, err := run.PartsOf(&c.settings.Common).Build(c.plainJob(), o)
 	return job, c.vocabulary, err
 }
 
-// job builds the parts that the settings name. It leaves the settings as they were asked for, since an agent from
-// a file is spelled out without its path.
-func (c *dataset) job(o escell.Options) (job sdk.Job, spelled Settings, err error) {
-	spelled = c.settings
-	job, err = spelled.Complete(sdk.Job{World: c.world(), Channel: sdk.Channel{Kind: sdk.Continuous}}, o)
-	return job, spelled, err
+// plainJob returns the job without its parts and its validation.
+func (c *dataset) plainJob() sdk.Job {
+	return sdk.Job{World: c.world(), Channel: sdk.Channel{Kind: sdk.Continuous}, Seed: c.settings.Seed}
+}
+
+// job is plainJob with the validation, if there are triplets for it.
+func (c *dataset) job(ctx context.Context, threads int) sdk.Job {
+	job := c.plainJob()
+	if c.Validation.Len() > 0 {
+		job.Validate = c.validator(ctx, threads)
+	}
+	return job
 }
 
 // validator returns the function that gives the agents' own mean reciprocal rank on some of the validation triplets.

@@ -22,7 +22,7 @@ func newEntry(check escell.Check) (Entry, error) {
 	}
 	entry := Entry{"step": float64(check.Step), "loss": check.Loss, "time": float64(time.Now().UnixMilli()) / 1000}
 	for name, value := range scores {
-		if number, ok := value.(float64); ok && name != "cells" && name != "candidates" {
+		if number, ok := value.(float64); ok && check.Played != nil && name != "cells" && name != "candidates" {
 			entry[name] = number
 		}
 	}

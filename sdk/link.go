@@ -62,7 +62,7 @@ func (l *linker) link(part string, f *ops.Function, args ...*ops.Node) *ops.Node
 		})
 	}
 	if err != nil {
-		return ops.Fail(err)
+		return ops.Fail(err).From(ops.SourceAt("")) // The error already names the author's line.
 	}
 	return chosen[0]
 }

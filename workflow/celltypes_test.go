@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/phenotypes"
 )
 
@@ -59,10 +60,10 @@ func TestToLabelCopiesWholeRows(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "symbols.csv"), []byte("id,symbol\n\"a\n\"\"b\",0\n"+long+",1\nd,2\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := writeToLabel(dir, &phenotypes.Findings{WorthLabelling: []int32{2, 0}}); err != nil {
+	got, err := runfolder.ToLabelText(dir, []int32{2, 0})
+	if err != nil {
 		t.Fatal(err)
 	}
-	got, _ := os.ReadFile(filepath.Join(dir, "to-label.csv"))
 	if want := "rank,table_row,id,symbol\n1,3,d,2\n2,1,\"a\n\"\"b\",0\n"; string(got) != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

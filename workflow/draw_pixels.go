@@ -35,11 +35,8 @@ func showSet(scene *overlay.Scene, model *escell.Model, set *patches.Set) error 
 	return nil
 }
 
-// draw writes the pictures of a run on a slide into its folder. It does nothing for a run on tables.
-func (l *listing) draw(ctx context.Context, dir string, run *escell.Run, t Training) error {
-	if l == nil {
-		return nil
-	}
+// draw writes the pictures of a run on a slide into its folder.
+func (l *patchTable) draw(ctx context.Context, dir string, run *escell.Run, t Training) error {
 	scene := &overlay.Scene{Image: t.Slide.Image, Title: t.Title, Symbols: vocabulary(run)}
 	if err := showSet(scene, run.WithThreads(t.Options.Threads), l.Set); err != nil {
 		return err

@@ -4,11 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
@@ -29,7 +27,7 @@ type Encoding struct {
 	// Slide, in place of Paths, is for a model that looks at pixels. The other columns are then each cell's id and place.
 	Slide *Slide
 
-	pixels  *listing
+	pixels  *patchTable
 	trained *trainedRows
 }
 
@@ -50,28 +48,17 @@ func Encode(ctx context.Context, modelPath string, e Encoding) (int, error) {
 		if err := atomicfile.Distinct(e.Out, e.Slide.files()...); err != nil {
 			return 0, err
 		}
-		if e.pixels, err = e.Slide.listFor(ctx, model, patches.Options{Threads: e.Table.Threads}, e.staining()); err != nil {
+		set, err := e.Slide.Patches(ctx, model, patches.Options{Threads: e.Table.Threads}, e.staining())
+		if err != nil {
 			return 0, err
 		}
+		e.pixels, e.AsIs, e.AnyScale = &patchTable{set}, true, true
 		defer e.pixels.close()
-		e.Paths, e.AsIs, e.AnyScale = []string{e.pixels.path}, true, true
+		e.Paths, e.Table = e.pixels.asTable(e.Table)
 	case model.Patch != nil:
 		return 0, errNeedsImage
-	case cores.Count(e.Table.Threads) > 1:
-		var warming sync.WaitGroup
-		warming.Go(func() { warm(model) })
-		defer warming.Wait()
 	}
 	return annotate(ctx, model, e)
-}
-
-// warm has a model compile itself, which for a small table takes as long as opening it. Any error comes again.
-func warm(model *escell.Model) {
-	const tile = 256
-	blank := make([]float32, tile*model.Width())
-	_, _ = model.Name(blank)
-	_, _ = model.Novelty(blank)
-	_ = model.CheckScale(nil)
 }
 
 // ModelFiles checks that a run folder or an ONNX file loads, and returns the files that its symbols depend on.

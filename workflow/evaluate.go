@@ -38,10 +38,11 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 	if e.Slide == nil {
 		table, err = readFor(ctx, run.Model, e.Paths, e.Table, e.staining())
 	} else {
-		var pixels *listing
-		if pixels, err = e.Slide.listFor(ctx, run.Model, patches.Options{MostTiles: mostTiles, Threads: e.Table.Threads}, e.staining()); err != nil {
+		var set *patches.Set
+		if set, err = e.Slide.Patches(ctx, run.Model, patches.Options{MostTiles: mostTiles, Threads: e.Table.Threads}, e.staining()); err != nil {
 			return scores, err
 		}
+		pixels := &patchTable{set}
 		defer pixels.close()
 		table, _, err = pixels.read(ctx, e.Table)
 	}

@@ -9,11 +9,16 @@ import (
 	"github.com/escell/escell/export/runtimes"
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/engine/ops"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/sendermodel"
+	"github.com/escell/escell/workflow/relations"
 )
 
 // Export writes the sender of a run as an ONNX file for one of [runtimes.Names].
 func Export(modelPath, out, runtime string) error {
+	if run.KindOf(modelPath) != "" {
+		return relations.Export(modelPath, out, runtime)
+	}
 	model, err := escell.Load(modelPath)
 	if err != nil {
 		return err

@@ -4,88 +4,108 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue/patches"
 )
 
-// input is the cells of a training, read and ready, with the settings that suit them.
+// input is the cells of a training, read and ready, with the settings that suit them. Whatever they come from is
+// read as a table: files, or a frame in memory.
 type input struct {
+	Training
 	table    *cells.Table
 	layout   *tables.Layout
 	settings escell.Settings
 	// options can read the tables again, even one that came from standard input.
 	options tables.Options
-	scratch []func() // each removes some temporary files
+	unspool func()
+	// pixels holds the patches of a slide.
+	pixels *patchTable
+	// addOwn, if set, writes the files that only this kind of input has.
+	addOwn func(dir string, run *escell.Run) error
 }
 
 func (in *input) close() {
-	for _, remove := range in.scratch {
-		remove()
+	in.pixels.close()
+	if in.unspool != nil {
+		in.unspool()
 	}
 }
 
-// open reads a training's cells. A slide or a world is first written out as a table, which becomes its Paths.
-// Close the input, even after an error.
-func (t *Training) open(ctx context.Context) (*input, error) {
-	in := new(input)
-	early, err := escell.Configure(nil, t.Changes)
-	if err != nil {
-		return in, err
-	}
-	if t.Slide != nil {
-		if err := t.cut(ctx, early.Patch); err != nil {
-			return in, err
-		}
-		in.scratch = append(in.scratch, t.pixels.close)
-	}
-	remove, err := t.makeWorld(early.World)
-	if in.scratch = append(in.scratch, remove); err != nil {
-		return in, err
-	}
+// open reads a training's cells, and resolves its settings. Close the input, even after an error.
+func (in *input) open(ctx context.Context, t Training) (err error) {
 	t.Table.Threads = t.Options.Threads
-	if in.options, remove, err = tables.Spool(t.Paths, t.Table); err != nil {
-		return in, err
-	}
-	in.scratch = append(in.scratch, remove)
-
-	if t.pixels != nil {
-		in.table, in.layout, err = t.pixels.read(ctx, in.options)
-	} else {
-		in.table, in.layout, err = tables.Read(ctx, t.Paths, in.options)
+	in.Training = t
+	switch {
+	case t.Slide != nil:
+		err = in.readSlide(ctx)
+	case len(t.Paths) == 0:
+		return in.readWorld(ctx)
+	default:
+		err = in.readTables(ctx)
 	}
 	if err == nil {
 		err = t.labelByTypes(ctx, in.table, in.layout)
 	}
 	if err != nil {
-		return in, err
+		return err
 	}
 	if t.Read != nil {
 		t.Read(in.table, in.layout)
 	}
 	in.settings, err = escell.Configure(in.table, t.Changes)
-	return in, err
+	return err
 }
 
-// cut has a training on a slide read the table of its cells.
-func (t *Training) cut(ctx context.Context, size int) error {
-	if len(t.Paths) > 0 {
+func (in *input) readTables(ctx context.Context) (err error) {
+	if in.options, in.unspool, err = tables.Spool(in.Paths, in.Table); err == nil {
+		in.table, in.layout, err = tables.Read(ctx, in.Paths, in.options)
+	}
+	return err
+}
+
+func (in *input) readSlide(ctx context.Context) error {
+	if len(in.Paths) > 0 {
 		return errors.New("train on tables or on an image, not on both")
 	}
-	img, err := t.Slide.chosen(t.Table)
+	size, _, sizeErr := settings.Cut[int](in.Changes, "patch")
+	img, err := in.Slide.chosen(in.Table)
+	if err = errors.Join(sizeErr, err); err != nil {
+		return err
+	}
+	set, err := patches.Cut(ctx, img, in.Slide.Mask, patches.Options{Size: size, MostTiles: mostTiles, Threads: in.Options.Threads})
 	if err != nil {
 		return err
 	}
-	set, err := patches.Cut(ctx, img, t.Slide.Mask, patches.Options{Size: size, MostTiles: mostTiles, Threads: t.Options.Threads})
-	if err != nil {
+	in.pixels = &patchTable{set}
+	in.Title, in.Picture = cmp.Or(in.Title, filepath.Base(img.Name)), cmp.Or(in.Picture, slidePicture)
+	in.addOwn = func(dir string, run *escell.Run) error { return in.pixels.draw(ctx, dir, run, in.Training) }
+	if in.options, in.unspool, err = tables.Spool(nil, in.Table); err != nil {
 		return err
 	}
-	if t.pixels, err = list(set); err != nil {
-		return err
+	in.Paths, in.options = in.pixels.asTable(in.options)
+	in.table, in.layout, err = in.pixels.read(ctx, in.options)
+	return err
+}
+
+// withFrame returns the paths and the options that read a table in memory.
+func withFrame(o tables.Options, name string, frame tables.Frame) ([]string, tables.Options) {
+	frames := map[string]tables.Frame{name: frame}
+	maps.Copy(frames, o.Frames)
+	o.Frames = frames
+	return []string{name}, o
+}
+
+// columnOf returns one feature of some cells.
+func columnOf(table *cells.Table, feature, first, rows int) tables.Values {
+	values := make([]float32, rows)
+	for i := range values {
+		values[i] = table.Row(first + i)[feature]
 	}
-	t.Paths, t.Title, t.Picture = []string{t.pixels.path}, cmp.Or(t.Title, filepath.Base(img.Name)), cmp.Or(t.Picture, slidePicture)
-	return nil
+	return tables.Values{Floats: values}
 }

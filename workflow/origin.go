@@ -11,6 +11,7 @@ import (
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells/tables"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // origin is what run.json keeps under "table".
@@ -28,14 +29,8 @@ func (t Training) origin(layout *tables.Layout) origin {
 	if o.Options.Labels != "" {
 		o.Options.Labels = filepath.Base(o.Options.Labels)
 	}
-	switch first := filepath.Base(t.Paths[0]); {
-	case o.Title != "":
-	case len(t.Paths) > 1:
-		o.Title = fmt.Sprintf("%s and %d more", first, len(t.Paths)-1)
-	case first == "-":
-		o.Title = "Standard input"
-	default:
-		o.Title = first
+	if o.Title == "" {
+		o.Title = training.Title(t.Paths)
 	}
 	return o
 }

@@ -6,52 +6,49 @@ import (
 	"slices"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/atomicfile"
-	"github.com/escell/escell/internal/config"
-	"github.com/escell/escell/internal/run/runfolder"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow/internal/report"
+	"github.com/escell/escell/workflow/internal/training"
+	"github.com/escell/escell/workflow/relations"
 )
 
-// Report draws a run's report again from its folder alone, and returns the report's path.
+// Report draws the report of a run of any kind again, from its folder alone, and returns the report's path.
 func Report(dir string) (string, error) {
-	run, err := escell.Open(dir)
+	if run.KindOf(dir) != "" {
+		return relations.Report(dir)
+	}
+	opened, err := escell.Open(dir)
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, runfolder.Report)
-	return path, writeReport(path, run)
+	return training.WriteReport(dir, reportOf(opened))
 }
 
-func writeReport(path string, run *escell.Run) error {
-	origin, err := originOf(run)
-	if err != nil {
-		return err
-	}
-	record := run.Record
-	page := report.Run{
-		Title: origin.Title, Simulated: origin.Simulated, Split: record.ScoredOn, GroupedBy: origin.Options.Group,
-		Training: record.Cells["training"], Validation: record.Cells["validation"], Test: record.Cells["test"],
-		Candidates: record.Metrics.Candidates, Vocabulary: len(run.Lexicon), Families: record.Families, Informed: record.Informed, Refitted: record.Refitted,
-		Samples: record.Samples, Replicates: record.Metrics.Samples, Corrections: record.Corrections,
-		Summary: record.Summary, Used: run.Features, Notes: slices.Concat(record.Notes, origin.Layout.Notes),
-	}
-	if page.Classifies = record.Classifies; run.Patch != nil {
-		page.Patch, page.Tiles = run.Patch.Size, run.Patch.Tiles
-	}
-	describeFindings(&page, run)
-	describeLanguage(&page, run)
-	for _, column := range origin.Layout.Columns {
-		if column.Role != tables.Feature {
-			page.Skipped = append(page.Skipped, report.Skipped{Name: column.Name, Reason: column.Reason})
+// reportOf returns the function that lays out the report of a run on cells.
+func reportOf(r *escell.Run) func(dir string) (report.Page, error) {
+	return func(dir string) (report.Page, error) {
+		origin, err := originOf(r)
+		if err != nil {
+			return report.Page{}, err
 		}
+		page := report.Run{
+			Record: r.Record, Lexicon: r.Lexicon, Length: r.Length, Used: r.Features,
+			Simulated: origin.Simulated, GroupedBy: origin.Options.Group,
+		}
+		page.Title, page.Notes = origin.Title, slices.Concat(r.Record.Notes, origin.Layout.Notes)
+		if r.Patch != nil {
+			page.Patch, page.Tiles = r.Patch.Size, r.Patch.Tiles
+		}
+		for _, column := range origin.Layout.Columns {
+			if column.Role != tables.Feature {
+				page.Skipped = append(page.Skipped, report.Skipped{Name: column.Name, Reason: column.Reason})
+			}
+		}
+		if origin.Picture != "" {
+			// The report does without a picture that has since been deleted.
+			page.Overlay, _ = os.ReadFile(filepath.Join(dir, filepath.Base(origin.Picture)))
+		}
+		return page.Page(), nil
 	}
-	if origin.Picture != "" {
-		// The report does without a picture that has since been deleted.
-		page.Overlay, _ = os.ReadFile(filepath.Join(filepath.Dir(path), filepath.Base(origin.Picture)))
-	}
-	if page.Settings, err = config.FormatTOML(record.Settings); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, page.Write)
 }

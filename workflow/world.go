@@ -1,12 +1,14 @@
 package workflow
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/escell/escell"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 )
 
@@ -16,44 +18,52 @@ const worldFile = "world.csv"
 // ErrNoTable is returned by a training that has neither a table nor a world.
 var ErrNoTable = errors.New("name a table of cells to train on, or settings with a world of attributes")
 
-// makeWorld writes the table of a world, if the settings have one, and has the training read it like any other.
-func (t *Training) makeWorld(world escell.World) (remove func(), err error) {
-	remove = func() {}
-	switch {
-	case world.Attributes == 0 && len(t.Paths) == 0:
-		return remove, ErrNoTable
-	case world.Attributes == 0:
-		return remove, nil
-	case len(t.Paths) > 0:
-		return remove, errors.New("a world of attributes brings its own items; leave out the table, or choose settings with no world")
+// readWorld takes the items from the settings' world of attributes.
+func (in *input) readWorld(ctx context.Context) (err error) {
+	if in.settings, err = escell.Configure(nil, in.Changes); err != nil {
+		return err
 	}
-	dir, err := os.MkdirTemp("", "escell-world-")
+	world := in.settings.World
+	if world == (escell.World{}) {
+		return ErrNoTable
+	}
+	items, err := world.Table()
 	if err != nil {
-		return remove, err
+		return err
 	}
-	t.Paths, t.Simulated = []string{filepath.Join(dir, worldFile)}, true
-	t.Read = nil // There is nothing to tell of how it was read.
-	t.Title = fmt.Sprintf("A world of %d attributes with %d values", world.Attributes, world.Values)
-	t.Table.Features, err = writeWorld(dir, world)
-	return func() { _ = os.RemoveAll(dir) }, err // It is only scratch.
+	frame := worldFrame(items)
+	in.Paths, in.Table = withFrame(in.Table, worldFile, frame)
+	in.Table.Features, in.Simulated = items.Features, true
+	in.Title = fmt.Sprintf("A world of %d attributes with %d values", world.Attributes, world.Values)
+	in.addOwn = func(dir string, _ *escell.Run) error {
+		columns := make([]tables.Values, len(frame.Columns))
+		for i := range columns {
+			columns[i] = frame.Values(i, 0, frame.Rows)
+		}
+		return tables.Write(filepath.Join(dir, worldFile), frame.Columns, func(w *tables.Writer) error { return w.Append(columns...) })
+	}
+	if err := in.readTables(ctx); err != nil {
+		return err
+	}
+	return in.labelByTypes(ctx, in.table, in.layout)
 }
 
-// writeWorld writes a world's table into a folder, if there is a world, and returns the names of its features.
-func writeWorld(dir string, world escell.World) ([]string, error) {
-	table, err := world.Table()
-	if err != nil || world.Attributes == 0 {
-		return nil, err
-	}
-	columns := make([]tables.Values, 1+len(table.Features))
-	for row := range table.Len() {
-		var name []byte
-		for f, x := range table.Row(row) {
-			if columns[1+f].Floats = append(columns[1+f].Floats, x); x == 1 {
-				name = fmt.Append(name, " ", table.Features[f])
-			}
+// worldFrame returns a world's items, each after the name of its combination.
+func worldFrame(items *cells.Table) tables.Frame {
+	return tables.Frame{Columns: append([]string{"combination"}, items.Features...), Rows: items.Len(), Values: func(column, first, rows int) tables.Values {
+		if column > 0 {
+			return columnOf(items, column-1, first, rows)
 		}
-		columns[0].Texts = append(columns[0].Texts, string(name[1:]))
-	}
-	return table.Features, tables.Write(filepath.Join(dir, worldFile), append([]string{"combination"}, table.Features...),
-		func(w *tables.Writer) error { return w.Append(columns...) })
+		names := make([]string, rows)
+		for i := range names {
+			var set []string
+			for feature, x := range items.Row(first + i) {
+				if x == 1 {
+					set = append(set, items.Features[feature])
+				}
+			}
+			names[i] = strings.Join(set, " ")
+		}
+		return tables.Values{Texts: names}
+	}}
 }

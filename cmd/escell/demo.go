@@ -13,6 +13,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/simulate"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/tissue/images"
@@ -34,7 +35,7 @@ func demoCommand() *cobra.Command {
 	f := addRunFlags(cmd, "escell-demo")
 	addPartFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := workflow.Ready(f.out, f.force, f.resume); err != nil {
+		if err := runfolder.Ready(f.out, f.force, f.resume); err != nil {
 			return err
 		}
 		scratch, err := os.MkdirTemp("", "escell-demo")

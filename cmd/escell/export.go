@@ -10,7 +10,6 @@ import (
 	"github.com/escell/escell/internal/output"
 	"github.com/escell/escell/internal/suggest"
 	"github.com/escell/escell/workflow"
-	"github.com/escell/escell/workflow/relations"
 )
 
 func exportCommand() *cobra.Command {
@@ -33,11 +32,7 @@ func exportCommand() *cobra.Command {
 		if !slices.Contains(names, *target) {
 			return usageError{suggest.Unknown("target", *target, names)}
 		}
-		export := workflow.Export
-		if relations.IsRun(args[0]) {
-			export = relations.Export
-		}
-		err := export(args[0], *out, *target)
+		err := workflow.Export(args[0], *out, *target)
 		if err == nil {
 			notef(cmd, "Wrote %s for %s", *out, *target)
 		}

@@ -2,12 +2,9 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/escell/escell"
-	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/knowledge/concepts"
 	"github.com/escell/escell/sdk/cells"
@@ -25,25 +22,7 @@ func trainsInto(cmd *cobra.Command, check func(map[string]any) error, train func
 	}
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		changes, err := f.changes(cmd, check)
-		if err != nil {
-			return err
-		}
-		registry, unload, err := loadParts(cmd)
-		if err != nil {
-			return err
-		}
-		defer unload()
-		show, done := showProgress(cmd)
-		o := escell.Options{Registry: registry, Threads: f.threads, Resume: f.resume, Progress: show}
-		defer watchEdits(cmd, f.out)()
-		printResult, err := train(paths, relations.Folder{Changes: changes, Out: f.out, Force: f.force, Options: o})
-		if done(); err != nil {
-			return f.interrupted(err)
-		}
-		printResult()
-		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s; open %s\n", f.out, filepath.Join(f.out, runfolder.Report))
-		return nil
+		return f.train(cmd, check, func(into relations.Folder) (func(), error) { return train(paths, into) })
 	}
 }
 
@@ -81,6 +60,7 @@ func tripletsAnalogyCommand() *cobra.Command {
 }
 
 func printRetrieval(cmd *cobra.Command, r analogy.Record) {
+	printNotes(cmd, r.Notes)
 	rows := [][]string{{fmt.Sprintf("Mean average precision on %d test items:", r.TestItems)}, {"", "triplets", "words", "direct", "analogy", "chance"}}
 	for i, s := range []analogy.Scores{r.Unseen, r.Seen} {
 		if len(s.Queries) > 0 {
@@ -131,6 +111,7 @@ func tripletsConceptsCommand() *cobra.Command {
 
 func printConcepts(cmd *cobra.Command, run *concepts.Run) {
 	r := run.Record
+	printNotes(cmd, r.Notes)
 	rows := [][]string{{fmt.Sprintf("%d entities fall into %d concepts, with %d relations between them.", r.Entities, len(r.Concepts), len(run.Relations))}}
 	if j := r.TypeScores; j != nil {
 		rows = append(rows, []string{fmt.Sprintf("Against the %d hidden types of %d entities:", j.Types, j.Typed)}, []string{"", "NMI", "adjusted Rand", "purity"})

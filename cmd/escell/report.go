@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell/workflow"
-	"github.com/escell/escell/workflow/relations"
 )
 
 func reportCommand() *cobra.Command {
@@ -16,11 +15,7 @@ func reportCommand() *cobra.Command {
 		Example: "  escell report run",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			draw := workflow.Report
-			if relations.IsRun(args[0]) {
-				draw = relations.Report
-			}
-			path, err := draw(args[0])
+			path, err := workflow.Report(args[0])
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), path)
 			}

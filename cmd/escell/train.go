@@ -3,16 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/config"
-	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow"
+	"github.com/escell/escell/workflow/relations"
 )
 
 func trainCommand() *cobra.Command {
@@ -58,38 +57,32 @@ func trainCommand() *cobra.Command {
 
 // train completes a training from the flags, runs it and prints its figures.
 func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Options, t workflow.Training) error {
-	changes, err := f.changes(cmd, workflow.CheckSettings)
-	if err != nil {
-		return err
-	}
-	if t.Table, t.Changes, err = config.SplitTable(changes); err != nil {
-		return err
-	}
-	registry, closePlugins, err := loadParts(cmd)
-	if err != nil {
-		return err
-	}
-	defer closePlugins()
-	show, done := showProgress(cmd)
-	t.Table, t.Out, t.Force = read(t.Table), f.out, f.force
-	t.Options = escell.Options{Registry: registry, Threads: f.threads, Resume: f.resume, Progress: show}
-	t.Read = func(table *cells.Table, layout *tables.Layout) { printLayout(cmd, table, layout) }
-	defer watchEdits(cmd, f.out)()
-	run, err := workflow.Train(cmd.Context(), t)
-	if done(); errors.Is(err, workflow.ErrNoTable) {
-		return usageError{err}
-	} else if err != nil {
-		return f.interrupted(err)
-	}
-	for _, note := range run.Record.Notes {
-		notef(cmd, "%s", note)
-	}
-	printCorrections(cmd, run.Record.Corrections)
-	printFigures(cmd, run.Record.Figures)
-	if tested := run.Record.Samples[run.Record.ScoredOn]; tested != nil {
+	return f.train(cmd, workflow.CheckSettings, func(into relations.Folder) (printResult func(), err error) {
+		if t.Table, t.Changes, err = config.SplitTable(into.Changes); err != nil {
+			return nil, err
+		}
+		t.Table, t.Out, t.Force, t.Options = read(t.Table), into.Out, into.Force, into.Options
+		t.Read = func(table *cells.Table, layout *tables.Layout) { printLayout(cmd, table, layout) }
+		run, err := workflow.Train(cmd.Context(), t)
+		if errors.Is(err, workflow.ErrNoTable) {
+			return nil, usageError{err}
+		}
+		return func() { printRun(cmd, run.Record, rowsOf(t.Slide == nil || t.Slide.Mask != nil)) }, err
+	})
+}
+
+func printRun(cmd *cobra.Command, r escell.Record, rows string) {
+	printNotes(cmd, r.Notes)
+	printCorrections(cmd, r.Corrections)
+	printFigures(cmd, r.Figures)
+	if tested := r.Samples[r.ScoredOn]; tested != nil {
 		fmt.Fprintf(cmd.OutOrStdout(), "Scored on samples that training never saw: %s\n", someOf(tested))
 	}
-	printScores(cmd, run.Record.Metrics, run.Record.ScoredOn+" "+rowsOf(t.Slide == nil || t.Slide.Mask != nil))
-	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s; open %s\n", f.out, filepath.Join(f.out, runfolder.Report))
-	return nil
+	printScores(cmd, r.Metrics, r.ScoredOn+" "+rows)
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		notef(cmd, "%s", note)
+	}
 }

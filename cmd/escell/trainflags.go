@@ -5,16 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/escell/escell"
 	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk"
-	"github.com/escell/escell/workflow"
+	"github.com/escell/escell/workflow/relations"
 )
 
 // runFlags holds the flags of every command that trains into a run folder.
@@ -25,7 +28,7 @@ type runFlags struct {
 	sets          []string
 }
 
-// settingFlags says which setting each flag changes.
+// settingFlags says which setting each flag overrides.
 var settingFlags = map[string]string{
 	"preset": "preset", "seed": "seed", "symbols": "symbols", "test-fraction": "test_fraction", "steps": "training.steps",
 	"as-is": "as_is", "patch": "patch", "game": "game.name", "sender": "sender.name", "receiver": "receiver.name",
@@ -63,9 +66,9 @@ func (n *threadCount) Set(text string) error {
 	return nil
 }
 
-// changes returns the settings of the file, with those of the flags on top. Check is given each layer alone,
+// overrides returns the settings of the file, with those of the flags on top. Check is given each layer alone,
 // so that an error names where the setting came from.
-func (f *runFlags) changes(cmd *cobra.Command, check func(map[string]any) error) (map[string]any, error) {
+func (f *runFlags) overrides(cmd *cobra.Command, check func(map[string]any) error) (map[string]any, error) {
 	var file map[string]any
 	if f.config != "" {
 		var err error
@@ -76,7 +79,7 @@ func (f *runFlags) changes(cmd *cobra.Command, check func(map[string]any) error)
 			return nil, fmt.Errorf("%s: %w", f.config, err)
 		}
 	}
-	flags, err := f.flagChanges(cmd)
+	flags, err := f.flagOverrides(cmd)
 	if err == nil {
 		err = check(flags)
 	}
@@ -86,17 +89,17 @@ func (f *runFlags) changes(cmd *cobra.Command, check func(map[string]any) error)
 	return settings.Overlay(file, flags), nil
 }
 
-func (f *runFlags) flagChanges(cmd *cobra.Command) (map[string]any, error) {
+func (f *runFlags) flagOverrides(cmd *cobra.Command) (map[string]any, error) {
 	if steps, _ := cmd.Flags().GetInt("steps"); cmd.Flags().Changed("steps") && steps < 1 {
 		return nil, errors.New("--steps must be at least 1")
 	}
-	changes := map[string]any{}
+	overrides := map[string]any{}
 	for _, set := range f.sets {
 		key, text, ok := strings.Cut(set, "=")
 		if !ok {
 			return nil, fmt.Errorf("--set %s: write it as setting=value", set)
 		}
-		changes = settings.Merge(changes, settings.Spell(map[string]any{key: parseValue(text)}))
+		overrides = settings.Merge(overrides, settings.Normalise(map[string]any{key: parseValue(text)}))
 	}
 	for name, key := range settingFlags {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
@@ -108,10 +111,10 @@ func (f *runFlags) flagChanges(cmd *cobra.Command) (map[string]any, error) {
 			default:
 				value = json.Number(flag.Value.String())
 			}
-			changes = settings.Merge(changes, settings.Spell(map[string]any{key: value}))
+			overrides = settings.Merge(overrides, settings.Normalise(map[string]any{key: value}))
 		}
 	}
-	return changes, nil
+	return overrides, nil
 }
 
 // parseValue reads a value as TOML does, and anything that is not TOML as a string.
@@ -123,11 +126,36 @@ func parseValue(text string) any {
 	return parsed.Value
 }
 
+// train runs a training of any kind with the settings, the plugins and the progress that the flags ask for. Work
+// returns the function that prints its result once the progress is off the screen.
+func (f *runFlags) train(cmd *cobra.Command, check func(map[string]any) error, work func(relations.Folder) (func(), error)) error {
+	overrides, err := f.overrides(cmd, check)
+	if err != nil {
+		return err
+	}
+	registry, unload, err := loadParts(cmd)
+	if err != nil {
+		return err
+	}
+	defer unload()
+	show, done := showProgress(cmd)
+	o := escell.Options{Registry: registry, Threads: f.threads, Resume: f.resume, Progress: show}
+	defer watchEdits(cmd, f.out)()
+	printResult, err := work(relations.Folder{Changes: overrides, Out: f.out, Force: f.force, Options: o})
+	done()
+	if err != nil {
+		return f.interrupted(err)
+	}
+	printResult()
+	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s; open %s\n", f.out, filepath.Join(f.out, runfolder.Report))
+	return nil
+}
+
 // interrupted adds the way on to the error of a training that was cut short.
 func (f *runFlags) interrupted(err error) error {
 	_, ofPlugin := errors.AsType[*sdk.PluginError](err)
-	if _, missing := os.Stat(workflow.Checkpoint(f.out)); missing == nil && (ofPlugin || errors.Is(err, errInterrupted)) {
-		return fmt.Errorf("%w; repeat the command with --resume to continue from %s", err, workflow.Checkpoint(f.out))
+	if _, missing := os.Stat(runfolder.Checkpoint(f.out)); missing == nil && (ofPlugin || errors.Is(err, errInterrupted)) {
+		return fmt.Errorf("%w; repeat the command with --resume to continue from %s", err, runfolder.Checkpoint(f.out))
 	}
 	return err
 }

@@ -31,8 +31,8 @@ func tripletsTrainCommand() *cobra.Command {
 	side := flags.StringSlice("side", nil, "`columns` that describe a slot, as gene or gene=variation, or none (default: found from the data)")
 	group := flags.String("group", "", "`column` whose rows of one value are held out together, or none (default: found from the data)")
 	flags.Float64("test-fraction", 0, "share of the triplets to hold out for the reported figures, without --test")
-	check := func(changes map[string]any) error {
-		_, rest, err := knowledge.SplitSources(changes)
+	check := func(overrides map[string]any) error {
+		_, rest, err := knowledge.SplitSources(overrides)
 		return errors.Join(err, knowledge.CheckSettings(rest))
 	}
 	trainsInto(cmd, check, func(paths []string, into relations.Folder) (show func(), err error) {
@@ -54,9 +54,7 @@ func tripletsTrainCommand() *cobra.Command {
 			return nil, err
 		}
 		return func() {
-			for _, note := range run.Record.Notes {
-				notef(cmd, "%s", note)
-			}
+			printNotes(cmd, run.Record.Notes)
 			if run.Record.ScoredOn == knowledge.ScoredOnNothing {
 				return
 			}

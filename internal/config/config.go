@@ -29,36 +29,27 @@ func ReadTOML(path string) (map[string]any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
-	changes := map[string]any{}
-	if err := toml.Unmarshal(data, &changes); err != nil {
+	overrides := map[string]any{}
+	if err := toml.Unmarshal(data, &overrides); err != nil {
 		if place, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, column := place.Position()
 			return nil, fmt.Errorf("%s, line %d, column %d: %w", path, line, column, err)
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	switch format, _ := changes["format"].(int64); {
+	switch format, _ := overrides["format"].(int64); {
 	case format > settingsFormat:
 		return nil, fmt.Errorf("%s: it is of format %d and this escell reads up to %d; update escell", path, format, settingsFormat)
-	case format < 1 && changes["format"] != nil:
+	case format < 1 && overrides["format"] != nil:
 		return nil, fmt.Errorf("%s: format is the file's version; write format = %d, or leave it out", path, settingsFormat)
 	}
-	delete(changes, "format")
-	return changes, nil
+	delete(overrides, "format")
+	return overrides, nil
 }
 
-// SplitTable parts the settings under "table", which say how to read the cells, from those of the training.
-func SplitTable(changes map[string]any) (tables.Options, map[string]any, error) {
-	type section struct {
-		Table tables.Options `json:"table"`
-	}
-	rest, table := settings.Spell(changes), map[string]any{}
-	if value, ok := rest["table"]; ok {
-		table["table"] = value
-		delete(rest, "table")
-	}
-	read, err := settings.Apply(section{}, table)
-	return read.Table, rest, err
+// SplitTable separates the settings under "table", which say how to read the cells, from those of the training.
+func SplitTable(overrides map[string]any) (tables.Options, map[string]any, error) {
+	return settings.Cut[tables.Options](overrides, "table")
 }
 
 // FormatTOML writes settings as a file that --config reads.

@@ -1,4 +1,3 @@
-// Package run gives a job the game, the sender and the receiver that settings name, whatever is being trained.
 package run
 
 import (
@@ -21,16 +20,25 @@ func Builtins() *sdk.Registry {
 	return registry
 }
 
-// Choose sets a job's parts, and spells out each one's settings in place. A nil registry means the built-in parts.
-func Choose(job *sdk.Job, registry *sdk.Registry, game, sender, receiver *sdk.Part) error {
+// Parts points to the settings that choose a job's parts and say how they train.
+type Parts struct {
+	Game, Sender, Receiver *sdk.Part
+	Training               *sdk.Training
+}
+
+// Build returns a job with the parts and the options, and fills in the settings' defaults in place.
+func (p Parts) Build(job sdk.Job, o Options) (sdk.Job, error) {
+	registry := o.Registry
 	if registry == nil {
 		registry = Builtins()
 	}
-	var gameErr, senderErr, receiverErr error
-	job.Game, *game, gameErr = registry.Game(*game)
-	job.Sender, *sender, senderErr = agent(*sender, registry.Sender)
-	job.Receiver, *receiver, receiverErr = agent(*receiver, registry.Receiver)
-	return errors.Join(gameErr, senderErr, receiverErr)
+	var errs [4]error
+	job.Game, *p.Game, errs[0] = registry.Game(*p.Game)
+	job.Sender, *p.Sender, errs[1] = agent(*p.Sender, registry.Sender)
+	job.Receiver, *p.Receiver, errs[2] = agent(*p.Receiver, registry.Receiver)
+	*p.Training, errs[3] = job.Population.Suit(*p.Training).Complete()
+	job.Training, job.Threads, job.Progress = *p.Training, o.Threads, o.Progress
+	return job, errors.Join(errs[:]...)
 }
 
 // agent returns a sender or a receiver from the registry, or from the ONNX file that its name is the path of.

@@ -3,15 +3,8 @@
 package settings
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
-
-	"github.com/escell/escell/internal/suggest"
 )
 
 // Field describes one setting.
@@ -37,61 +30,6 @@ func Describe(defaults any) []Field {
 		}
 	})
 	return fields
-}
-
-// Apply returns defaults with the changes made, and leaves the original alone. It refuses unknown names and wrong types.
-func Apply[T any](defaults T, changes map[string]any) (T, error) {
-	if err := known(reflect.ValueOf(defaults), changes, ""); err != nil || len(changes) == 0 {
-		return defaults, err
-	}
-	// Decoding writes into the maps and slices that it finds, so the copy must first be given its own.
-	changed := defaults
-	if pointer := reflect.ValueOf(&changed).Elem(); pointer.Kind() == reflect.Pointer && !pointer.IsNil() {
-		pointer.Set(reflect.New(pointer.Type().Elem()))
-		pointer.Elem().Set(reflect.ValueOf(defaults).Elem())
-	}
-	forget(reflect.ValueOf(&changed).Elem())
-	for _, layer := range []any{defaults, changes} {
-		text, err := json.Marshal(layer)
-		if err == nil {
-			err = json.Unmarshal(text, &changed)
-		}
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return defaults, fmt.Errorf("the setting %q must be of type %s, and is a %s", wrong.Field, typeName(wrong.Type), wrong.Value)
-		} else if err != nil {
-			return defaults, fmt.Errorf("a setting is not a plain, finite value: %w", err)
-		}
-	}
-	return changed, nil
-}
-
-func forget(v reflect.Value) {
-	each(v, func(_ string, _ reflect.StructField, value reflect.Value) {
-		if value.Kind() == reflect.Struct {
-			forget(value)
-		} else {
-			value.SetZero()
-		}
-	})
-}
-
-func known(v reflect.Value, changes map[string]any, prefix string) error {
-	fields := map[string]reflect.Value{}
-	each(v, func(name string, _ reflect.StructField, value reflect.Value) { fields[prefix+name] = value })
-	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		field, ok := fields[prefix+name]
-		if !ok {
-			var names []string
-			for _, described := range Describe(v.Interface()) {
-				names = append(names, prefix+described.Name)
-			}
-			errs = append(errs, suggest.Unknown("setting", prefix+name, names))
-		} else if table, ok := changes[name].(map[string]any); ok && field.Kind() == reflect.Struct {
-			errs = append(errs, known(field, table, prefix+name+"."))
-		}
-	}
-	return errors.Join(errs...)
 }
 
 // each visits the settings of a struct, those of embedded structs included.

@@ -30,14 +30,14 @@ func TestApplyLeavesTheDefaultsAlone(t *testing.T) {
 }
 
 func TestApplyRefuses(t *testing.T) {
-	for want, changes := range map[string]map[string]any{
+	for want, overrides := range map[string]map[string]any{
 		`no setting "inner.rte"; the nearest are "inner.rate"`: {"inner": map[string]any{"rte": 1}},
 		`no setting "rate"; the nearest are "inner.rate"`:      {"rate": 1},
 		`"inner.rate" must be of type number`:                  {"inner": map[string]any{"rate": "fast"}},
 		`"widths" must be of type list of integer`:             {"widths": 3},
 	} {
-		if _, err := Apply(defaults(), changes); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%v: got %v; want %s", changes, err, want)
+		if _, err := Apply(defaults(), overrides); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v; want %s", overrides, err, want)
 		}
 	}
 }

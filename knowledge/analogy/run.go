@@ -6,8 +6,8 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/runfolder"
-	"github.com/escell/escell/knowledge/internal/pipeline"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -33,9 +33,7 @@ type Run struct {
 
 // Record is the content of run.json.
 type Record struct {
-	Format   int      `json:"format"`
-	Kind     string   `json:"kind"`
-	Title    string   `json:"title,omitempty"`
+	run.Header
 	Settings Settings `json:"settings"`
 	// Pairs is set when the items are pairs of cells.
 	Pairs *Pairing `json:"pairs,omitempty"`
@@ -48,7 +46,6 @@ type Record struct {
 	// Unseen scores the triplets that training never saw, and Seen some that it did. Both rank the test items.
 	Unseen Scores `json:"unseen"`
 	Seen   Scores `json:"seen"`
-	pipeline.History
 }
 
 // Features names an item's features, in the order in which the run takes them.
@@ -63,7 +60,7 @@ func (r *Run) Save(dir string, o escell.SaveOptions) error {
 func Open(dir string) (*Run, error) {
 	r := new(Run)
 	var err error
-	if r.sender, r.receiver, err = pipeline.Open(dir, Kind, "analogy", &r.Record); err != nil {
+	if r.sender, r.receiver, err = run.Open(dir, Kind, "triplets analogy", &r.Record); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(runfolder.ReadMetadata(r.sender, map[string]any{keyLexicon: &r.vocabulary}),

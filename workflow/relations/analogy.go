@@ -8,12 +8,14 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/escell/escell"
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/triplets"
 	"github.com/escell/escell/sdk/triplets/tripletfile"
 	"github.com/escell/escell/sdk/triplets/wordvectors"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // Retrieval describes one training of a retrieval model.
@@ -30,17 +32,33 @@ type Retrieval struct {
 }
 
 // TrainAnalogy reads the files, trains, and writes the run folder with its report.
-func TrainAnalogy(ctx context.Context, job Retrieval) (*analogy.Run, error) {
-	if err := errors.Join(analogy.CheckSettings(job.Changes), job.prepare()); err != nil {
+func TrainAnalogy(ctx context.Context, job Retrieval) (run *analogy.Run, err error) {
+	if err := analogy.CheckSettings(job.Changes); err != nil {
 		return nil, err
 	}
+	err = training.Folder(job.Folder).Run(append([]string{job.Vectors}, job.Paths...), nil, func(o escell.Options) (result training.Result, err error) {
+		data, err := job.readData(ctx)
+		if err != nil {
+			return result, err
+		}
+		if run, err = analogy.Train(ctx, data, job.Changes, o); err != nil {
+			return result, err
+		}
+		run.Record.Title = training.Title(job.Paths)
+		queries := slices.Concat(run.Record.Unseen.Queries, run.Record.Seen.Queries)
+		return training.Result{Save: run.Save, Report: fromRecord(analogyPage), Interactions: jsonLines(queries)}, nil
+	})
+	return run, err
+}
+
+func (job Retrieval) readData(ctx context.Context) (analogy.Data, error) {
 	read := job.readItems
 	if job.Table.Label != "" || job.Table.Labels != "" {
 		read = job.readPairs
 	}
 	data, err := read(ctx)
 	if err != nil {
-		return nil, err
+		return data, err
 	}
 	if job.Vectors != "" {
 		words := map[string]bool{}
@@ -53,15 +71,10 @@ func TrainAnalogy(ctx context.Context, job Retrieval) (*analogy.Run, error) {
 			}
 		}
 		if data.Vectors, err = wordvectors.Read(ctx, job.Vectors, names); err != nil {
-			return nil, err
+			return data, err
 		}
 	}
-	run, err := analogy.Train(ctx, data, job.Changes, job.Options)
-	if err != nil {
-		return nil, err
-	}
-	run.Record.Title = titleOf(job.Paths)
-	return run, job.finish(run.Save, analogyPage(run.Record), nil)
+	return data, nil
 }
 
 func (job Retrieval) readPairs(ctx context.Context) (analogy.Data, error) {
@@ -75,7 +88,7 @@ func (job Retrieval) readPairs(ctx context.Context) (analogy.Data, error) {
 	}
 	data, err := analogy.PairsOf(table, job.Touch)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", titleOf(job.Paths), err)
+		err = fmt.Errorf("%s: %w", training.Title(job.Paths), err)
 	}
 	return data, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/escell/escell/sdk/cells/spatial"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow/internal/report"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // Cohort names tables of cells with coordinates.
@@ -69,7 +70,7 @@ func (c Cohort) readLabels(ctx context.Context) (*cells.Table, error) {
 	}
 	at := slices.IndexFunc(layout.Columns, func(c tables.Column) bool { return c.Role == tables.Position })
 	if at < 0 {
-		return nil, fmt.Errorf("%s has no coordinates; it needs two columns such as x and y", titleOf(c.Paths))
+		return nil, fmt.Errorf("%s has no coordinates; it needs two columns such as x and y", training.Title(c.Paths))
 	}
 	table, _, err := tables.ReadFeatures(ctx, c.Paths, []string{layout.Columns[at].Name}, o)
 	if err == nil && c.Read != nil {
@@ -109,7 +110,7 @@ func Cells(ctx context.Context, job Relating) (*Related, error) {
 		r.Findings, err = r.Neighbours.Test(ctx, job.Test)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", titleOf(job.Paths), err)
+		return nil, fmt.Errorf("%s: %w", training.Title(job.Paths), err)
 	}
 	r.Found = slices.DeleteFunc(slices.Clone(r.Relations), func(r spatial.Relation) bool { return !r.Found })
 	type relation = spatial.Relation
@@ -124,7 +125,7 @@ func Cells(ctx context.Context, job Relating) (*Related, error) {
 	if err != nil || job.Report == "" {
 		return r, err
 	}
-	return r, atomicfile.Write(job.Report, r.page(titleOf(job.Paths)).Write)
+	return r, atomicfile.Write(job.Report, r.page(training.Title(job.Paths)).Write)
 }
 
 func (r *Related) page(title string) report.Page {

@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/escell/escell"
 	"github.com/escell/escell/knowledge/concepts"
 	"github.com/escell/escell/sdk/triplets/tripletfile"
 	"github.com/escell/escell/workflow/internal/report"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // The further files of a run of concepts.
@@ -29,29 +31,36 @@ type Discovery struct {
 }
 
 // TrainConcepts reads the files, trains, and writes the run folder with concepts.csv, relations.csv and a report.
-func TrainConcepts(ctx context.Context, job Discovery) (*concepts.Run, error) {
-	if err := errors.Join(concepts.CheckSettings(job.Changes), job.prepare(append([]string{job.Types}, job.Paths...)...)); err != nil {
+func TrainConcepts(ctx context.Context, job Discovery) (run *concepts.Run, err error) {
+	if err := concepts.CheckSettings(job.Changes); err != nil {
 		return nil, err
 	}
-	set, _, err := tripletfile.ReadAll(ctx, job.Paths, job.Read)
-	if err != nil {
-		return nil, err
-	}
-	var types [][2]string
-	if job.Types != "" {
-		if types, err = tripletfile.ReadTypes(ctx, job.Types); err != nil {
-			return nil, err
+	inputs, outputs := append([]string{job.Types}, job.Paths...), []string{membersFile, relationsFile}
+	err = training.Folder(job.Folder).Run(inputs, outputs, func(o escell.Options) (result training.Result, err error) {
+		var data concepts.Data
+		data.Triplets, _, err = tripletfile.ReadAll(ctx, job.Paths, job.Read)
+		if err == nil && job.Types != "" {
+			data.Types, err = tripletfile.ReadTypes(ctx, job.Types)
 		}
-	}
-	run, err := concepts.Train(ctx, concepts.Data{Triplets: set, Types: types}, job.Changes, job.Options)
-	if errors.Is(err, concepts.ErrTypes) {
-		err = fmt.Errorf("%s: %w", job.Types, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	run.Record.Title = titleOf(job.Paths)
-	return run, job.finish(run.Save, conceptsPage(run.Record), func(dir string) error { return writeConcepts(dir, run) })
+		if err == nil {
+			run, err = concepts.Train(ctx, data, job.Changes, o)
+		}
+		if errors.Is(err, concepts.ErrTypes) {
+			err = fmt.Errorf("%s: %w", job.Types, err)
+		}
+		if err != nil {
+			return result, err
+		}
+		run.Record.Title = training.Title(job.Paths)
+		messages := each(run.Members, func(m concepts.Member) map[string]any {
+			return map[string]any{"entity": m.Entity, "message": []int{run.Record.Concepts[m.Concept].Symbol}}
+		})
+		return training.Result{
+			Save: run.Save, Report: fromRecord(conceptsPage), Interactions: jsonLines(messages),
+			Add: func(dir string) error { return writeConcepts(dir, run) },
+		}, nil
+	})
+	return run, err
 }
 
 func writeConcepts(dir string, run *concepts.Run) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/escell/escell/export/runtimes"
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/engine/ops"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/knowledge"
 	"github.com/escell/escell/knowledge/concepts"
@@ -21,7 +22,7 @@ import (
 // entity's concept. The file appears only after it has been read back and checked.
 func Export(dir, out, runtime string) error {
 	if plain := runtimes.Names()[0]; runtime != plain {
-		return fmt.Errorf("%s is a run of %s, which needs ops that %s lacks; export it for %s", dir, kindOf(dir), runtime, plain)
+		return fmt.Errorf("%s is a run of %s, which needs ops that %s lacks; export it for %s", dir, run.KindOf(dir), runtime, plain)
 	}
 	for _, name := range append(runfolder.Files(), knowledge.KnownFile, membersFile, relationsFile) {
 		if err := atomicfile.Distinct(out, filepath.Join(dir, name)); err != nil {
@@ -32,7 +33,7 @@ func Export(dir, out, runtime string) error {
 	if err != nil {
 		return err
 	}
-	if kindOf(dir) != concepts.Kind {
+	if run.KindOf(dir) != concepts.Kind {
 		receiver, err := export.ReadFile(filepath.Join(dir, runfolder.Receiver))
 		if err != nil {
 			return err

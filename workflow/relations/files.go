@@ -1,23 +1,18 @@
 package relations
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
+	"encoding/json"
+	"io"
 
 	"github.com/escell/escell"
-	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/knowledge"
-	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/knowledge/concepts"
 	"github.com/escell/escell/sdk"
-	"github.com/escell/escell/workflow"
 	"github.com/escell/escell/workflow/internal/report"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // Folder describes how a training runs, and where its result goes.
@@ -31,74 +26,45 @@ type Folder struct {
 	Options escell.Options
 }
 
-// prepare returns an error if the training would lose an earlier run or an input.
-func (f *Folder) prepare(inputs ...string) error {
-	f.Options.Checkpoint = workflow.Checkpoint(f.Out)
-	errs := []error{workflow.Ready(f.Out, f.Force, f.Options.Resume)}
-	for _, name := range []string{membersFile, relationsFile} {
-		errs = append(errs, atomicfile.Distinct(filepath.Join(f.Out, name), inputs...))
-	}
-	return errors.Join(errs...)
-}
-
-// finish saves a run with its report and any further files, and removes its checkpoint.
-func (f *Folder) finish(save func(string, escell.SaveOptions) error, page report.Page, add func(dir string) error) error {
-	err := save(f.Out, escell.SaveOptions{Force: f.Force, Add: func(dir string) error {
-		if err := atomicfile.Write(filepath.Join(dir, runfolder.Report), page.Write); err != nil || add == nil {
-			return err
-		}
-		return add(dir)
-	}})
-	if err != nil {
-		return err
-	}
-	if err := os.Remove(f.Options.Checkpoint); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-// IsRun reports whether a folder holds a run that this package wrote.
-func IsRun(dir string) bool {
-	return slices.Contains([]string{knowledge.Kind, analogy.Kind, concepts.Kind}, kindOf(dir))
-}
-
-func kindOf(dir string) string {
-	var head struct{ Kind string }
-	_ = runfolder.ReadRecord(dir, &head) // What cannot be read is of no kind.
-	return head.Kind
-}
-
 // Report draws a run's report again from its folder alone, and returns the report's path.
 func Report(dir string) (string, error) {
-	path := filepath.Join(dir, runfolder.Report)
-	switch kindOf(dir) {
+	switch run.KindOf(dir) {
 	case knowledge.Kind:
-		run, err := knowledge.Open(dir)
-		if err != nil {
-			return "", err
-		}
-		return path, atomicfile.Write(path, completionPage(run).Write)
+		return training.WriteReport(dir, func(dir string) (report.Page, error) {
+			opened, err := knowledge.Open(dir)
+			if err != nil {
+				return report.Page{}, err
+			}
+			return completionPage(opened), nil
+		})
 	case concepts.Kind:
-		return path, redraw(dir, path, conceptsPage)
+		return training.WriteReport(dir, fromRecord(conceptsPage))
 	}
-	return path, redraw(dir, path, analogyPage)
+	return training.WriteReport(dir, fromRecord(analogyPage))
 }
 
-func redraw[Record any](dir, path string, page func(Record) report.Page) error {
-	var record Record
-	if err := runfolder.ReadRecord(dir, &record); err != nil {
-		return err
+// fromRecord returns the function that lays out the run.json of a folder.
+func fromRecord[Record any](page func(Record) report.Page) func(dir string) (report.Page, error) {
+	return func(dir string) (report.Page, error) {
+		var record Record
+		if err := runfolder.ReadRecord(dir, &record); err != nil {
+			return report.Page{}, err
+		}
+		return page(record), nil
 	}
-	return atomicfile.Write(path, page(record).Write)
 }
 
-// titleOf keeps the names of files and not their paths, as a report is meant to be sent on.
-func titleOf(paths []string) string {
-	if len(paths) > 1 {
-		return fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
+// jsonLines returns the function that writes a line for each item.
+func jsonLines[T any](items []T) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		for _, item := range items {
+			if err := encoder.Encode(item); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return filepath.Base(paths[0])
 }
 
 // trainingSection shows the loss and the settings of a run.

@@ -13,6 +13,7 @@ import (
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/triplets"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // Search describes one search for what a triplet describes.
@@ -115,7 +116,7 @@ func (s Search) byModel(ctx context.Context, r *Results) error {
 	run.Record.Pairs.Touch = cmp.Or(s.Touch, run.Record.Pairs.Touch)
 	places, err := run.Places(ctx, query, table)
 	if err != nil {
-		return fmt.Errorf("%s: %w", titleOf(s.Paths), err)
+		return fmt.Errorf("%s: %w", training.Title(s.Paths), err)
 	}
 	if len(places) > 0 {
 		r.Highest = places[0].Score
@@ -169,7 +170,7 @@ func (s Search) rankItems(ctx context.Context, r *Results, run *analogy.Run) err
 	}
 	scores, err := run.Score(ctx, *r.Query, table.Values)
 	if err != nil {
-		return fmt.Errorf("%s: %w", titleOf(s.Paths), err)
+		return fmt.Errorf("%s: %w", training.Title(s.Paths), err)
 	}
 	var rows []int
 	listed := make([]bool, len(table.GroupNames))

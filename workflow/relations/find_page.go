@@ -11,6 +11,7 @@ import (
 	"github.com/escell/escell/knowledge/analogy"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/workflow/internal/report"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // placesPage maps the places in the samples that have most of them.
@@ -61,7 +62,7 @@ func (s Search) placesPage(r *Results, table *cells.Table, places []analogy.Plac
 	if len(samples) > maxMaps {
 		text += fmt.Sprintf(" The maps show the %d samples with the most places, of %d that have any.", maxMaps, len(samples))
 	}
-	page := report.Page{Kind: "places", Title: FormatTriplet(s.Triplet), Subtitle: titleOf(s.Paths), Sections: []report.Section{{Title: "Places", Blocks: []report.Block{report.Prose(text)}}}}
+	page := report.Page{Kind: "places", Title: FormatTriplet(s.Triplet), Subtitle: training.Title(s.Paths), Sections: []report.Section{{Title: "Places", Blocks: []report.Block{report.Prose(text)}}}}
 	if len(places) > 0 {
 		rows := r.Text(maxRows)
 		legend := report.Legend(each(key, func(s report.Swatch) report.LegendEntry {

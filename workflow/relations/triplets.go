@@ -3,10 +3,16 @@ package relations
 import (
 	"context"
 	"errors"
+	"io"
+	"slices"
 
+	"github.com/escell/escell"
 	"github.com/escell/escell/knowledge"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/triplets"
 	"github.com/escell/escell/sdk/triplets/tripletfile"
+	"github.com/escell/escell/workflow/internal/report"
+	"github.com/escell/escell/workflow/internal/training"
 )
 
 // Completion describes one training of a model that completes triplets. Only Training and Out are needed.
@@ -19,20 +25,58 @@ type Completion struct {
 }
 
 // TrainCompletion reads the files, trains, and writes the run folder with its report.
-func TrainCompletion(ctx context.Context, job Completion) (*knowledge.Run, error) {
-	if err := errors.Join(knowledge.CheckSettings(job.Changes), job.prepare()); err != nil {
+func TrainCompletion(ctx context.Context, job Completion) (run *knowledge.Run, err error) {
+	if err := knowledge.CheckSettings(job.Changes); err != nil {
 		return nil, err
 	}
-	data, err := job.read(ctx)
-	if err != nil {
-		return nil, err
+	inputs := slices.Concat(job.Training, job.Validation, job.Test, job.False, job.Ontology, job.Types)
+	err = training.Folder(job.Folder).Run(inputs, nil, func(o escell.Options) (result training.Result, err error) {
+		data, err := job.read(ctx)
+		if err != nil {
+			return result, err
+		}
+		if run, err = knowledge.Train(ctx, data, job.Changes, o); err != nil {
+			return result, err
+		}
+		run.Record.Title = training.Title(job.Training)
+		return training.Result{
+			Save: run.Save, Report: func(string) (report.Page, error) { return completionPage(run), nil },
+			Interactions: func(w io.Writer) error { return writeCompletions(ctx, w, run) },
+		}, nil
+	})
+	return run, err
+}
+
+// writeCompletions hides the object of some held-out triplets, and writes the best answer that is not otherwise known.
+func writeCompletions(ctx context.Context, w io.Writer, run *knowledge.Run) error {
+	const maxRounds, maxAnswers = 500, 10
+	type round struct {
+		Triplet triplets.Key `json:"triplet"`
+		Split   string       `json:"split"`
+		Pick    string       `json:"pick"`
+		Hit     bool         `json:"hit"`
 	}
-	run, err := knowledge.Train(ctx, data, job.Changes, job.Options)
-	if err != nil {
-		return nil, err
+	held, split := run.Test, "test"
+	if held.Len() == 0 {
+		held, split = run.Validation, "validation"
 	}
-	run.Record.Title = titleOf(job.Training)
-	return run, job.finish(run.Save, completionPage(run), nil)
+	if held.Len() == 0 { // A refit leaves no validation triplets.
+		held, split = run.Training, "training"
+	}
+	var rounds []round
+	for _, t := range cells.Thin(held.Triplets(), maxRounds) {
+		answers, err := run.Complete(ctx, knowledge.Query{Triplet: t, Missing: triplets.Object, Top: maxAnswers})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		r := round{Triplet: t.Key(), Split: split}
+		best := slices.IndexFunc(answers, func(a knowledge.Answer) bool { return a.Known == "" || a.Name == r.Triplet[triplets.Object] })
+		if err == nil && best >= 0 { // A triplet with a name that the run does not know gets no pick.
+			r.Pick, r.Hit = answers[best].Name, answers[best].Name == r.Triplet[triplets.Object]
+		}
+		rounds = append(rounds, r)
+	}
+	return jsonLines(rounds)(w)
 }
 
 func (job Completion) read(ctx context.Context) (data knowledge.Data, err error) {

@@ -11,58 +11,57 @@ import (
 	"github.com/escell/escell/sdk/phenotypes"
 )
 
-// explain returns a sender with its glosses, rules and novelty, and what its symbols show. It looks at a bounded
-// number of cells, and learns nothing from those that the run is scored on.
-func (l *Lesson) explain(ctx context.Context, n named) (*sendermodel.Sender, *phenotypes.Findings, error) {
-	const mostCells, mostHeldOut = 200_000, 30_000
-	known, heldOut := l.split.Rows(cells.Training, cells.Validation), l.split.Rows(cells.Test)
+// describeSymbols gives the result's sender its glosses, its rules and, if asked, its novelty. With findings it also
+// looks for sub-phenotypes, and for cells to label. It looks at a bounded number of cells, and learns nothing from
+// those that the run is scored on.
+func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findings bool) error {
+	const maxCells, maxHeldOut = 200_000, 30_000
+	known, heldOut := p.split.Rows(cells.Training, cells.Validation), p.split.Rows(cells.Test)
 	if len(heldOut) == 0 {
-		known, heldOut = l.split.Rows(cells.Training), l.split.Rows(cells.Validation)
+		known, heldOut = p.split.Rows(cells.Training), p.split.Rows(cells.Validation)
 	}
-	known, heldOut = l.evaluator.Thin(known, mostCells), l.evaluator.Thin(heldOut, mostHeldOut)
-	entries, _, err := l.entries(n.Sender, slices.Concat(known, heldOut))
+	known, heldOut = p.evaluator.Thin(known, maxCells), p.evaluator.Thin(heldOut, maxHeldOut)
+	entries, _, err := p.entries(n.Sender, slices.Concat(known, heldOut))
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	census := phenotypes.NewCensus(l.table, known, entries[:len(known)], len(n.Lexicon))
-	sender, err := n.WithLexicon(l.gloss(n, census, census.Rules(heldOut, entries[len(known):])))
-	if err != nil || l.mapsRegions() {
-		return sender, nil, err
+	census := phenotypes.NewCensus(p.table, known, entries[:len(known)], len(n.Lexicon))
+	sender, err := n.WithLexicon(p.gloss(n, census, census.Rules(heldOut, entries[len(known):]), findings))
+	if err == nil && novelty {
+		sender, err = p.withNovelty(sender, known, entries)
 	}
-	if l.table.Patches == nil {
-		if sender, err = l.withNovelty(sender, known, entries); err != nil {
-			return nil, nil, err
-		}
+	p.result.Sender = sender
+	if err != nil || !findings {
+		return err
 	}
 
-	findings := &phenotypes.Findings{SlideSymbols: census.SlideSymbols()}
-	picks, err := l.worthLabelling(sender, known)
+	found := &phenotypes.Findings{SlideSymbols: census.SlideSymbols()}
+	p.result.Record.Findings = found
+	picks, err := p.worthLabelling(sender, known)
 	if len(picks) > 0 {
-		findings.WorthLabelling = numbers.Pick(l.measured, picks)
+		found.WorthLabelling = numbers.Pick(p.measured, picks)
 	}
 	if err != nil || sender.Length > 1 {
-		return sender, findings, err
+		return err
 	}
-	for _, family := range l.families(sender.Lexicon) {
-		findings.Populations = append(findings.Populations, census.Populations(family)...)
+	for _, family := range p.families(sender.Lexicon) {
+		found.Populations = append(found.Populations, census.Populations(family)...)
 	}
-	return sender, findings, l.replay(ctx, census, known, findings.Populations)
+	return p.replay(ctx, census, known, found.Populations)
 }
 
-// mapsRegions reports whether the rows are the tiles of an image, and not cells.
-func (l *Lesson) mapsRegions() bool { return l.table.Patches != nil && l.table.Patches.Tiles }
-
 // entries returns the place in the lexicon, and the confidence, of each of some rows.
-func (l *Lesson) entries(sender *sendermodel.Sender, rows []int32) (entries []int64, confidence []float32, err error) {
-	said, err := l.evaluator.Apply(sender.Function.Only(sender.Entry(), "confidence"), rows)
+func (p *pipeline) entries(sender *sendermodel.Sender, rows []int32) (entries []int64, confidence []float32, err error) {
+	said, err := p.evaluator.Apply(sender.Function.Only(sender.Entry(), "confidence"), rows)
 	if err != nil {
 		return nil, nil, err
 	}
 	return numbers.As[int64](said[0]), said[1], nil
 }
 
-// gloss returns a sender's lexicon with its glosses and rules. Without classes, the glosses name the populations.
-func (l *Lesson) gloss(n named, census *phenotypes.Census, rules []*phenotypes.Rule) []phenotypes.Word {
+// gloss returns a sender's lexicon with its glosses and rules. Without classes, the glosses name the symbols
+// that are populations of cells.
+func (p *pipeline) gloss(n named, census *phenotypes.Census, rules []*phenotypes.Rule, populations bool) []phenotypes.Word {
 	lexicon, glosses := slices.Clone(n.Lexicon), census.Glosses()
 	for symbol := range lexicon {
 		gloss := glosses[symbol]
@@ -70,7 +69,7 @@ func (l *Lesson) gloss(n named, census *phenotypes.Census, rules []*phenotypes.R
 			gloss = glosses[n.standIns[symbol]]
 		}
 		lexicon[symbol].Gloss, lexicon[symbol].Rule = gloss.Text, rules[symbol]
-		if len(l.table.Classes) == 0 && n.Length == 1 && !l.mapsRegions() {
+		if len(p.table.Classes) == 0 && n.Length == 1 && populations {
 			lexicon[symbol].Phenotype = gloss.Name
 		}
 	}
@@ -79,41 +78,41 @@ func (l *Lesson) gloss(n named, census *phenotypes.Census, rules []*phenotypes.R
 }
 
 // withNovelty gives a sender its output "novelty", from the entries that it gave some rows.
-func (l *Lesson) withNovelty(sender *sendermodel.Sender, rows []int32, entries []int64) (*sendermodel.Sender, error) {
+func (p *pipeline) withNovelty(sender *sendermodel.Sender, rows []int32, entries []int64) (*sendermodel.Sender, error) {
 	var groups [][]int32
 	places := map[string]int{}
 	for i, row := range rows {
 		w := sender.Lexicon[entries[i]]
 		// Without classes the symbols are all that is known of the kinds of cell.
 		kind := w.Phenotype
-		if len(l.table.Classes) == 0 && sender.Length == 1 {
+		if len(p.table.Classes) == 0 && sender.Length == 1 {
 			kind = w.Word
 		}
 		if _, seen := places[kind]; !seen {
 			places[kind], groups = len(groups), append(groups, nil)
 		}
-		if l.split.Parts[row] == cells.Training {
+		if p.split.Parts[row] == cells.Training {
 			groups[places[kind]] = append(groups[places[kind]], row)
 		}
 	}
-	heldOut := l.split.Rows(cells.Validation)
+	heldOut := p.split.Rows(cells.Validation)
 	if len(heldOut) == 0 {
 		heldOut = rows
 	}
-	novelty, err := phenotypes.Novelty(l.table, groups, heldOut)
+	novelty, err := phenotypes.Novelty(p.table, groups, heldOut)
 	if err != nil {
 		return nil, err
 	}
 	return sender.With("novelty", novelty.Apply("novelty", sender.Function.Inputs()[0])), nil
 }
 
-func (l *Lesson) families(lexicon []phenotypes.Word) []phenotypes.Family {
+func (p *pipeline) families(lexicon []phenotypes.Word) []phenotypes.Family {
 	families := []phenotypes.Family{{Class: -1}}
-	if len(l.table.Classes) > 0 {
-		families = make([]phenotypes.Family, len(l.table.Classes))
+	if len(p.table.Classes) > 0 {
+		families = make([]phenotypes.Family, len(p.table.Classes))
 	}
 	places := map[string]int{}
-	for class, name := range l.table.Classes {
+	for class, name := range p.table.Classes {
 		families[class], places[name] = phenotypes.Family{Name: name, Class: int32(class)}, class
 	}
 	for _, w := range lexicon {
@@ -126,15 +125,15 @@ func (l *Lesson) families(lexicon []phenotypes.Word) []phenotypes.Family {
 
 // worthLabelling picks among the unlabelled of some rows. A cell is worth more if the sender doubts it, and if its
 // symbol is rare.
-func (l *Lesson) worthLabelling(sender *sendermodel.Sender, rows []int32) ([]int32, error) {
-	const picks, mostCells, leastDoubt = 50, 8000, 0.05
-	if l.table.Labels != nil {
-		rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return l.table.Labels[row] >= 0 })
+func (p *pipeline) worthLabelling(sender *sendermodel.Sender, rows []int32) ([]int32, error) {
+	const picks, maxCells, leastDoubt = 50, 8000, 0.05
+	if p.table.Labels != nil {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return p.table.Labels[row] >= 0 })
 	}
-	if rows = l.evaluator.Thin(rows, mostCells); len(rows) == 0 {
+	if rows = p.evaluator.Thin(rows, maxCells); len(rows) == 0 {
 		return nil, nil
 	}
-	entries, doubts, err := l.entries(sender, rows)
+	entries, doubts, err := p.entries(sender, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -143,10 +142,10 @@ func (l *Lesson) worthLabelling(sender *sendermodel.Sender, rows []int32) ([]int
 		counts[entry]++
 	}
 	for i, confidence := range doubts {
-		if len(l.table.Classes) == 0 {
+		if len(p.table.Classes) == 0 {
 			confidence = 0 // Any label is news, and a typical cell's most of all.
 		}
 		doubts[i] = (1 - confidence + leastDoubt) / float32(math.Sqrt(counts[entries[i]]))
 	}
-	return phenotypes.WorthLabelling(l.table, rows, doubts, picks), nil
+	return phenotypes.WorthLabelling(p.table, rows, doubts, picks), nil
 }

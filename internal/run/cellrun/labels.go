@@ -10,33 +10,33 @@ import (
 
 // weighLabels decides whether the labels are few: the typical class has fewer than the setting says, and most
 // cells have none.
-func (l *Lesson) weighLabels() {
-	if len(l.table.Classes) == 0 {
+func (p *pipeline) weighLabels() {
+	if len(p.table.Classes) == 0 {
 		return
 	}
-	rows := l.split.Rows(cells.Training)
-	counts, unlabelled := make([]int, len(l.table.Classes)), 0
+	rows := p.split.Rows(cells.Training)
+	counts, unlabelled := make([]int, len(p.table.Classes)), 0
 	for _, row := range rows {
-		if label := l.table.Labels[row]; label >= 0 {
+		if label := p.table.Labels[row]; label >= 0 {
 			counts[label]++
 		} else {
 			unlabelled++
 		}
 	}
 	slices.Sort(counts)
-	l.fewLabels = counts[len(counts)/2] < l.plan.FewLabels && 2*unlabelled > len(rows)
-	if l.fewLabels {
-		l.split.Notes = append(l.split.Notes, fmt.Sprintf("Only %d training cells have a label, so the agents also learned from labels that were inferred for the others. "+
+	p.fewLabels = counts[len(counts)/2] < p.settings.FewLabels && 2*unlabelled > len(rows)
+	if p.fewLabels {
+		p.split.Notes = append(p.split.Notes, fmt.Sprintf("Only %d training cells have a label, so the agents also learned from labels that were inferred for the others. "+
 			"The scores and the confidence rest on few cells.", len(rows)-unlabelled))
 	}
 }
 
 // labelsOf returns the labels that the agents learn from on some rows.
-func (l *Lesson) labelsOf(rows []int32) []int32 {
-	if l.fewLabels {
-		return phenotypes.Spread(l.table, rows)
+func (p *pipeline) labelsOf(rows []int32) []int32 {
+	if p.fewLabels {
+		return phenotypes.Spread(p.table, rows)
 	}
-	return l.table.LabelsOf(rows)
+	return p.table.LabelsOf(rows)
 }
 
 // sharesOf returns each class's share of the labelled cells.

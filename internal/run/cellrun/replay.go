@@ -12,19 +12,19 @@ import (
 
 // replay plays the game again, briefly, from other seeds and on other shares of the cells, to see which
 // populations come back.
-func (l *Lesson) replay(ctx context.Context, census *phenotypes.Census, rows []int32, found []phenotypes.Population) error {
+func (p *pipeline) replay(ctx context.Context, census *phenotypes.Census, rows []int32, found []phenotypes.Population) error {
 	const steps = 100
-	for i := 0; i < l.plan.Replays && len(found) > 0; i++ {
-		seed := l.plan.Job.Seed + uint64(i) + 1
-		job := l.jobOn(l.someOf(rows, rand.New(rand.NewPCG(seed, 4))))
-		job.Seed, job.Progress, job.Training.Steps, job.Training.Checks = seed, nil, steps, 1
+	for i := 0; i < p.settings.Replays && len(found) > 0; i++ {
+		seed := p.settings.Seed + uint64(i) + 1
+		job := p.fit.WithParts(p.jobOn(p.someOf(rows, rand.New(rand.NewPCG(seed, 4)))))
+		job.Seed, job.Training.Steps, job.Training.Checks = seed, steps, 1
 		result, err := sdk.Train(ctx, job)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil {
 			continue // A share of a tiny table may be too little to play on. The population then counts fewer replays.
 		}
-		symbols, err := l.evaluator.Symbols(result.Sender, census.Rows)
+		symbols, err := p.evaluator.Symbols(result.Sender, census.Rows)
 		if err != nil {
 			return err
 		}
@@ -36,9 +36,9 @@ func (l *Lesson) replay(ctx context.Context, census *phenotypes.Census, rows []i
 }
 
 // someOf returns a random share of each class's rows, and a smaller one of a large class's.
-func (l *Lesson) someOf(rows []int32, random *rand.Rand) []int32 {
+func (p *pipeline) someOf(rows []int32, random *rand.Rand) []int32 {
 	const share, cellsInAll, cellsOfClass = 0.7, 10_000, 400
-	labels, counts := l.table.LabelsOf(rows), map[int32]float64{}
+	labels, counts := p.table.LabelsOf(rows), map[int32]float64{}
 	if labels == nil {
 		labels = slices.Repeat([]int32{cells.Unlabelled}, len(rows))
 	}
@@ -49,7 +49,7 @@ func (l *Lesson) someOf(rows []int32, random *rand.Rand) []int32 {
 	var some []int32
 	for i, label := range labels {
 		// Where labels are few, they are all needed.
-		if random.Float64() < min(share, room/counts[label]) || l.fewLabels && label >= 0 {
+		if random.Float64() < min(share, room/counts[label]) || p.fewLabels && label >= 0 {
 			some = append(some, rows[i])
 		}
 	}

@@ -16,19 +16,19 @@ type classShares struct{ all, lacking []float64 }
 
 // applyShares gives the classes their real shares in a sender that learned from some rows as if all were equally
 // common. Classes holds the class of each symbol. Senders of other games, whose symbols are named only afterwards, stay as they are.
-func (l *Lesson) applyShares(agents *sdk.Agents, classes, rows []int32) (graph.Function, classShares, error) {
+func (p *pipeline) applyShares(agents *sdk.Agents, classes, rows []int32) (graph.Function, classShares, error) {
 	const maxCells, minOfClass = 40_000, 200
-	sender, k := agents.Sender, len(l.table.Classes)
+	sender, k := agents.Sender, len(p.table.Classes)
 	if k == 0 {
 		return sender, classShares{}, nil
 	}
-	labels := l.labelsOf(rows)
+	labels := p.labelsOf(rows)
 	shares := sharesOf(labels, k)
 	if agents.Spec.Families == 0 && !agents.Spec.Classifies {
 		return sender, classShares{shares, shares}, nil
 	}
 	scoresOf := func(places []int32) (cluster.Matrix, error) {
-		said, err := l.evaluator.Apply(sender.Only("scores"), numbers.Pick(rows, places))
+		said, err := p.evaluator.Apply(sender.Only("scores"), numbers.Pick(rows, places))
 		if err != nil {
 			return cluster.Matrix{}, err
 		}
@@ -36,7 +36,7 @@ func (l *Lesson) applyShares(agents *sdk.Agents, classes, rows []int32) (graph.F
 	}
 	var picked, unlabelled []int32
 	for _, members := range numbers.Groups(labels, k) {
-		picked = append(picked, l.evaluator.Thin(members, max(min(maxCells, 1<<23/len(classes))/k, minOfClass))...)
+		picked = append(picked, p.evaluator.Thin(members, max(min(maxCells, 1<<23/len(classes))/k, minOfClass))...)
 	}
 	for i, label := range labels {
 		if label < 0 {
@@ -48,8 +48,8 @@ func (l *Lesson) applyShares(agents *sdk.Agents, classes, rows []int32) (graph.F
 		return sender, classShares{}, err
 	}
 	// People label about as many cells of each class, so the shares must come from the others too.
-	if len(unlabelled) > 0 && !l.fewLabels {
-		unknown, err := scoresOf(l.evaluator.Thin(unlabelled, min(maxCells, 1<<23/len(classes))))
+	if len(unlabelled) > 0 && !p.fewLabels {
+		unknown, err := scoresOf(p.evaluator.Thin(unlabelled, min(maxCells, 1<<23/len(classes))))
 		if err != nil {
 			return sender, classShares{}, err
 		}
@@ -61,7 +61,7 @@ func (l *Lesson) applyShares(agents *sdk.Agents, classes, rows []int32) (graph.F
 	biases := prior.Biases(known, numbers.Pick(labels, picked), shares)
 	lacking, bySymbol := make([]float64, k), make([]float32, len(classes))
 	for class := range biases {
-		biases[class] *= 1 - l.plan.Balance
+		biases[class] *= 1 - p.settings.Balance
 		lacking[class] = shares[class] / math.Exp(biases[class])
 	}
 	for symbol, class := range classes {

@@ -36,9 +36,13 @@ type File struct {
 	identity func() map[string]string
 	old      bool // it was read from an earlier format
 
-	mu     sync.Mutex
-	stages map[string]*sdk.State
+	mu        sync.Mutex
+	stages    map[string]*sdk.State
+	restarted bool
 }
+
+// ErrChanged is wrapped by the error for a checkpoint of other data or settings.
+var ErrChanged = errors.New("changed since it was written; undo that, or start again with --force in place of --resume")
 
 // For returns the checkpoint at path; with an empty path nothing is stored. If resume is set and the file
 // exists, it is read.
@@ -74,12 +78,12 @@ func (f *File) decode(data []byte) error {
 	now := f.identity()
 	if f.old = body[0] < format; f.old && now[Samples] != "" {
 		// Format 1 split and corrected samples otherwise, so its weights may have learned from the test cells of today.
-		now, c.Stages = maps.Clone(now), nil
+		now, c.Stages, f.restarted = maps.Clone(now), nil, true
 		delete(now, Samples)
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(c.Identity))) {
 		if !same(now[name], c.Identity[name]) {
-			return fmt.Errorf("%s changed since it was written; undo that, or start again with --force in place of --resume", name)
+			return fmt.Errorf("%s %w", name, ErrChanged)
 		}
 	}
 	maps.Copy(f.stages, c.Stages)
@@ -101,12 +105,22 @@ func (f *File) Train(ctx context.Context, stage string, job sdk.Job) (*sdk.Resul
 	result, err := sdk.Train(ctx, job)
 	if err != nil && f.old && job.Resume != nil && ctx.Err() == nil {
 		job.Resume = nil // The built-in agents may have another shape by now.
+		f.mu.Lock()
+		f.restarted = true
+		f.mu.Unlock()
 		result, err = sdk.Train(ctx, job)
 	}
 	if err == nil {
 		f.keep(stage, result.State)
 	}
 	return result, err
+}
+
+// Restarted reports whether a stored training was of no use to this version, and began again from its first step.
+func (f *File) Restarted() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.restarted
 }
 
 func (f *File) keep(stage string, state *sdk.State) {

@@ -154,3 +154,21 @@ func ReadRecord(dir string, into any) error {
 	}
 	return nil
 }
+
+// Checkpoint returns the file that keeps the state of an unfinished run. It lies beside the run's folder.
+func Checkpoint(out string) string { return filepath.Clean(out) + ".checkpoint" }
+
+// Ready returns an error if training into out could not be saved, or would lose an earlier run or an unfinished one.
+// It first clears away what a training that was killed has left there.
+func Ready(out string, force, resume bool) error {
+	if err := errors.Join(atomicfile.Recover(out), atomicfile.Recover(Checkpoint(out))); err != nil {
+		return err
+	}
+	if _, err := os.Stat(Checkpoint(out)); err == nil && !force && !resume {
+		return fmt.Errorf("%s holds an unfinished run; continue it with --resume, or start again with --force", Checkpoint(out))
+	}
+	if err := Vacant(out, force); err != nil {
+		return err
+	}
+	return atomicfile.Writable(Checkpoint(out))
+}

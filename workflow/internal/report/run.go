@@ -6,62 +6,40 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/internal/run/cellrun"
 	"github.com/escell/escell/sdk/metrics"
+	"github.com/escell/escell/sdk/phenotypes"
 )
 
-// Run is all that the report of a training run shows. Any field may be left at zero.
+// Run is what the report of a run on cells is drawn from: its record, and what its sender and its table add.
+// Any field may be left at zero.
 type Run struct {
-	Title     string
-	Simulated bool
+	cellrun.Record
 
-	// Split names the cells that the scores come from: "test" (the default), "validation" when there
-	// is no test split, or "training" when nothing was held out.
-	Split string
-	// Training, Validation and Test count the cells of each split.
-	Training   int
-	Validation int
-	Test       int
-	// GroupedBy names the column whose groups the splits kept whole, if the user chose one. Samples names the groups or
-	// samples of each split, and Replicates counts those whose variation the intervals cover.
-	GroupedBy  string
-	Samples    map[string][]string
-	Replicates int
-	// Corrections describes each sample's correction for its staining, by the sample's name.
-	Corrections map[string]cells.Correction
-
-	// Candidates is the number of cells that the receiver picks among, and Vocabulary the number of
-	// symbols that the sender may use.
-	Candidates int
-	Vocabulary int
-	// Families says that each phenotype owns a family of symbols.
-	Families bool
-	// Rebuilt says how well the receiver rebuilds the cell, if it does that and picks among none.
-	Rebuilt *KeyFigure
-	// Informed says that the sender sees all the candidates, and not the target alone.
-	Informed bool
-	// Refitted says that the saved agents learned from the validation cells too.
-	Refitted bool
-
-	// Classifies says that the receiver named the phenotype from the symbol, and picked no cell.
-	Classifies bool
+	// Lexicon, Length and Used are the sender's words, its longest message and its features.
+	Lexicon []phenotypes.Word
+	Length  int
+	Used    []string
 	// Patch is the side, in pixels, of what the agents saw of each cell, or 0 if they saw measurements.
 	// Tiles says that the cells are the tiles of a grid.
 	Patch int
 	Tiles bool
 
-	Summary *metrics.Summary
-
-	Used    []string
-	Skipped []Skipped
-	// Notes are shown near the top: a class too rare to split, for example.
-	Notes    []string
-	Settings string
-
-	// Sections follow the lexicon.
-	Sections []Section
+	Simulated bool
+	// GroupedBy names the column whose groups the split kept whole, if the user chose one.
+	GroupedBy string
+	Skipped   []Skipped
 	// Overlay is a PNG file of the symbols on a tissue image.
 	Overlay []byte
+}
+
+// vocabulary returns the number of symbols that the sender may use. It is 0 for sequences, whose lexicon lists
+// the messages that were sent and not all that could be.
+func (r Run) vocabulary() int {
+	if r.Length > 1 {
+		return 0
+	}
+	return len(r.Lexicon)
 }
 
 // Skipped is a column that was not used as a feature.
@@ -75,7 +53,7 @@ func (r Run) Write(w io.Writer) error { return r.Page().Write(w) }
 
 // Page lays out the run's report.
 func (r Run) Page() Page {
-	r.Split, r.Summary = cmp.Or(r.Split, "test"), cmp.Or(r.Summary, &metrics.Summary{})
+	r.ScoredOn, r.Summary = cmp.Or(r.ScoredOn, "test"), cmp.Or(r.Summary, &metrics.Summary{})
 	s, look := r.Summary, newLook(r.Summary)
 	facts := []string{counted(s.Cells, "cell"), counted(s.Features, "feature"), "no labels"}
 	if r.Patch > 0 {
@@ -98,7 +76,7 @@ func (r Run) Page() Page {
 		page.Badges = []string{"Simulated data"}
 	}
 	page.Sections = []Section{r.overview(), r.phenotypes(look), r.lexicon(look)}
-	page.Sections = append(page.Sections, r.Sections...)
+	page.Sections = slices.Concat(page.Sections, r.findings(), r.language())
 	page.Sections = append(page.Sections, r.tissue(look), r.staining(), r.learning(), r.method())
 	return page
 }
@@ -120,8 +98,8 @@ func (r Run) overview() Section {
 		keys = append(keys, Score("Identification", *s.Identification))
 		terms = append(terms, Term{"Identification", r.identification()})
 	}
-	if r.Rebuilt != nil {
-		keys = append(keys, *r.Rebuilt)
+	if r.Metrics.Reconstruction != nil {
+		keys = append(keys, KeyFigure{"Reconstruction", Percent(*r.Metrics.Reconstruction), r.Metrics.Figures()[0].Meaning})
 	}
 	if s.BalancedAccuracy != nil {
 		keys = append(keys, Score("Balanced accuracy", *s.BalancedAccuracy))
@@ -136,13 +114,13 @@ func (r Run) overview() Section {
 		symbols += 1 + len(entry.Merged)
 	}
 	used := KeyFigure{"Symbols used", Count(symbols), "over all cells"}
-	if r.Vocabulary > symbols {
-		used.Detail = "of " + Count(r.Vocabulary) + " available, over all cells"
+	if r.vocabulary() > symbols {
+		used.Detail = "of " + Count(r.vocabulary()) + " available, over all cells"
 	}
 	if words := len(s.Lexicon) + s.Unlisted; words < symbols {
 		used.Detail += ", merged into " + counted(words, "word")
 	}
-	keys = append(keys, used, KeyFigure{capital(r.Split) + " cells", Count(s.HeldOut), "the scores come from these"})
+	keys = append(keys, used, KeyFigure{capital(r.ScoredOn) + " cells", Count(s.HeldOut), "the scores come from these"})
 	if r.Families && r.divided() {
 		terms = append(terms, Term{"Families of symbols", "Each phenotype owns a family of one or more symbols. The family is grounded: it was taught from the labels. " +
 			"The choice within a family is emergent: no label shaped it, so that is where sub-phenotypes can show."})
@@ -151,7 +129,7 @@ func (r Run) overview() Section {
 	if len(s.Confusion) > 0 {
 		blocks = append(blocks, r.counts())
 	}
-	if tested := r.Samples[r.Split]; tested != nil {
+	if tested := r.Samples[r.ScoredOn]; tested != nil {
 		blocks = append(blocks, Prose("The scores are of samples that training never saw: "+strings.Join(tested, ", ")+"."))
 	}
 
@@ -164,7 +142,7 @@ func (r Run) overview() Section {
 	if r.Simulated {
 		blocks = append(blocks, Note("These cells are simulated. The report shows what escell does, and says nothing about real tissue."))
 	}
-	switch r.Split {
+	switch r.ScoredOn {
 	case "test":
 		terms = append(terms, Term{"Test cells", "Cells that were set aside before training, and had no part in any choice of model."})
 	case "validation":
@@ -189,8 +167,8 @@ func (r Run) overview() Section {
 
 func (r Run) identification() string {
 	among, chance := "a few cells", ""
-	if r.Candidates > 1 {
-		among, chance = counted(r.Candidates, "cell"), " Guessing would score "+Percent(1/float64(r.Candidates))+"."
+	if r.Metrics.Candidates > 1 {
+		among, chance = counted(r.Metrics.Candidates, "cell"), " Guessing would score "+Percent(1/float64(r.Metrics.Candidates))+"."
 	}
 	meaning := "How often the receiver picked the sender's cell from among " + among + ". It is a pick among those cells, not a classification." + chance
 	if r.Informed {

@@ -32,6 +32,19 @@ type Symbol struct {
 	Rule                    *phenotypes.Rule
 }
 
+// findings returns the sections on the sub-phenotypes and the gating rules.
+func (r Run) findings() []Section {
+	found := r.Findings
+	if found == nil {
+		return nil
+	}
+	f := Findings{Populations: found.Populations, Summary: r.Summary, ToLabel: len(found.WorthLabelling), Examined: r.Length == 1, Split: r.ScoredOn}
+	for _, w := range r.Lexicon {
+		f.Symbols = append(f.Symbols, Symbol{Word: w.Word, Phenotype: w.Phenotype, Family: w.Family(), Rule: w.Rule})
+	}
+	return f.Sections()
+}
+
 // Sections lays out the findings.
 func (f Findings) Sections() []Section {
 	f.Summary = cmp.Or(f.Summary, &metrics.Summary{})

@@ -17,7 +17,7 @@ func (r Run) game() []Block {
 	}
 	if r.Classifies {
 		task = "name the cell's phenotype"
-	} else if r.Rebuilt != nil {
+	} else if r.Metrics.Reconstruction != nil {
 		task = "rebuild the cell's features"
 	} else if r.Summary.Identification == nil {
 		task = "give the answer that the game asked for"

@@ -81,7 +81,7 @@ func (r Run) words(look look) Table {
 	}
 	column("Share", share, nil)
 
-	table.Caption += " Purity is the share of a symbol's labelled " + r.Split + " cells that have its phenotype. Trust it little where those cells are few. " +
+	table.Caption += " Purity is the share of a symbol's labelled " + r.ScoredOn + " cells that have its phenotype. Trust it little where those cells are few. " +
 		"A rare phenotype's symbols tend to be less pure, because a small share of a common phenotype is many cells."
 	purity := func(e metrics.Entry) float64 {
 		if e.Purity == nil {
@@ -89,7 +89,7 @@ func (r Run) words(look look) Table {
 		}
 		return *e.Purity
 	}
-	column("Labelled "+r.Split+" cells", func(e metrics.Entry) string {
+	column("Labelled "+r.ScoredOn+" cells", func(e metrics.Entry) string {
 		total := 0
 		for _, count := range e.ByClass {
 			total += count

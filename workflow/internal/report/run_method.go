@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/config"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/palette"
 	"github.com/escell/escell/sdk"
@@ -81,8 +82,8 @@ func (r Run) staining() Section {
 
 func (r Run) method() Section {
 	var blocks []Block
-	if r.Training > 0 {
-		text := fmt.Sprintf("The split left %s for training, %s for validation and %s for the test.", counted(r.Training, "cell"), some(r.Validation), some(r.Test))
+	if r.Cells["training"] > 0 {
+		text := fmt.Sprintf("The split left %s for training, %s for validation and %s for the test.", counted(r.Cells["training"], "cell"), some(r.Cells["validation"]), some(r.Cells["test"]))
 		if r.Refitted {
 			text += " The saved networks learned from the training and validation cells together. Whatever is shown for validation cells comes from a second training without them."
 		}
@@ -95,21 +96,21 @@ func (r Run) method() Section {
 		} else if r.Summary.Samples > 1 {
 			text += " Cells of one sample can fall on both sides of the split, so a new sample may score lower. Train with --group to measure that."
 		}
-		if r.Patch > 0 && r.Test > 0 {
+		if r.Patch > 0 && r.Cells["test"] > 0 {
 			text += " No patch that shares a pixel with a test patch was learned from."
 		}
 		blocks = append(blocks, Prose(text))
 	}
 	if s := r.Summary; s.HeldOut > 0 {
-		text := fmt.Sprintf("On the %s cells, a symbol carries %.2f bits (its entropy)", r.Split, s.Entropy)
+		text := fmt.Sprintf("On the %s cells, a symbol carries %.2f bits (its entropy)", r.ScoredOn, s.Entropy)
 		if len(s.Majorities) > 0 {
 			text += fmt.Sprintf(", of which %.2f tell of the phenotype", s.MutualInformation)
 		}
 		if s.CalibrationError != nil {
 			text += fmt.Sprintf(". The stated confidence is off by %.1f percentage points on average (its expected calibration error)", 100**s.CalibrationError)
 		}
-		if r.Replicates > 0 && !s.Rescored {
-			text += ". The intervals cover the variation among " + counted(r.Replicates, "held-out sample") + ", those for validation included."
+		if r.Metrics.Samples > 0 && !s.Rescored {
+			text += ". The intervals cover the variation among " + counted(r.Metrics.Samples, "held-out sample") + ", those for validation included."
 		} else {
 			text += ". The intervals allow for the number of cells, but not for differences between samples."
 		}
@@ -125,8 +126,8 @@ func (r Run) method() Section {
 		}
 		blocks = append(blocks, Details{counted(len(r.Skipped), "column") + " skipped", []Block{table}})
 	}
-	if r.Settings != "" {
-		blocks = append(blocks, Details{"Settings", []Block{Code(r.Settings)}})
+	if text, err := config.FormatTOML(r.Settings); err == nil {
+		blocks = append(blocks, Details{"Settings", []Block{Code(text)}})
 	}
 	return Section{"Data and settings", blocks}
 }

@@ -54,7 +54,7 @@ func (r Run) counts() Table {
 	s := r.Summary
 	table := Table{
 		Title:   "Counts",
-		Caption: "How many of the labelled " + r.Split + " cells were called each phenotype, and how many have it as their label.",
+		Caption: "How many of the labelled " + r.ScoredOn + " cells were called each phenotype, and how many have it as their label.",
 		Columns: []string{"Phenotype", "Called", "Labelled", "Difference", "F1"},
 		Colours: newLook(s).hues,
 		Bars:    map[int][]float64{},
@@ -77,15 +77,15 @@ func (r Run) counts() Table {
 // majorities is Table 1 of the ESCELL paper, with the figures that it lacks.
 func (r Run) majorities(look look) Table {
 	s := r.Summary
-	used := "The " + r.Split + " cells were given " + counted(s.SymbolsUsed, "symbol")
-	if r.Vocabulary >= s.SymbolsUsed && r.Vocabulary > 0 {
-		used += ", " + Percent(float64(s.SymbolsUsed)/float64(r.Vocabulary)) + " of the vocabulary"
+	used := "The " + r.ScoredOn + " cells were given " + counted(s.SymbolsUsed, "symbol")
+	if r.vocabulary() >= s.SymbolsUsed && r.vocabulary() > 0 {
+		used += ", " + Percent(float64(s.SymbolsUsed)/float64(r.vocabulary())) + " of the vocabulary"
 	}
 	table := Table{
 		Title: "Each phenotype's majority symbol",
 		Caption: "Table 1 of the ESCELL paper, for this run. " + used + ". The paper's majority fraction is a recall, not a purity: it is the share of the phenotype's " +
 			"cells that got the symbol. Purity is the share of the symbol's cells that have the phenotype.",
-		Columns: []string{"Phenotype", capital(r.Split) + " cells", "Majority symbol", "Majority fraction", "Its purity"},
+		Columns: []string{"Phenotype", capital(r.ScoredOn) + " cells", "Majority symbol", "Majority fraction", "Its purity"},
 		Colours: look.hues,
 		Bars:    map[int][]float64{},
 	}
@@ -134,7 +134,7 @@ func (r Run) violins(look look) Figure {
 	}
 	return Figure{
 		Title: "Symbols by phenotype",
-		Caption: "A row swells at the symbols that its " + r.Split + " cells were given. Rows that swell in different places are phenotypes that the language tells apart. " +
+		Caption: "A row swells at the symbols that its " + r.ScoredOn + " cells were given. Rows that swell in different places are phenotypes that the language tells apart. " +
 			"Symbols stand in the lexicon's order; their numbers are only names.",
 		Chart: chart,
 	}
@@ -161,7 +161,7 @@ func (r Run) confusion() Figure {
 	}
 	return Figure{
 		Title: "Confusion matrix",
-		Caption: "Each row holds the " + r.Split + " cells with one label, counted by the phenotype that their symbol names. " +
+		Caption: "Each row holds the " + r.ScoredOn + " cells with one label, counted by the phenotype that their symbol names. " +
 			"Cells on the diagonal agree with their label. The rest show which phenotypes are taken for which.",
 		Chart: chart,
 	}

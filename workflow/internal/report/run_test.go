@@ -20,9 +20,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/escell/escell/internal/run"
+	"github.com/escell/escell/internal/run/cellrun"
 	"github.com/escell/escell/internal/simulate"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/metrics"
+	"github.com/escell/escell/sdk/phenotypes"
 )
 
 var pagesFolder = flag.String("pages", "", "a folder in which to keep the pages, for checks/test_report.py")
@@ -67,9 +70,11 @@ func play(t testing.TB, table *cells.Table, family int) Run {
 	}
 	n := table.Len()
 	return Run{
-		Title: "cohort.csv", Summary: summary, Families: table.Labels != nil, Candidates: max(5, len(table.Classes)), Vocabulary: max(1, len(table.Classes)) * family,
-		Training: n * 64 / 100, Validation: n * 16 / 100, Test: n / 5,
-		Used: table.Features, Skipped: []Skipped{{"Cell ID", "it is an identifier"}}, Settings: "seed = 1\nsteps = 1500",
+		Record: cellrun.Record{
+			Header: run.Header{Title: "cohort.csv"}, Summary: summary, Families: table.Labels != nil, Metrics: metrics.Scores{Candidates: max(5, len(table.Classes))},
+			Cells: map[string]int{"training": n * 64 / 100, "validation": n * 16 / 100, "test": n / 5},
+		},
+		Lexicon: make([]phenotypes.Word, max(1, len(table.Classes))*family), Length: 1, Used: table.Features, Skipped: []Skipped{{"Cell ID", "it is an identifier"}},
 	}
 }
 
@@ -130,7 +135,7 @@ func runs(t testing.TB) map[string]Run {
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 60, 40))); err != nil {
 		t.Fatal(err)
 	}
-	marked.Title, marked.Settings, marked.Notes, marked.GroupedBy, marked.Overlay = markup, markup, []string{markup}, markup, picture.Bytes()
+	marked.Title, marked.Settings.Preset, marked.Notes, marked.GroupedBy, marked.Overlay = markup, markup, []string{markup}, markup, picture.Bytes()
 	marked.Summary.Lexicon[0].Gloss = markup
 	all["cohort"], all["markup"] = cohort, marked
 	return all
@@ -206,7 +211,7 @@ func TestRunReports(t *testing.T) {
 
 func TestTheReportSaysWhereItsScoresComeFrom(t *testing.T) {
 	run := play(t, simulate.Cohort(1), 2)
-	run.Split, run.Families = "validation", false
+	run.ScoredOn, run.Families = "validation", false
 	html := written(t, "", run.Page())
 	if !strings.Contains(html, "no test cells") || strings.Contains(html, "Test cells") || strings.Contains(html, "grounded") {
 		t.Error("want validation cells named throughout, and no word of families")

@@ -22,43 +22,43 @@ type named struct {
 
 // name gives a sender its lexicon. The agents learned from the given parts. With no calibration it fits one, so they
 // must then be a trial.
-func (l *Lesson) name(agents *sdk.Agents, calibration *sendermodel.Calibration, learned ...cells.Part) (n named, err error) {
-	const mostCells = 200_000
-	training := l.split.Rows(cells.Training)
-	spoken, err := l.evaluator.Speak(agents.Sender, cells.Thin(training, mostCells))
+func (p *pipeline) name(agents *sdk.Agents, calibration *sendermodel.Calibration, learned ...cells.Part) (n named, err error) {
+	const maxCells = 200_000
+	training := p.split.Rows(cells.Training)
+	spoken, err := p.evaluator.Speak(agents.Sender, cells.Thin(training, maxCells))
 	if err != nil {
 		return n, err
 	}
-	d := sendermodel.Description{Features: l.table.Features}
-	if l.table.Patches != nil {
-		d.Patch = &l.table.Patches.Patch
+	d := sendermodel.Description{Features: p.table.Features}
+	if p.table.Patches != nil {
+		d.Patch = &p.table.Patches.Patch
 	}
 	if agents.Spec.Length > 1 {
 		sender, classes, messages := sendermodel.ListMessages(agents, spoken)
-		d.Lexicon, d.Messages = sendermodel.NewLexicon(classes, l.table.Classes), messages
-		n.Sender, err = sendermodel.New(sender, d, sendermodel.NewCalibration(nil, nil), l.checker)
+		d.Lexicon, d.Messages = sendermodel.NewLexicon(classes, p.table.Classes), messages
+		n.Sender, err = sendermodel.New(sender, d, sendermodel.NewCalibration(nil, nil), p.checker)
 		return n, err
 	}
 
-	if n.standIns, err = l.standIns(agents, training); err != nil {
+	if n.standIns, err = p.standIns(agents, training); err != nil {
 		return n, err
 	}
 	classes, err := symbolClasses(agents, spoken, n.standIns)
 	if err != nil {
 		return n, err
 	}
-	d.Lexicon = sendermodel.NewLexicon(classes, l.table.Classes)
-	sender, shares, err := l.applyShares(agents, classes, l.learnable(l.split.Rows(learned...)))
+	d.Lexicon = sendermodel.NewLexicon(classes, p.table.Classes)
+	sender, shares, err := p.applyShares(agents, classes, p.modality.trainable(p.split.Rows(learned...)))
 	if err != nil {
 		return n, err
 	}
-	n.calibration = sendermodel.NewCalibration(l.table.Classes, shares.lacking)
+	n.calibration = sendermodel.NewCalibration(p.table.Classes, shares.lacking)
 	if calibration != nil {
 		n.calibration.Adopt(calibration)
-	} else if err := l.calibrate(n.calibration, sender, d.Lexicon, shares.all); err != nil {
+	} else if err := p.calibrate(n.calibration, sender, d.Lexicon, shares.all); err != nil {
 		return n, err
 	}
-	n.Sender, err = sendermodel.New(n.calibration.Confident(sender, d.Lexicon), d, n.calibration, l.checker)
+	n.Sender, err = sendermodel.New(n.calibration.Confident(sender, d.Lexicon), d, n.calibration, p.checker)
 	return n, err
 }
 
@@ -89,10 +89,10 @@ func answersOf(agents *sdk.Agents) ([]int32, error) {
 
 // standIns returns, for each symbol, the one that was given to the training cell that came closest to getting it.
 // A symbol that no training cell was given may yet be sent for a new cell, and is then most like that one.
-func (l *Lesson) standIns(agents *sdk.Agents, rows []int32) ([]int, error) {
-	const mostCells, mostScores = 2000, 1 << 21
+func (p *pipeline) standIns(agents *sdk.Agents, rows []int32) ([]int, error) {
+	const maxCells, maxScores = 2000, 1 << 21
 	symbols := agents.Spec.Symbols
-	said, err := l.evaluator.Apply(agents.Sender.Only("symbol", "scores"), cells.Thin(l.evaluator.Thin(rows, mostCells), mostScores/symbols+1))
+	said, err := p.evaluator.Apply(agents.Sender.Only("symbol", "scores"), cells.Thin(p.evaluator.Thin(rows, maxCells), maxScores/symbols+1))
 	if err != nil {
 		return nil, err
 	}
@@ -109,27 +109,27 @@ func (l *Lesson) standIns(agents *sdk.Agents, rows []int32) ([]int, error) {
 }
 
 // calibrate fits the confidence of agents that have not learned from the validation cells.
-func (l *Lesson) calibrate(c *sendermodel.Calibration, sender graph.Function, lexicon []phenotypes.Word, shares []float64) error {
-	const mostCells = 20_000
-	if len(l.table.Classes) == 0 {
+func (p *pipeline) calibrate(c *sendermodel.Calibration, sender graph.Function, lexicon []phenotypes.Word, shares []float64) error {
+	const maxCells = 20_000
+	if len(p.table.Classes) == 0 {
 		return nil
 	}
-	rows := slices.DeleteFunc(l.split.Rows(cells.Validation), func(row int32) bool { return l.table.Labels[row] < 0 })
-	if rows = l.evaluator.Thin(rows, mostCells); len(rows) == 0 {
+	rows := slices.DeleteFunc(p.split.Rows(cells.Validation), func(row int32) bool { return p.table.Labels[row] < 0 })
+	if rows = p.evaluator.Thin(rows, maxCells); len(rows) == 0 {
 		return nil
 	}
 	odds, _ := c.Odds(sender.Output("scores"), lexicon)
-	said, err := l.evaluator.Apply(sender.With("odds", odds).Only("symbol", "odds"), rows)
+	said, err := p.evaluator.Apply(sender.With("odds", odds).Only("symbol", "odds"), rows)
 	if err != nil {
 		return err
 	}
 	// People who label a few cells pick rare kinds on purpose, so each class is weighed by its share of all the cells.
-	labels := l.table.LabelsOf(rows)
+	labels := p.table.LabelsOf(rows)
 	sampled, outcomes := sharesOf(labels, len(shares)), map[string][]sendermodel.Outcome{}
 	for i, label := range labels {
 		named := lexicon[int(said[0][i])].Phenotype
 		o := sendermodel.Outcome{Odds: float64(said[1][i]), Weight: shares[label] / sampled[label]}
-		if named == l.table.Classes[label] {
+		if named == p.table.Classes[label] {
 			o.Right = 1
 		}
 		outcomes[named] = append(outcomes[named], o)

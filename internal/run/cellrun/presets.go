@@ -1,4 +1,4 @@
-package escell
+package cellrun
 
 import (
 	"fmt"
@@ -87,12 +87,12 @@ func Preset(name string) (Settings, error) {
 	return Settings{}, suggest.Unknown("preset", name, names)
 }
 
-// defaultPreset returns the preset that suits a table, which may be nil, and can play what some changes ask for.
-func defaultPreset(table *cells.Table, changes map[string]any) string {
-	length, _ := strconv.ParseFloat(fmt.Sprint(changes["length"]), 64) // Configure reports a wrong type.
+// defaultPreset returns the preset that suits a table, which may be nil, and can play what some overrides ask for.
+func defaultPreset(table *cells.Table, overrides map[string]any) string {
+	length, _ := strconv.ParseFloat(fmt.Sprint(overrides["length"]), 64) // Configure reports a wrong type.
 	pixels, unlabelled := table != nil && table.Patches != nil, table != nil && len(table.Classes) == 0
-	switch game := settings.PartName(changes, "game"); {
-	case changes["world"] != nil:
+	switch game := settings.PartName(overrides, "game"); {
+	case overrides["world"] != nil:
 		return "attributes"
 	case game == "reconstruction" || game == "classification":
 		return game

@@ -1,4 +1,4 @@
-package workflow
+package training
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/records"
 )
@@ -18,7 +19,7 @@ import (
 // recorder keeps the records that a run's settings ask for. A run folder appears only at the end, so until then
 // they grow in a folder beside it, where they can be watched.
 type recorder struct {
-	escell.Records
+	run.Records
 	live    string
 	resume  bool
 	entries []records.Entry
@@ -27,7 +28,7 @@ type recorder struct {
 }
 
 // newRecorder adds its callback to the options, if there is anything to record.
-func newRecorder(want escell.Records, out string, o *escell.Options) *recorder {
+func newRecorder(want run.Records, out string, o *escell.Options) *recorder {
 	r := &recorder{Records: want, live: filepath.Clean(out) + ".records", resume: o.Resume}
 	if r.Lines || r.TensorBoard {
 		o.Callbacks = append(slices.Clone(o.Callbacks), records.Callback(r.add))
@@ -96,7 +97,7 @@ func (r *recorder) add(entry records.Entry) (err error) {
 }
 
 // save writes the records into a run's folder.
-func (r *recorder) save(dir string, run *escell.Run, classes []string) (err error) {
+func (r *recorder) save(dir string, interactions func(io.Writer) error) (err error) {
 	if r.files == nil && (r.Lines || r.TensorBoard) {
 		err = r.open() // The run was resumed after its last check.
 	}
@@ -106,15 +107,7 @@ func (r *recorder) save(dir string, run *escell.Run, classes []string) (err erro
 	if err != nil || !r.Interactions {
 		return err
 	}
-	var rows []int32
-	for row, part := range run.Parts {
-		if part.String() == run.Record.ScoredOn {
-			rows = append(rows, int32(row))
-		}
-	}
-	return atomicfile.Write(filepath.Join(dir, runfolder.Interactions), func(w io.Writer) error {
-		return records.Interactions(w, run.Played, rows, classes)
-	})
+	return atomicfile.Write(filepath.Join(dir, runfolder.Interactions), interactions)
 }
 
 // finish removes the live files of a saved run. A failure loses nothing.

@@ -1,0 +1,148 @@
+// Package cellrun is the kind of run that learns from a table of cells: their measurements, their pixels, or a world of
+// attributes in their place. It splits the cells, names and explains the symbols, and scores the agents on held-out cells.
+package cellrun
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/escell/escell/internal/run"
+	"github.com/escell/escell/internal/run/checkpoint"
+	"github.com/escell/escell/internal/run/eval"
+	"github.com/escell/escell/internal/stain"
+	"github.com/escell/escell/sdk"
+	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/sdk/metrics"
+)
+
+// pipeline is one run on a table. It is a [run.Kind].
+type pipeline struct {
+	settings Settings
+	given    *cells.Table
+	modality modality
+	// table holds the measured cells of the given one, corrected for their staining. Measured holds their rows there.
+	table     *cells.Table
+	measured  []int32
+	split     cells.Split
+	evaluator eval.Evaluator
+	checker   stain.Checker
+	fewLabels bool // the agents learn from pseudo-labels too
+
+	fit    *run.Fit
+	result Result
+}
+
+// modality is what depends on the kind of row that the agents see. [measurements] is the plain one, and the others
+// embed it and replace what differs.
+type modality interface {
+	// adjustSplit changes the split, or refuses it.
+	adjustSplit() error
+	// correct learns the staining, and corrects the table.
+	correct() error
+	// trainable returns those of some rows that may be learned from.
+	trainable(rows []int32) []int32
+	// describe gives a job the shape and the scaling of its items.
+	describe(job *sdk.Job)
+	// explain adds glosses and further outputs to the result's sender, and findings to its record.
+	explain(ctx context.Context, n named) error
+	// addScores adds further figures to the record. Validated is the play on the validation cells, or nil.
+	addScores(validated *metrics.Interaction) error
+}
+
+func modalityOf(p *pipeline) modality {
+	switch plain := (measurements{p}); {
+	case p.given.Patches != nil:
+		return pixels{plain}
+	case p.settings.World != World{}:
+		return attributes{plain}
+	default:
+		return plain
+	}
+}
+
+// Train learns a language from a table, which is only read.
+func Train(ctx context.Context, table *cells.Table, s Settings, o run.Options) (*Result, error) {
+	if err := errors.Join(s.check(), s.checkFor(table), table.Check()); err != nil {
+		return nil, err
+	}
+	p := &pipeline{settings: s, given: table, evaluator: eval.Evaluator{Threads: o.Threads}}
+	p.modality = modalityOf(p)
+	if err := run.Train(ctx, p, o); err != nil {
+		return nil, err
+	}
+	return &p.result, nil
+}
+
+// Split holds out the validation and test cells, and corrects the samples by what the others show.
+func (p *pipeline) Split(context.Context) (run.Plan, error) {
+	err := p.divide()
+	if err == nil {
+		err = p.modality.adjustSplit()
+	}
+	if err == nil {
+		p.weighLabels()
+		err = p.modality.correct()
+	}
+	if err != nil {
+		return run.Plan{}, err
+	}
+	s, training := &p.settings, p.split.Rows(cells.Training)
+	p.evaluator.Table = p.table
+	p.checker.Features, p.checker.Profile = p.table.Features, cells.NewProfile(p.table, training)
+	plan := run.Plan{
+		Settings: s, Parts: run.Parts{Game: &s.Game, Sender: &s.Sender, Receiver: &s.Receiver, Training: &s.Training},
+		Trial: p.jobOn(training), Digests: p.digests,
+	}
+	watched := cells.Thin(p.split.Rows(cells.Validation), cellsInCheck)
+	if len(watched) == 0 {
+		watched = cells.Thin(training, cellsInCheck)
+	} else {
+		plan.Trial.Validate = func(agents *sdk.Agents) (float64, error) { return p.validate(agents, watched) }
+		if s.Refit && s.Training.Patience == 0 { // A rare class has no cell to spare.
+			plan.Refit = new(p.jobOn(p.split.Rows(cells.Training, cells.Validation)))
+		}
+	}
+	plan.Observe = func(check *run.Check, _ sdk.Point, agents *sdk.Agents) (err error) {
+		if check.Played, err = p.playBriefly(agents, watched); err == nil {
+			check.Scores, err = p.score(check.Played, watched)
+		}
+		return err
+	}
+	return plan, nil
+}
+
+// jobOn returns the job that learns from the given rows alone, without its parts.
+func (p *pipeline) jobOn(rows []int32) sdk.Job {
+	s, rows := p.settings, p.modality.trainable(rows)
+	job := sdk.Job{
+		Items: p.evaluator.Items(), Rows: rows, Channel: s.Channel, Population: s.Population, Discrete: true, Seed: s.Seed,
+		World: sdk.World{
+			Size: len(rows), Item: sdk.Item{Shape: []int{len(p.table.Features)}}, Labels: p.labelsOf(rows), Classes: len(p.table.Classes),
+			Symbols: s.Symbols, Length: s.Length,
+		},
+	}
+	p.modality.describe(&job)
+	return job
+}
+
+// digests identifies the table, for a checkpoint.
+func (p *pipeline) digests() map[string]string {
+	t, hash := p.given, sha256.New()
+	fmt.Fprintf(hash, "%q %q", t.Features, t.Classes)
+	for _, data := range [][]byte{bytesOf(t.Values), bytesOf(t.Labels), bytesOf(t.Groups)} {
+		hash.Write(data)
+	}
+	digests := map[string]string{"the table": fmt.Sprintf("%x", hash.Sum(nil))}
+	if p.table.Groups != nil || p.table != t {
+		// The samples decide the split and the corrections.
+		digests[checkpoint.Samples] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(t.Samples)))
+	}
+	return digests
+}
+
+func bytesOf[T float32 | int32](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
+}

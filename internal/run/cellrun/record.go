@@ -1,0 +1,58 @@
+package cellrun
+
+import (
+	"encoding/json"
+
+	"github.com/escell/escell/export"
+	"github.com/escell/escell/internal/run"
+	"github.com/escell/escell/internal/run/sendermodel"
+	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/sdk/metrics"
+	"github.com/escell/escell/sdk/phenotypes"
+)
+
+// Record is the content of run.json.
+type Record struct {
+	run.Header
+	// Settings spells out every setting, defaults included.
+	Settings Settings `json:"settings"`
+	// Table says how the table was read. It belongs to whoever read it.
+	Table json.RawMessage `json:"table,omitempty"`
+	// Cells counts the cells of each part.
+	Cells map[string]int `json:"cells"`
+	// Samples names the samples or groups of each part, if the split kept them whole.
+	Samples map[string][]string `json:"samples,omitempty"`
+	// Corrections holds the correction of each sample that needed one, by its name.
+	Corrections map[string]cells.Correction `json:"corrections,omitempty"`
+	// ScoredOn is the part that Metrics comes from: "test" or, when there is none, "validation" or else "training".
+	ScoredOn string         `json:"scored_on"`
+	Metrics  metrics.Scores `json:"metrics"`
+	// Validation holds the figures of the validation cells, by which runs may be compared and chosen.
+	Validation *metrics.Scores `json:"validation,omitempty"`
+	// Families and Informed describe the game: its symbols come in families, and its sender saw the distractors.
+	Families bool `json:"families"`
+	Informed bool `json:"informed"`
+	// Classifies says that the receiver named each symbol's phenotype, so the accuracies are those of its answers.
+	Classifies bool `json:"classifies,omitempty"`
+	// Refitted says that the agents learned from the validation cells too. Figures for those cells then come from
+	// a second training without them.
+	Refitted bool `json:"refitted"`
+	// World holds, for a world of attributes, the figures on the "training" combinations and on "all" of them.
+	World map[string]metrics.Scores `json:"world,omitempty"`
+	// Agreement is the mean agreement between two senders of a population, on the cells of Metrics.
+	Agreement *metrics.PopulationAgreement `json:"population_agreement,omitempty"`
+	// Findings holds the sub-phenotypes, and the cells to label next.
+	Findings *phenotypes.Findings `json:"findings,omitempty"`
+	// Summary holds what the report shows.
+	Summary *metrics.Summary `json:"summary"`
+}
+
+// Result is a finished run.
+type Result struct {
+	Record   Record
+	Sender   *sendermodel.Sender
+	Receiver export.Model
+	// Parts says what each cell of the table was used for, and Played is the play that Record.Metrics comes from.
+	Parts  []cells.Part
+	Played *metrics.Interaction
+}
