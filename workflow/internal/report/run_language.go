@@ -8,7 +8,7 @@ import (
 
 // language returns a section on what sequences, reconstruction, worlds and populations bring.
 func (r Run) language() []Section {
-	if r.Length == 1 && r.Metrics.Reconstruction == nil && r.World == nil && r.Agreement == nil {
+	if r.Length <= 1 && r.Metrics.Reconstruction == nil && r.World == nil && r.Agreement == nil {
 		return nil
 	}
 	var blocks []Block

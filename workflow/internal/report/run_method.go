@@ -126,7 +126,7 @@ func (r Run) method() Section {
 		}
 		blocks = append(blocks, Details{counted(len(r.Skipped), "column") + " skipped", []Block{table}})
 	}
-	if text, err := config.FormatTOML(r.Settings); err == nil {
+	if text, err := config.FormatTOML(r.Settings); err == nil && r.Settings.Preset+r.Settings.Game.Name() != "" {
 		blocks = append(blocks, Details{"Settings", []Block{Code(text)}})
 	}
 	return Section{"Data and settings", blocks}
