@@ -48,51 +48,65 @@ func Link(table *cells.Table, touch float64) (*Neighbours, error) {
 		return nil, err
 	case table.X == nil:
 		return nil, errors.New("the cells have no coordinates; the table needs two columns such as x and y")
-	case !(touch >= 0) || math.IsInf(touch, 1):
-		return nil, fmt.Errorf("the touching distance is %v and must be a positive number", touch)
 	}
-	n := &Neighbours{Touch: touch, table: table, bounds: []int{0}}
-	for row := range table.X {
-		s := site{x: float64(table.X[row]), y: float64(table.Y[row]), row: int32(row)}
-		if table.Samples != nil {
-			s.sample = table.Samples[row]
-		}
-		if sum := s.x + s.y; math.IsNaN(sum) || math.IsInf(sum, 0) {
-			n.Unplaced++
-		} else {
-			n.sites = append(n.sites, s)
-		}
+	var g grid
+	g.load(table.X, table.Y, table.Samples)
+	touch, err := g.touching(touch)
+	if err != nil {
+		return nil, err
 	}
-	if touch == 0 && len(n.sites) > 0 {
-		median, err := spacing(n.sites)
-		if err != nil {
-			return nil, err
-		}
-		n.Touch = 1.5 * median
-	}
-	if n.Touch == 0 || len(n.sites) == 0 {
+	if touch == 0 || len(g.sites) == 0 {
 		return nil, errors.New("most cells have no other cell at another position in their sample; check the columns of the coordinates and of the samples")
 	}
-	return n, n.link()
+	if err := g.cut(2 * touch * (1 + slack)); err != nil {
+		return nil, err
+	}
+	g.breakTies()
+	n := &Neighbours{Touch: touch, Unplaced: len(table.X) - len(g.sites), table: table, sites: g.sites}
+	n.link(&g)
+	return n, nil
 }
 
-func (n *Neighbours) link() error {
-	// A cell at just the touching distance touches, however the square root was rounded.
-	touch := n.Touch * n.Touch * (1 + 1e-9)
-	var near []int32
-	return sweep(n.sites, 2*n.Touch*(1+1e-9), func(i int, around [][2]int) {
-		near = near[:0]
-		for _, run := range around {
-			for j := run[0]; j < run[1]; j++ {
-				if d := n.sites[i].squaredDistance(n.sites[j]); d <= touch && j != i {
-					n.others = append(n.others, int32(j))
-				} else if d <= 4*touch && j != i {
-					near = append(near, int32(j))
+// slack lets a cell at just the touching distance touch, however the square root was rounded.
+const slack = 1e-9
+
+// touching checks a touching distance, and gives the default for 0.
+func (g *grid) touching(touch float64) (float64, error) {
+	if !(touch >= 0) || math.IsInf(touch, 1) {
+		return 0, fmt.Errorf("the touching distance is %v and must be a positive number", touch)
+	}
+	if touch > 0 {
+		return touch, nil
+	}
+	median, err := g.spacing()
+	return 1.5 * median, err
+}
+
+// link counts each site's neighbours in one pass, and lists them in a second.
+func (n *Neighbours) link(g *grid) {
+	touch := n.Touch * n.Touch * (1 + slack)
+	each := func(visit func(list int, other int32)) {
+		g.pairs(4*touch, func(pairs []pair) {
+			for _, p := range pairs {
+				ring := Touches
+				if p.squared > touch {
+					ring = Near
 				}
+				visit(2*int(p.first)+int(ring), p.second)
+				visit(2*int(p.second)+int(ring), p.first)
 			}
-		}
-		n.bounds = append(n.bounds, len(n.others), len(n.others)+len(near))
-		n.others = append(n.others, near...)
+		})
+	}
+	// While the lists fill, bounds[list+1] moves from the list's start to its end.
+	bounds := make([]int, 2*len(n.sites)+2)
+	each(func(list int, _ int32) { bounds[list+2]++ })
+	for i := 1; i < len(bounds); i++ {
+		bounds[i] += bounds[i-1]
+	}
+	n.bounds, n.others = bounds[:len(bounds)-1], make([]int32, bounds[len(bounds)-1])
+	each(func(list int, other int32) {
+		n.others[bounds[list+1]] = other
+		bounds[list+1]++
 	})
 }
 
@@ -148,7 +162,10 @@ func (n *Neighbours) labels() []int32 {
 	return labels
 }
 
-// majority returns the label of over half of three sites or more, or -1. It is Boyer and Moore's vote.
+// minAround is the least number of neighbours that Among needs.
+const minAround = 3
+
+// majority returns the label of over half of minAround sites or more, or -1. It is Boyer and Moore's vote.
 func majority(labels, sites []int32) int32 {
 	leader, lead := int32(-1), 0
 	for _, j := range sites {
@@ -168,7 +185,7 @@ func majority(labels, sites []int32) int32 {
 			votes++
 		}
 	}
-	if len(sites) < 3 || 2*votes <= len(sites) {
+	if len(sites) < minAround || 2*votes <= len(sites) {
 		return -1
 	}
 	return leader

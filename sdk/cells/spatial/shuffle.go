@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -40,6 +39,9 @@ type Relation struct {
 	// P is corrected for all the relations that were tested. Found says that it is at most Alpha.
 	P     float64
 	Found bool
+	// For a relation that was found, Samples counts the samples that have both labels, and Holds those of them in
+	// which it is two standard deviations or more from chance.
+	Samples, Holds int
 }
 
 // Findings is the result of a test.
@@ -67,18 +69,22 @@ func (n *Neighbours) Test(ctx context.Context, o Options) (*Findings, error) {
 	}
 	// The scale of each count comes from shuffles of its own. The real labels and the later shuffles are then
 	// alike under chance, so that the test is exact, and no shuffle's counts need to be kept.
-	labels := n.labels()
-	observed := n.count(labels, nil)
+	labels := make([]uint16, len(n.sites))
+	for i, label := range n.labels() {
+		labels[i] = uint16(label)
+	}
+	all := n.region(labels, 0, len(labels))
+	observed := all.newCounter().observed()
 	scale := newScale(len(observed))
 	var lock sync.Mutex
-	n.shuffle(ctx, o, 0, pilots, func(_ int, counts []int) {
+	all.shuffle(ctx, o, 0, pilots, func(_ int, counts []int) {
 		lock.Lock()
 		defer lock.Unlock()
 		scale.add(counts)
 	})
 	scale.finish(pilots, len(observed)/4*int(Avoids))
 	highest := make([]float64, o.Shuffles)
-	n.shuffle(ctx, o, pilots, o.Shuffles, func(i int, counts []int) {
+	all.shuffle(ctx, o, pilots, o.Shuffles, func(i int, counts []int) {
 		for test, count := range counts {
 			highest[i] = max(highest[i], scale.score(test, count))
 		}
@@ -100,72 +106,82 @@ func (n *Neighbours) Test(ctx context.Context, o Options) (*Findings, error) {
 		f.Relations = append(f.Relations, r)
 	}
 	slices.SortStableFunc(f.Relations, func(a, b Relation) int { return cmp.Compare(b.Score, a.Score) })
+	for i := range f.Relations {
+		if f.Relations[i].Predicate != Among {
+			f.Relations[i].Expected = 0 // The samples add up the exact value.
+		}
+	}
+	for from, to := range eachSample(n.sites) {
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
+		f.addSample(ctx, n.region(labels, from, to))
+	}
 	return f, nil
+}
+
+// addSample adds one sample's share to each relation's Expected, Samples and Holds.
+func (f *Findings) addSample(ctx context.Context, sample *region) {
+	const minZ = 2
+	contacts := [...]*Contacts{Touches: sample.contacts(Touches), Near: sample.contacts(Near), Avoids: sample.contacts(Avoids)}
+	// The count of Among is no join count, so its scale comes from shuffles.
+	shuffled := sync.OnceValues(func() (observed []int, s *scale) {
+		const shuffles = 48
+		c := sample.newCounter()
+		observed, s = c.observed(), newScale(len(c.counts[0]))
+		for first := 0; first < shuffles && ctx.Err() == nil; first += len(c.counts) {
+			for _, counts := range c.shuffled(f.Options.Seed, first, shuffles) {
+				s.add(counts)
+			}
+		}
+		s.finish(shuffles, len(observed))
+		return observed, s
+	})
+	for i := range f.Relations {
+		r := &f.Relations[i]
+		a, b := int(r.Subject), int(r.Object)
+		if !contacts[Touches].has(a, b) {
+			continue
+		}
+		if r.Predicate != Among {
+			r.Expected += contacts[r.Predicate].Expected(a, b)
+		}
+		if !r.Found {
+			continue
+		}
+		var z float64
+		switch r.Predicate {
+		case Among:
+			observed, s := shuffled()
+			test := (int(Among)*sample.classes+a)*sample.classes + b
+			z = s.score(test, observed[test])
+		case Avoids:
+			z = -contacts[Avoids].Z(a, b)
+		default:
+			z = contacts[r.Predicate].Z(a, b)
+		}
+		if r.Samples++; z >= minZ {
+			r.Holds++
+		}
+	}
 }
 
 // shuffle counts the relations of some shuffles, which are numbered from first, and hands them to use from
 // several goroutines.
-func (n *Neighbours) shuffle(ctx context.Context, o Options, first, shuffles int, use func(i int, counts []int)) {
-	actual := n.labels()
-	var samples [][]int32 // the labelled sites of each
-	for i, s := range n.sites {
-		if i == 0 || s.sample != n.sites[i-1].sample {
-			samples = append(samples, nil)
-		}
-		if int(actual[i]) < len(n.table.Classes) {
-			samples[len(samples)-1] = append(samples[len(samples)-1], int32(i))
-		}
-	}
+func (r *region) shuffle(ctx context.Context, o Options, first, shuffles int, use func(i int, counts []int)) {
 	workers := cores.Count(o.Threads)
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
-			labels := make([]int32, len(actual))
-			var counts []int
-			for i := worker; i < shuffles && ctx.Err() == nil; i += workers {
-				copy(labels, actual)
-				random := rand.New(rand.NewPCG(o.Seed, uint64(first+i)))
-				for _, sites := range samples {
-					random.Shuffle(len(sites), func(a, b int) { labels[sites[a]], labels[sites[b]] = labels[sites[b]], labels[sites[a]] })
+			c := r.newCounter()
+			for i := worker * len(c.counts); i < shuffles && ctx.Err() == nil; i += workers * len(c.counts) {
+				for lane, counts := range c.shuffled(o.Seed, first+i, first+shuffles) {
+					use(i+lane, counts)
 				}
-				counts = n.count(labels, counts)
-				use(i, counts)
 			}
 		})
 	}
 	group.Wait()
-}
-
-// count returns the count of each relation, by predicate, subject and object. It reuses counts, which may be nil.
-func (n *Neighbours) count(labels []int32, counts []int) []int {
-	classes := len(n.table.Classes)
-	counts = append(counts[:0], make([]int, 4*classes*classes)...)
-	of := func(p Predicate, subject int) []int { return counts[(int(p)*classes+subject)*classes:][:classes] }
-	tally := func(objects []int, sites []int32) {
-		for _, j := range sites {
-			if label := int(labels[j]); label < len(objects) {
-				objects[label]++
-			}
-		}
-	}
-	for i, label := range labels {
-		if subject := int(label); subject < classes {
-			start, middle, end := n.bounds[2*i], n.bounds[2*i+1], n.bounds[2*i+2]
-			tally(of(Touches, subject), n.others[start:middle])
-			tally(of(Near, subject), n.others[middle:end])
-			if most := int(majority(labels, n.others[start:end])); most >= 0 && most < classes {
-				of(Among, subject)[most]++
-			}
-		}
-	}
-	for subject := range classes {
-		touches, near := of(Touches, subject), of(Near, subject)
-		touches[subject], near[subject] = touches[subject]/2, near[subject]/2 // Such a pair was met from both ends.
-		for object := range classes {
-			of(Avoids, subject)[object] = touches[object] + near[object]
-		}
-	}
-	return counts
 }
 
 // scale knows where each count lies by chance. It works on square roots, whose spread is about a half for rare and
