@@ -34,6 +34,7 @@ func commands() []*cobra.Command {
 		demoCommand(),
 		trainCommand(),
 		encodeCommand(),
+		compareCommand(),
 		evalCommand(),
 		agreeCommand(),
 		exportCommand(),

@@ -14,14 +14,16 @@ var (
 	Symbols      = table("a table of symbols", `(^|,)symbol,word,phenotype,confidence(,message)?(,novelty,novel)?$`)
 	Measurements = table("a table of measurements", `^cell,x,y,area,perimeter,major axis,minor axis,eccentricity,solidity,extent,.* p99(,file)?$`)
 	Corrections  = table("a table of corrections", `^sample,feature,gain,stretch,shift,cofactor$`)
-	Relations    = table("a table of spatial relations", `^subject,predicate,object,count,expected,z,p$`)
+	Relations    = table("a table of spatial relations", `^subject,predicate,object,count,expected,z,p(,holds,samples)?$`)
 	Matches      = table("a table of matches", `^(sample,)?x,y,row,object_x,object_y,object_row,distance(,score)?(,holds)?$|^(item,)?row,score$`)
 	SweepPoints  = table("a sweep's results", `^rank,(.*,)?seeds,failed(,.*_high)?$`)
 	SweepTrials  = table("a sweep's trials", `^rank,(.*,)?seed,(.*,)?run,error$`)
+	StudyTable   = table("a table of a study", `^kind,label,other,effect,p,q,.*,share_p,column$|^sample,group,(label,count,fraction|label,other,.*,log2_ratio,z|patient,.*,doubtful,flags|marker,.*,flagged)$`)
 	Scores       = Kind{"a table of scored triplets", isScores}
 
 	RelationsPage = page("spatial relations")
 	MatchesPage   = page("places")
+	StudyPage     = page("study")
 	SweepPage     = page("sweep")
 
 	// Model's second field is ONNX's producer_name.

@@ -121,7 +121,9 @@ func Cells(ctx context.Context, job Relating) (*Related, error) {
 		ints("count", r.Found, func(r relation) int { return r.Count }),
 		floats("expected", r.Found, func(r relation) float64 { return r.Expected }),
 		floats("z", r.Found, func(r relation) float64 { return r.Score }),
-		floats("p", r.Found, func(r relation) float64 { return r.P }))
+		floats("p", r.Found, func(r relation) float64 { return r.P }),
+		ints("holds", r.Found, func(r relation) int { return r.Holds }),
+		ints("samples", r.Found, func(r relation) int { return r.Samples }))
 	if err != nil || job.Report == "" {
 		return r, err
 	}
@@ -132,13 +134,13 @@ func (r *Related) page(title string) report.Page {
 	const maxRows = 500
 	classes, touch := r.Table.Classes, r.Neighbours.Touch
 	list := report.Table{
-		Columns: []string{"Subject", "Predicate", "Object", "Count", "By chance", "z", "Corrected p"},
+		Columns: []string{"Subject", "Predicate", "Object", "Count", "By chance", "z", "Corrected p", "Holds in samples"},
 		Caption: "The strongest first. The count is of pairs of cells or, for among, of subjects. A relation that holds both ways is listed both ways.",
 	}
 	for _, f := range r.Found[:min(len(r.Found), maxRows)] {
 		list.Rows = append(list.Rows, []string{
 			classes[f.Subject], f.Predicate.String(), classes[f.Object], report.Count(f.Count),
-			fmt.Sprintf("%.1f", f.Expected), fmt.Sprintf("%.1f", f.Score), fmt.Sprintf("%.3g", f.P),
+			fmt.Sprintf("%.1f", f.Expected), fmt.Sprintf("%.1f", f.Score), fmt.Sprintf("%.3g", f.P), fmt.Sprintf("%d of %d", f.Holds, f.Samples),
 		})
 	}
 	if len(r.Found) > maxRows {

@@ -50,7 +50,7 @@ func TestFilesWithoutStructureGiveNoTriplet(t *testing.T) {
 	}
 	table, _ := os.ReadFile(job.Out)
 	page, _ := os.ReadFile(job.Report)
-	if string(table) != "subject,predicate,object,count,expected,z,p\n" || !strings.Contains(string(page), "No relation stands out") {
+	if string(table) != "subject,predicate,object,count,expected,z,p,holds,samples\n" || !strings.Contains(string(page), "No relation stands out") {
 		t.Errorf("wrote %q", table)
 	}
 	found, err := Find(t.Context(), Search{Triplet: triplets.Key{"a0", "near", "b0"}, Cohort: job.Cohort, Out: job.Out, Report: job.Report})
