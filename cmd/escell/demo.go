@@ -19,6 +19,7 @@ import (
 	"github.com/escell/escell/sdk/tissue/images"
 	"github.com/escell/escell/sdk/tissue/overlay"
 	"github.com/escell/escell/workflow"
+	"github.com/escell/escell/workflow/study"
 )
 
 const demoOverlay = "simulated-overlay.png"
@@ -28,7 +29,8 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Measure a simulated tissue, train on it, and draw its symbols",
 		Long: "Demo simulates a section of colon with the paper's cells and markers, measures it, and trains. The run folder\n" +
-			"also gets a viewer, and the image, mask and tables on which to try the other commands.",
+			"also gets a viewer, the report of a small simulated study, and the image, mask and tables on which to try the\n" +
+			"other commands.",
 		Example: "  escell demo\n  escell demo --preset paper-informed --out paper",
 		Args:    cobra.NoArgs,
 	}
@@ -44,6 +46,13 @@ func demoCommand() *cobra.Command {
 		}
 		defer func() { _ = os.RemoveAll(scratch) }()
 		notef(cmd, "The tissue is simulated: the paper's cohort is private.")
+		var compared *study.Result
+		var comparing errgroup.Group
+		comparing.Go(func() (err error) {
+			compared, err = writeDemoStudy(cmd.Context(), scratch, f.threads)
+			return err
+		})
+		defer func() { _ = comparing.Wait() }() // The scratch folder must outlast it.
 		simulated, err := simulate.Tissue(0)
 		if err != nil {
 			return err
@@ -60,15 +69,25 @@ func demoCommand() *cobra.Command {
 			}
 			return o
 		}
-		return train(cmd, f, read, workflow.Training{
+		err = train(cmd, f, read, workflow.Training{
 			Paths: []string{cells}, Title: "Simulated colon", Simulated: true, Picture: demoOverlay,
 			Add: func(dir string, run *escell.Run) error {
+				if err := comparing.Wait(); err != nil {
+					return err
+				}
 				if err := os.CopyFS(dir, os.DirFS(scratch)); err != nil {
 					return err
 				}
 				return writeDemoImages(cmd.Context(), dir, run, simulated)
 			},
 		})
+		if err != nil {
+			return err
+		}
+		notef(cmd, "\nIn a simulated study, responders were given three times as many B cells, and T cells that enter the tumour.")
+		printStudy(cmd, compared)
+		notef(cmd, "Open %s", filepath.Join(f.out, demoStudyFolder, "report.html"))
+		return nil
 	}
 	return cmd
 }

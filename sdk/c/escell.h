@@ -179,7 +179,7 @@ typedef struct escell_simulation {
 /* Returns a simulated section of colon, to try a host on. The seed 0 gives that of the demo. Returns NULL on failure. */
 escell_simulation *escell_simulate(uint64_t seed, char *error, size_t error_size);
 
-/* Releases a result of escell_measure, escell_channels or escell_simulate, with all that it points to. */
+/* Releases a result of escell_measure, escell_channels, escell_simulate or escell_compare, with all that it points to. */
 void escell_release(const void *result);
 
 /* Gives each of `count` items a colour, as 0xRRGGBB: a hue for each class, and shades of it for the items that share
@@ -244,6 +244,39 @@ int escell_save(uintptr_t model, const char *folder, int force, char *error, siz
 
 /* Writes the sender as an ONNX file for "onnxruntime", "opencv" or "onnx-go". Returns 0 on success. */
 int escell_export(uintptr_t model, const char *path, const char *target, char *error, size_t error_size);
+
+/* A table in memory. */
+typedef struct escell_table {
+    const char *name;
+    const escell_column *columns;
+    size_t column_count;
+    size_t rows;
+} escell_table;
+
+/* Which groups of samples to compare. Start from all zeros. */
+typedef struct escell_study {
+    /* A JSON object: {"paths": ["symbols.csv"], "by": "response"}. Its further keys are the flags of `escell compare`:
+     * "samples", "patient", "reference", "niche", "touch", "measurements" (a list), "run", "out", "force", and
+     * "table", as in {"label": "Phenotype"}. A path that is the name of one of `tables` means that table. */
+    const char *options;
+    const escell_table *tables;
+    size_t table_count;
+
+    int threads;              /* 0 is every core; the result is the same */
+    escell_progress progress; /* may be NULL; it can only cancel */
+    void *user;
+} escell_study;
+
+typedef struct escell_comparison {
+    const char *design;       /* what was compared, in a sentence */
+    const char *const *notes; /* what the user must know */
+    size_t note_count;
+    const escell_table *tables; /* those of the study's folder, named "composition", "tests" and so on */
+    size_t table_count;
+} escell_comparison;
+
+/* Compares groups of samples. Returns a result for escell_release, or NULL on failure or cancellation. */
+escell_comparison *escell_compare(const escell_study *study, char *error, size_t error_size);
 
 #ifdef __cplusplus
 }

@@ -65,7 +65,7 @@ func trainingOf(request *C.escell_training) (t workflow.Training, err error) {
 	case request.path != nil && request.column_count > 0:
 		return t, errors.New("give either columns or a path, and not both")
 	case request.column_count > 0:
-		frame, err := frameOf(request)
+		frame, err := frameOf(request.columns, request.column_count, request.cells)
 		if err != nil {
 			return t, err
 		}
@@ -83,11 +83,11 @@ func trainingOf(request *C.escell_training) (t workflow.Training, err error) {
 	return t, err
 }
 
-func frameOf(request *C.escell_training) (tables.Frame, error) {
-	columns, err := view[C.escell_column]("columns", unsafe.Pointer(request.columns), request.column_count, 1)
-	frame, names := tables.Frame{Rows: int(request.cells)}, make([][]string, len(columns))
-	if err != nil || request.cells > tables.MaxRows {
-		return frame, cmp.Or(err, fmt.Errorf("%d cells are more than the limit of %d", request.cells, tables.MaxRows))
+func frameOf(first *C.escell_column, count, cells C.size_t) (tables.Frame, error) {
+	columns, err := view[C.escell_column]("columns", unsafe.Pointer(first), count, 1)
+	frame, names := tables.Frame{Rows: int(cells)}, make([][]string, len(columns))
+	if err != nil || cells > tables.MaxRows {
+		return frame, cmp.Or(err, fmt.Errorf("%d cells are more than the limit of %d", cells, tables.MaxRows))
 	}
 	for i, c := range columns {
 		if c.name == nil || c.data == nil || c._type < 0 || c._type > C.ESCELL_TEXT {

@@ -29,6 +29,8 @@ type columns struct {
 	// labels has the main labels first.
 	labels            []*labelling
 	novel, confidence string
+	// ofTraining says that the cells are those of a run's symbols.csv.
+	ofTraining bool
 }
 
 // labelling is a column of classes.
@@ -116,9 +118,14 @@ func (s *study) chooseLabels(ctx context.Context, stream *tables.Stream) (err er
 	}
 	types, words, niches := find(s.Table.Label), find("word"), find(s.Niche, "niche")
 	s.novel, s.confidence = find("novel"), find("confidence")
+	suffix := ""
 	if repeats(words, find("niche")) {
 		words, s.novel, s.confidence = find("word_input"), find("novel_input", "novel"), find("confidence_input")
+		suffix = "_input"
 	}
+	all := stream.Columns("")
+	symbol := slices.Index(all, "symbol"+suffix)
+	s.ofTraining = symbol >= 0 && slices.Index(all, "split"+suffix) > symbol
 	if find("symbol") == "" || words == "" { // Another program's confidence may be on any scale.
 		s.confidence = ""
 	}

@@ -20,7 +20,7 @@ const (
 
 func (s *study) groupColour(group string) color.NRGBA {
 	if g := slices.Index(s.groups, group); g >= 0 {
-		return palette.Hues(len(s.groups))[g]
+		return s.hues[g]
 	}
 	return palette.Grey()
 }
@@ -42,8 +42,9 @@ func (s *study) commonest(labelling int) (classes, sizes []int) {
 // key returns the commonest classes with their swatches. A last swatch stands for any others.
 func (s *study) key(labelling int) (classes []int, key []report.Swatch) {
 	classes, sizes := s.commonest(labelling)
-	names, hues := s.labels[labelling].names, palette.Hues(len(classes))
-	for i, hue := range palette.Assign(sizes) {
+	names, places := s.labels[labelling].names, palette.Assign(sizes)
+	hues := palette.Hues(slices.Max(append(places, 0)) + 1)
+	for i, hue := range places {
 		key = append(key, report.Swatch{Name: names[classes[i]], Colour: hues[hue]})
 	}
 	if others := len(names) - len(classes); others > 0 {
@@ -130,6 +131,16 @@ func (s *study) compositionSection(labelling int) report.Section {
 		}
 		slices.SortStableFunc(effects.Rows, func(a, b report.Interval) int { return cmp.Compare(b.Value, a.Value) })
 		blocks = append(blocks, report.Figure{Title: noun + " between the groups", Caption: "Each change beside that of the median label, with its 95% interval. Findings are blue.", Chart: effects})
+	}
+	var diluted []string
+	for _, t := range tests {
+		if !t.Found() && t.ShareP*float64(len(s.Tests)) <= alpha {
+			diluted = append(diluted, t.Label)
+		}
+	}
+	if diluted != nil {
+		blocks = append(blocks, report.Prose(fmt.Sprintf("The shares of %s differ between the groups too, but no more than that of the median label. "+
+			"Shares alone cannot tell that from a change in the other labels, so these are no findings.", list(diluted))))
 	}
 	if !s.testable {
 		for class, values := range shares(s.counts(labelling)) {

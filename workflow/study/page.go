@@ -7,11 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/palette"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/workflow/internal/anova"
 	"github.com/escell/escell/workflow/internal/report"
 )
 
 func (s *study) page() report.Page {
+	s.hues = palette.Hues(len(s.groups))
 	title := filepath.Base(s.Paths[0])
 	if len(s.Paths) > 1 {
 		title += fmt.Sprintf(" and %d more", len(s.Paths)-1)
@@ -31,16 +34,16 @@ func (s *study) page() report.Page {
 
 func (s *study) summary() report.Section {
 	const maxRows = 200
-	cells, flagged := 0, 0
+	total, flagged := 0, 0
 	for _, sample := range s.samples {
-		cells, flagged = cells+sample.cells, flagged+min(len(sample.flags), 1)
+		total, flagged = total+sample.cells, flagged+min(len(sample.flags), 1)
 	}
 	found := slices.DeleteFunc(slices.Clone(s.Tests), func(t Test) bool { return !t.Found() })
 	blocks := []report.Block{report.KeyFigures{
 		{Label: "Findings", Value: report.Count(len(found)), Detail: "with q at most 0.05, of " + report.Count(len(s.Tests)) + " tests"},
 		{Label: "Patients", Value: report.Count(len(distinct(each(s.units, func(u *unit) string { return u.patient })))), Detail: fmt.Sprintf("in %d groups", len(s.groups))},
 		{Label: "Samples", Value: report.Count(len(s.samples)), Detail: fmt.Sprintf("flagged for quality: %d", flagged)},
-		{Label: "Cells", Value: report.Count(cells), Detail: fmt.Sprintf("labels: %d", len(s.labels[0].names))},
+		{Label: "Cells", Value: report.Count(total), Detail: fmt.Sprintf("labels: %d", len(s.labels[0].names))},
 	}}
 	for _, note := range s.Notes {
 		blocks = append(blocks, report.Note(note))
@@ -110,7 +113,7 @@ func (s *study) qualitySection() report.Section {
 	for _, sample := range worst(maxRows) {
 		correction := "–"
 		if s.model != nil && sample.staining != nil {
-			correction = cmp.Or(sample.staining.correction.String(), "none")
+			correction = brief(sample.staining.correction)
 		}
 		table.Colours = append(table.Colours, s.groupColour(sample.group))
 		table.Rows = append(table.Rows, []string{
@@ -120,9 +123,20 @@ func (s *study) qualitySection() report.Section {
 	return report.Section{Title: "Slide quality", Blocks: append(blocks, table)}
 }
 
+// brief describes a correction in a few words. The table of staining has every marker.
+func brief(correction cells.Correction) string {
+	markers := len(distinct(each(correction, func(a cells.Adjustment) string { return a.Marker })))
+	if markers <= 1 {
+		return cmp.Or(correction.String(), "none")
+	}
+	size := func(a cells.Adjustment) float32 { return max(a.Bright, 1/a.Bright) }
+	largest := slices.MaxFunc(correction, func(a, b cells.Adjustment) int { return cmp.Compare(size(a), size(b)) })
+	return fmt.Sprintf("%d markers, most of all %s ×%.2g", markers, largest.Marker, largest.Bright)
+}
+
 func mark(set bool) string {
 	if set {
-		return "•"
+		return "●"
 	}
 	return ""
 }

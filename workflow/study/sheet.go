@@ -128,8 +128,8 @@ func matched(rows []int) int {
 // leading zeros that a spreadsheet drops.
 var spellings = []func(string) string{label.Tidy, label.Key, func(name string) string {
 	name = extension().ReplaceAllString(path.Base(label.Key(name)), "")
-	if digits := strings.TrimLeft(name, "0"); digits != "" && strings.Trim(digits, "0123456789") == "" {
-		return digits
+	if name != "" && strings.Trim(name, "0123456789") == "" {
+		return "0" + strings.TrimLeft(name, "0")
 	}
 	return strings.TrimPrefix(name, ".")
 }}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/lazy"
+	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -151,6 +152,22 @@ func (st *staining) correct(model *escell.Model, values []float32) []int32 {
 	return classes
 }
 
+// useTrainingCorrections gives the cells of a training the corrections that they had there, which were found among
+// its samples and so differ from those of encode.
+func (s *study) useTrainingCorrections(measured []*sample) error {
+	if !s.ofTraining || s.model == nil || !runfolder.IsRun(s.Run) {
+		return nil
+	}
+	run, err := escell.Open(s.Run)
+	if err != nil {
+		return err
+	}
+	for _, sample := range measured {
+		sample.staining.correction = run.Record.Corrections[sample.name]
+	}
+	return nil
+}
+
 // readMeasurements finds each sample's staining in other tables than its labels.
 func (s *study) readMeasurements(ctx context.Context) error {
 	if s.Measurements == nil {
@@ -175,6 +192,9 @@ func (s *study) readMeasurements(ctx context.Context) error {
 	}
 	measured, _, err := collect(ctx, stream, selection, func(c *tables.SampleCells) *sample { return &sample{staining: s.measure(c)} })
 	if err != nil {
+		return err
+	}
+	if err := s.useTrainingCorrections(measured); err != nil {
 		return err
 	}
 	index := &sheet{path: s.Measurements[0], columns: selection.Keys, rows: each(measured, func(s *sample) tables.Record { return tables.Record{Cells: s.keys} })}

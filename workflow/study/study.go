@@ -5,6 +5,7 @@ package study
 
 import (
 	"context"
+	"image/color"
 
 	"github.com/escell/escell/sdk/cells/tables"
 )
@@ -85,6 +86,8 @@ type study struct {
 	samples []*sample
 	design
 	quality
+	// hues holds the colour of each group in the report.
+	hues []color.NRGBA
 }
 
 // Compare carries out a study. Too few patients are no error: the result then has a note and no tests.

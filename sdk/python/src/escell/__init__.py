@@ -8,6 +8,7 @@
 
 from typing import TYPE_CHECKING
 
+from ._compare import Study, compare
 from ._image import Image
 from ._library import Error
 from ._measure import measure
@@ -18,7 +19,7 @@ from ._train import train
 if TYPE_CHECKING:
     from ._encoder import Encoder
 
-__all__ = ["Encoder", "Error", "Image", "Model", "Progress", "Word", "load", "measure", "train"]
+__all__ = ["Encoder", "Error", "Image", "Model", "Progress", "Study", "Word", "compare", "load", "measure", "train"]
 
 
 def __getattr__(name: str) -> type:

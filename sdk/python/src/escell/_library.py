@@ -101,6 +101,31 @@ class Measurements(ctypes.Structure):
     ]
 
 
+class NamedTable(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("columns", POINTER(Column)), ("column_count", c_size_t), ("rows", c_size_t)]
+
+
+class StudyRequest(ctypes.Structure):
+    _fields_ = [
+        ("options", c_char_p),
+        ("tables", POINTER(NamedTable)),
+        ("table_count", c_size_t),
+        ("threads", c_int),
+        ("progress", Callback),
+        ("user", c_void_p),
+    ]
+
+
+class Comparison(ctypes.Structure):
+    _fields_ = [
+        ("design", c_char_p),
+        ("notes", POINTER(c_char_p)),
+        ("note_count", c_size_t),
+        ("tables", POINTER(NamedTable)),
+        ("table_count", c_size_t),
+    ]
+
+
 # The result and the arguments of each call that can fail. Two more arguments take its message.
 FALLIBLE: dict[str, list[type]] = {
     "open": [Handle, c_char_p],
@@ -110,6 +135,7 @@ FALLIBLE: dict[str, list[type]] = {
     "novelty": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name_image": [c_int, Handle, POINTER(Image), c_int, Callback, c_void_p, POINTER(POINTER(Cell)), POINTER(c_size_t)],
     "measure": [POINTER(Measurements), POINTER(Image), POINTER(Measuring)],
+    "compare": [POINTER(Comparison), POINTER(StudyRequest)],
     "channels": [POINTER(c_char_p), c_char_p],
     "simulate": [POINTER(Simulation), ctypes.c_uint64],
     "colours": [c_int, c_void_p, c_size_t, c_void_p],
