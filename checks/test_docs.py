@@ -86,6 +86,10 @@ def inputs(escell, tmp_path_factory):
     labels = labels.replace({"CD3": "CD8+", "CD20": "B", "Claudin1": "CK+"})
     write_tables(folder, pd.read_csv(folder / "cells.csv").join(labels.rename("Phenotype"), on="cell"))
     write_triplets(folder)
+    study = pd.read_csv(demo / "simulated-study.csv")
+    study.to_csv(folder / "cohort.csv", index=False)
+    study = study.drop(columns=["phenotype", "patient"]).rename(columns={"image": "sample", "response": "group"})
+    study.to_csv(folder / "melanoma.csv", index=False)
 
     sender = onnx.parser.parse_model(
         '<ir_version: 7, opset_import: ["": 13]> sender (float[N,28] x) => (float[N,40] y) { y = MatMul(x, w) }'

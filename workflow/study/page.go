@@ -158,7 +158,7 @@ func (s *study) methodSection() report.Section {
 	if s.Touch > 0 {
 		touch = fmt.Sprintf("%g", s.Touch)
 	}
-	correction := "Benjamini and Hochberg's false discovery rate over all tests. Findings stand only if the smallest p-value is also rare, at 5%, when the patients are relabelled at random (Westfall and Young's minP)."
+	correction := "Benjamini and Hochberg's false discovery rate over all tests. Findings stand only if the smallest p-value is also rare, at 2.5%, when the patients are relabelled at random (Westfall and Young's minP)."
 	if !s.anova().EnoughRelabellings() {
 		correction = "Benjamini and Yekutieli's false discovery rate over all tests. There are too few patients to check it by relabelling them, so it rests on the values being normal."
 	}

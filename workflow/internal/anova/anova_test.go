@@ -55,7 +55,7 @@ func TestSkewedValuesSeldomGiveAFinding(t *testing.T) {
 			alarms++
 		}
 	}
-	if alarms > 16 {
+	if alarms > 10 {
 		t.Errorf("%d of %d studies without a difference had a finding, want 5%% at most", alarms, studies)
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 )
 
+// guardLevel is the level of the permutation test. It is half of Alpha, so that false findings stay well below that.
+const guardLevel = Alpha / 2
+
 // Family is a set of tests that are corrected together.
 type Family struct {
 	design       Design
@@ -64,7 +67,7 @@ func (f *Family) fit(of []int) {
 //
 // Q is Benjamini and Hochberg's. It rests on the far tail of the F distribution, which skewed values can overstep, so
 // findings stand only if the least p-value is also rare among relabellings of the units (Westfall and Young's minP).
-// If it is not, no Q is below that test's p-value. With too few units for it, Q is Benjamini and Yekutieli's.
+// If it is not, no Q is below twice that test's p-value. With too few units for it, Q is Benjamini and Yekutieli's.
 func (f *Family) Test(ctx context.Context) ([]Result, error) {
 	f.fit(f.design.Of)
 	results := make([]Result, len(f.tests))
@@ -92,9 +95,9 @@ func (f *Family) Test(ctx context.Context) ([]Result, error) {
 	if q > Alpha || !enough {
 		return results, nil
 	}
-	if global := f.minP(ctx, tested[0].P); global > Alpha {
+	if global := f.minP(ctx, tested[0].P); global > guardLevel {
 		for _, r := range tested {
-			r.Q = max(r.Q, global)
+			r.Q = max(r.Q, min(global*Alpha/guardLevel, 1))
 		}
 	}
 	return results, context.Cause(ctx)
@@ -116,18 +119,18 @@ func (f *Family) minP(ctx context.Context, observed float64) float64 {
 		if f.fit(of); slices.ContainsFunc(f.tests, func(t test) bool { return t.p(bound) <= bound }) {
 			hits++
 		}
-		// One hit in 200 leaves no doubt that the share is below Alpha.
-		if i == 199 && hits <= 2 {
-			return float64(hits) / 200
+		// With no hit so far, the share is all but sure to be below the level.
+		if i == 299 && hits == 1 {
+			return 1.0 / 300
 		}
 	}
 	return float64(hits) / (relabellings + 1)
 }
 
-// EnoughRelabellings reports whether the units can be grouped in so many ways that one of them is rarer than Alpha.
+// EnoughRelabellings reports whether the units can be grouped in so many ways that one of them is rare enough for the permutation test.
 func (d Design) EnoughRelabellings() bool {
 	if d.Paired {
-		return math.Pow(math.Gamma(float64(d.Groups+1)), float64(len(d.Of)/d.Groups-1)) > 1/Alpha
+		return math.Pow(math.Gamma(float64(d.Groups+1)), float64(len(d.Of)/d.Groups-1)) > 1/guardLevel
 	}
 	if d.Groups > 2 {
 		return true
@@ -140,5 +143,5 @@ func (d Design) EnoughRelabellings() bool {
 	if 2*second == len(d.Of) {
 		ways /= 2 // To swap the groups changes no p-value.
 	}
-	return ways > 1/Alpha
+	return ways > 1/guardLevel
 }
