@@ -11,7 +11,7 @@ builds:
     mod_timestamp: "{{.CommitTimestamp}}"
 
 archives:
-  - files: [LICENSE, THIRD_PARTY.md, README.md, CHANGELOG.md, docs]
+  - files: [LICENSE, THIRD_PARTY.md, README.md, CHANGELOG.md, docs, hosts/qupath/train.groovy]
     format_overrides:
       - goos: windows
         formats: [zip]

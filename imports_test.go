@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"sdk"},
 	{"agents", "games", "export", "plugins", "internal"},
 	{".", "records"},
-	{"workflow", "knowledge", "plugins/conformance", "sdk/c"},
+	{"workflow", "hosts", "knowledge", "plugins/conformance", "sdk/c"},
 	{"cmd", "examples", "bench"},
 }
 

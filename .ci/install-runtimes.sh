@@ -36,6 +36,7 @@ install opencv-5 with_pip --no-deps opencv-python-headless==5.1.0.95
 install node with_npm onnxruntime-node@1.31.1 onnxruntime-web@1.31.1
 install java with_maven com.microsoft.onnxruntime:onnxruntime:1.29.0
 install gson with_maven com.google.code.gson:gson:2.11.0
+install bioimageio with_pip bioimageio.core==0.11.0 bioimageio.spec==0.5.12.0 pydantic==2.12.5
 # What QuPath 0.7 bundles.
 install qupath with_maven org.apache.groovy:groovy:5.0.4 \
   org.bytedeco:{javacpp:1.5.12,openblas:0.3.30-1.5.12,opencv:4.11.0-1.5.12}{,:jar:linux-"$(uname -m | sed s/aarch64/arm64/)"}

@@ -67,3 +67,10 @@ def site(tmp_path_factory):
 def package(site):
     sys.path.insert(0, str(site))
     return importlib.import_module("escell")
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The folder of the other runtimes."""
+    script = Path(__file__).parent.parent / ".ci" / "install-runtimes.sh"
+    return Path(subprocess.run([script], stdout=subprocess.PIPE, text=True, check=True).stdout.strip())

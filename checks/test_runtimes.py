@@ -22,25 +22,11 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parent.parent
 CALLERS = ROOT / "examples" / "runtimes"
 
-QUPATH_STAND_INS = """
-def (header, rows) = new File("cells.tsv").readLines()*.split("\\t").with { [it.head(), it.tail()] }
-def cells = rows.collect { new Expando(measurements: [header, it*.toDouble()].transpose().collectEntries()) }
-getDetectionObjects = { cells }
-getPathClass = { it }
-fireHierarchyUpdate = { cells.each { assert it.pathClass; println it.measurements["escell symbol"] as long } }
-evaluate(new File(args[0]))
-"""
-
 
 def output(*command, cwd=ROOT, **environment):
     done = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
-
-
-@pytest.fixture(scope="module")
-def installed():
-    return Path(output(ROOT / ".ci" / "install-runtimes.sh").strip())
 
 
 def prepare(escell, lung, folder, *options, every=1):
@@ -101,13 +87,6 @@ def test_java(case, installed):
     case.agrees(output("java", "-cp", jars, CALLERS / "java/Encode.java", case.folder / "sender.onnx", case.cells))
 
 
-def test_qupath_script_with_stand_ins(case, installed):
-    jars = f"{installed}/java/*:{installed}/gson/*:{installed}/groovy/*"
-    (case.folder / "StandIns.groovy").write_text(QUPATH_STAND_INS)
-    command = ["java", "-XX:TieredStopAtLevel=1", "-cp", jars, "groovy.ui.GroovyMain", "StandIns.groovy"]
-    case.agrees(output(*command, CALLERS / "java/qupath.groovy", cwd=case.folder))
-
-
 def test_browser(case, installed):
     shutil.copy(CALLERS / "web/index.html", case.folder)
     (case.folder / "node_modules").symlink_to(installed / "node" / "node_modules")
@@ -120,6 +99,18 @@ def test_browser(case, installed):
         text = page.wait_for_selector("#symbols:not(:empty)").text_content()
         server.shutdown()
     case.agrees(text)
+
+
+def test_bioimageio(escell, case, installed):
+    for _ in range(2):  # It replaces its own package.
+        escell("export", case.folder / "run", "--target", "bioimageio", "--out", case.folder / "model.zip")
+    assert_valid_package(installed, case.folder / "model.zip")
+
+
+def assert_valid_package(installed, package):
+    test = "import sys, bioimageio.core as c; s = c.test_model(sys.argv[1]); assert s.status == 'passed', s.format_md()"
+    paths = {"PYTHONPATH": str(installed / "bioimageio"), "BIOIMAGEIO_CACHE_PATH": str(package.parent / "cache")}
+    output(sys.executable, "-c", test, package, **paths)
 
 
 @pytest.mark.parametrize("version", ["4.6", "4.11", "5"])
@@ -146,6 +137,8 @@ def test_a_sender_of_pixels_in_opencv(escell, data, tmp_path, installed):
     escell("train", *slide, "--steps", 20, "--test-fraction", 0, "--out", tmp_path / "run")
     for target in ("opencv", "onnx-go"):
         escell("export", tmp_path / "run", "--target", target, "--out", tmp_path / f"{target}.onnx")
+    escell("export", tmp_path / "run", "--target", "bioimageio", "--out", tmp_path / "model.zip")
+    assert_valid_package(installed, tmp_path / "model.zip")
     planes = np.concatenate([tifffile.imread(slide[0]), tifffile.imread(slide[2])[None] % 2]).astype("f4")
     patches = np.array([planes[:, y : y + 12, x : x + 12] for y in range(0, 88, 11) for x in range(0, 88, 11)])
     np.save(tmp_path / "patches.npy", patches)

@@ -1,44 +1,66 @@
 package workflow
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/export/runtimes"
+	"github.com/escell/escell/hosts/qupath"
 	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/sendermodel"
+	"github.com/escell/escell/sdk/tissue/overlay"
+	"github.com/escell/escell/workflow/internal/bioimageio"
 	"github.com/escell/escell/workflow/relations"
 )
 
-// Export writes the sender of a run as an ONNX file for one of [runtimes.Names].
-func Export(modelPath, out, runtime string) error {
+// ExportTargets lists what a sender can be written for: the runtimes, which take an ONNX file; "qupath", which takes a
+// Groovy script; and "bioimageio", which takes a zip file.
+func ExportTargets() []string { return append(runtimes.Names(), "qupath", "bioimageio") }
+
+// Export writes the sender of a run for one of [ExportTargets].
+func Export(modelPath, out, target string) error {
 	if run.KindOf(modelPath) != "" {
-		return relations.Export(modelPath, out, runtime)
+		return relations.Export(modelPath, out, target)
 	}
-	model, err := escell.Load(modelPath)
+	opened, err := new(escell.Run), error(nil)
+	if target == "qupath" { // It takes its colours from the run's record.
+		opened, err = openRunOrModel(modelPath)
+	} else {
+		opened.Model, err = escell.Load(modelPath)
+	}
 	if err != nil {
 		return err
 	}
-	return ExportModel(model, modelPath, out, runtime)
+	return exportRun(opened, modelPath, out, target)
 }
 
 // ExportModel is Export for a model in memory. ModelPath, if not empty, is where it came from, and is never
-// overwritten. The file appears only after it has been read back and checked.
-func ExportModel(model *escell.Model, modelPath, out, runtime string) error {
+// overwritten. The file appears only after the sender in it has been read back and checked.
+func ExportModel(model *escell.Model, modelPath, out, target string) error {
+	return exportRun(&escell.Run{Model: model}, modelPath, out, target)
+}
+
+func exportRun(r *escell.Run, modelPath, out, target string) error {
 	if modelPath != "" {
 		if err := guardRun(out, modelPath); err != nil {
 			return err
 		}
 	}
-	file, err := model.ONNX()
+	file, err := r.ONNX()
 	if err != nil {
 		return err
 	}
-	sender, err := export.Unmarshal(file)
+	model, err := export.Unmarshal(file)
+	if err != nil {
+		return err
+	}
+	sender, err := sendermodel.Read(model)
 	if err != nil {
 		return err
 	}
@@ -46,23 +68,62 @@ func ExportModel(model *escell.Model, modelPath, out, runtime string) error {
 	if err != nil {
 		return err
 	}
-	if file, err = runtimes.Marshal(sender, runtime, trial); err != nil {
+	switch target {
+	case "qupath":
+		file, err = qupathScript(r, sender, trial)
+	case "bioimageio":
+		file, err = bioimageioPackage(sender, trial)
+	default:
+		file, err = runtimes.Marshal(model, target, trial)
+	}
+	if err != nil {
 		return err
 	}
 	return atomicfile.WriteBytes(out, file)
 }
 
-// trialCells makes up cells on the scale of the training cells, which a model does not keep.
-func trialCells(sender export.Model) ([]float32, error) {
-	const most, mostValues, rowsPerGap = 200, 1 << 20, 4
-	s, err := sendermodel.Read(sender)
+func qupathScript(r *escell.Run, sender *sendermodel.Sender, trial []float32) ([]byte, error) {
+	if sender.Patch != nil {
+		return nil, errors.New("the run looks at pixels, and the script for QuPath reads measurements; bring its cells in as the .geojson of escell overlay")
+	}
+	checker, err := sender.Checker()
 	if err != nil {
 		return nil, err
 	}
+	onnx, err := runtimes.Marshal(sender.Model, "opencv", trial)
+	if err != nil {
+		return nil, err
+	}
+	var lexicon []qupath.Word
+	for i, class := range (&overlay.Scene{Symbols: vocabulary(r)}).Classes() {
+		lexicon = append(lexicon, qupath.Word{Word: r.Lexicon[i].Word, Class: class.Name, Colour: class.Colour})
+	}
+	return qupath.Script(onnx, sender.Entry(), lexicon, checker)
+}
+
+func bioimageioPackage(sender *sendermodel.Sender, trial []float32) ([]byte, error) {
+	const testCells = 8
+	onnx, err := runtimes.Marshal(sender.Model, "onnxruntime", trial)
+	if err != nil {
+		return nil, err
+	}
+	var whole []float32
+	width := ops.Shape(sender.Shape()).Size()
+	for cell := range slices.Chunk(trial, width) {
+		if len(whole) < testCells*width && !slices.ContainsFunc(cell, func(x float32) bool { return x-x != 0 }) {
+			whole = append(whole, cell...)
+		}
+	}
+	return bioimageio.Package(sender, onnx, whole)
+}
+
+// trialCells makes up cells on the scale of the training cells, which a model does not keep.
+func trialCells(s *sendermodel.Sender) ([]float32, error) {
+	const maxCells, maxValues, rowsPerGap = 200, 1 << 20, 4
 	checker, err := s.Checker()
 	profile := checker.Profile
 	width, plane := ops.Shape(s.Shape()).Size(), ops.Shape(s.Shape()[1:]).Size()
-	values, random := make([]float32, width*min(most, 2+mostValues/width)), rand.New(rand.NewPCG(1, 1))
+	values, random := make([]float32, width*min(maxCells, 2+maxValues/width)), rand.New(rand.NewPCG(1, 1))
 	for i := 0; i < len(values); i += plane {
 		size := float32(1) // The last plane of a patch has no profile.
 		if feature := i % width / plane; feature < len(profile) && len(profile[feature].Quantiles) > 0 {

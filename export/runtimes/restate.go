@@ -104,13 +104,19 @@ func positions(n *ops.Node) value {
 	return arange(shape...)
 }
 
-// missingFilled returns x if n is Where(Less(Abs(x), the largest number), x, 0), which is how missing values are filled.
-func missingFilled(n *ops.Node) *ops.Node {
-	holds := func(n *ops.Node, x float32) bool { return n.Is("Const") && slices.Equal(n.Data, []float32{x}) }
-	if !n.Is("Where") || !n.In[0].Is("Less") || !holds(n.In[2], 0) {
-		return nil
+func holds(n *ops.Node, x float32) bool { return n.Is("Const") && slices.Equal(n.Data, []float32{x}) }
+
+// testedForPresence returns x if n is Less(Abs(x), the largest number), which is how missing values are found.
+func testedForPresence(n *ops.Node) *ops.Node {
+	if n.Is("Less") && n.In[0].Is("Abs") && holds(n.In[1], math.MaxFloat32) {
+		return n.In[0].In[0]
 	}
-	if size, limit := n.In[0].In[0], n.In[0].In[1]; size.Is("Abs") && size.In[0] == n.In[1] && holds(limit, math.MaxFloat32) {
+	return nil
+}
+
+// missingFilled returns x if n is Where(x is present, x, 0).
+func missingFilled(n *ops.Node) *ops.Node {
+	if n.Is("Where") && holds(n.In[2], 0) && testedForPresence(n.In[0]) == n.In[1] {
 		return n.In[1]
 	}
 	return nil

@@ -73,9 +73,13 @@ var layoutOps = []string{"Concat", "Expand", "Gather", "GatherElements", "Identi
 
 func (r *rewriter) build(n *ops.Node) value {
 	name := n.Op.Name
+	// Zero times an infinity is NaN.
+	zeroOrNaN := func(x *ops.Node) value { return graph.Mul(r.row(x), r.constant(make([]float32, x.Shape.Size()))) }
 	if x := missingFilled(n); x != nil {
-		// Zero times an infinity is NaN.
-		return r.dropNaN(graph.Add(r.row(x), graph.Mul(r.row(x), r.constant(make([]float32, n.Shape.Size())))))
+		return r.dropNaN(graph.Add(r.row(x), zeroOrNaN(x)))
+	}
+	if x := testedForPresence(n); x != nil {
+		return r.dropNaN(graph.Add(zeroOrNaN(x), r.constant(slices.Repeat([]float32{1}, x.Shape.Size()))))
 	}
 	switch {
 	case slices.Contains(r.native, name):

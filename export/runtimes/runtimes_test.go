@@ -126,3 +126,15 @@ func TestSendersOfPatchesSurvive(t *testing.T) {
 		}
 	}
 }
+
+func TestMissingValuesCanBeCounted(t *testing.T) {
+	features := graph.Input("features", graph.Float, graph.N, width)
+	count := graph.Sum(graph.Cast(graph.Less(graph.Abs(features), graph.Scalar(math.MaxFloat32)), graph.Float), -1)
+	sample := normal(3 * width)
+	sample[1], sample[2], sample[width] = float32(math.NaN()), 0, float32(math.Inf(1))
+	for _, runtime := range runtimes.Names() {
+		if _, err := runtimes.Marshal(export.Model{Function: graph.NewFunction(features).With("count", count)}, runtime, sample); err != nil {
+			t.Error(err)
+		}
+	}
+}

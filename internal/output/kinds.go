@@ -26,8 +26,7 @@ var (
 	StudyPage     = page("study")
 	SweepPage     = page("sweep")
 
-	// Model's second field is ONNX's producer_name.
-	Model   = Kind{"a model", func(path string) bool { return bytes.Contains(head(path, 16), []byte("\x12\x06escell")) }}
+	Model   = Kind{"a model", isModel}
 	Overlay = Kind{"an overlay", isOverlay}
 )
 
@@ -61,6 +60,14 @@ func isScores(path string) bool {
 		value, err := strconv.ParseFloat(text, 64)
 		return err == nil && value <= 1 && len(text) >= minLength
 	})
+}
+
+// isModel knows an ONNX file by its second field, producer_name, a script by its first line, and a zip file by its comment.
+func isModel(path string) bool {
+	start := head(path, 128)
+	return bytes.Contains(start[:min(len(start), 16)], []byte("\x12\x06escell")) ||
+		bytes.HasPrefix(start, []byte("// Classifies the cells of the open image with the escell model")) ||
+		bytes.HasPrefix(start, []byte("PK")) && bytes.HasSuffix(tail(path, 16), []byte("escell sender"))
 }
 
 func isOverlay(path string) bool {

@@ -1,4 +1,4 @@
-// Prints each cell's symbol with onnxruntime for Java. qupath.groovy makes the same calls on QuPath's cells.
+// Prints each cell's symbol with onnxruntime for Java.
 //
 //     java -cp onnxruntime.jar:gson.jar Encode.java sender.onnx cells.csv
 //

@@ -72,7 +72,8 @@ func autoContrast(ctx context.Context, img *tissue.Image, channel int) (contrast
 	return whole.contrast(), err
 }
 
-// contrast runs from the 2nd percentile to the 99.9th. If that is still noise, and a spot is far brighter, it runs to the spot.
+// contrast runs from the 2nd percentile to the 99.9th. If that is still noise, the noise is left dark, and the range
+// runs to any spot that is far brighter.
 func (s pixelSummary) contrast() contrast {
 	if len(s.sample) == 0 {
 		return contrast{0, 0, 1, 1}
@@ -92,8 +93,11 @@ func (s pixelSummary) contrast() contrast {
 			stained++
 		}
 	}
-	if 5*stained < 2*len(bright) && s.peak-c.low > 2*(c.high-c.low) {
-		c.high = s.peak
+	if median := s.sample[rank(0.5)].value; 5*stained < 2*len(bright) {
+		if s.peak-c.low > 2*(c.high-c.low) {
+			c.high = s.peak
+		}
+		c.low, c.high = median, max(c.high, median+6*(median-c.low))
 	}
 	if c.high == c.low {
 		c.low, c.high = c.minimum, c.maximum

@@ -8,6 +8,7 @@ import (
 	"image"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/escell/escell/sdk/tissue/internal/outline"
 )
@@ -44,7 +45,7 @@ func (s *Scene) WriteGeoJSON(ctx context.Context, w io.Writer) error {
 			class := classes[cell.symbol]
 			properties.Classification = &classification{class.Name, [3]uint8{class.Colour.R, class.Colour.G, class.Colour.B}}
 			// The training script for QuPath takes no class for a label if "escell class" says the same.
-			properties.Metadata = map[string]string{"escell class": class.Name, "escell word": symbols[cell.symbol].Word}
+			properties.Metadata = map[string]string{"escell class": asInQuPath(class.Name), "escell word": symbols[cell.symbol].Word}
 			properties.Measurements["symbol"] = float64(cell.symbol)
 		}
 		if cell.confidence > 0 {
@@ -65,6 +66,15 @@ func (s *Scene) WriteGeoJSON(ctx context.Context, w io.Writer) error {
 	}
 	_, err = w.Write(append(out, "\n]}\n"...))
 	return err
+}
+
+// asInQuPath spells a class as QuPath does, which takes each colon to begin a derived class.
+func asInQuPath(class string) string {
+	parts := strings.Split(class, ":")
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return strings.Join(parts, ": ")
 }
 
 func appendGeometry(out []byte, polygons []outline.Polygon) []byte {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,12 @@ func names(phenotype, channel string) bool {
 	return found && (before == "" || strings.ContainsAny(before[len(before)-1:], " +-_/:(")) && (after == "" || strings.ContainsAny(after[:1], " +_/:)"))
 }
 
+// mentions returns a test of whether a symbol's word or gloss names a channel, with any sign or level.
+func mentions(channel string) func(Symbol) bool {
+	name, err := regexp.Compile(`(?i)(^|[^\pL\d])` + regexp.QuoteMeta(channel) + `(hi|lo|mid|dim)?($|[^\pL\d])`)
+	return func(s Symbol) bool { return err == nil && name.MatchString(s.Word+" "+s.Gloss) }
+}
+
 // hue returns the colour of the shortest phenotype that is named after a channel, at full brightness.
 // It is zero if there is none.
 func hue(symbols []Symbol, channel string) color.NRGBA {
@@ -60,18 +67,21 @@ func (s *Scene) chosenLayers(view View) (layers []Layer) {
 		return view.Layers
 	}
 	symbols := s.vocabulary()
-	var named, others []Layer
+	var named, glossed, others []Layer
 	for _, channel := range s.Image.Channels {
 		switch {
 		case nuclearStain().MatchString(channel):
 			layers = append(layers, Layer{Channel: channel})[:1]
 		case hue(symbols, channel).A != 0:
 			named = append(named, Layer{Channel: channel})
-		case !strings.Contains(strings.ToLower(channel), "autofluor"):
+		case strings.Contains(strings.ToLower(channel), "autofluor"):
+		case slices.ContainsFunc(symbols, mentions(channel)):
+			glossed = append(glossed, Layer{Channel: channel})
+		default:
 			others = append(others, Layer{Channel: channel})
 		}
 	}
-	named = append(named, others...)
+	named = slices.Concat(named, glossed, others)
 	return append(layers, named[:min(len(named), markers)]...)
 }
 

@@ -21,7 +21,7 @@ func TestContrastShowsCommonAndRareMarkers(t *testing.T) {
 	}{
 		"most of the tissue": {func(x, _ int) float32 { return float32(min(x/200, 1) * (500 + x/2)) }, 110, 1200, 800},
 		"one small spot":     {func(x, y int) float32 { return when(x/12 == 88 && y/12 == 37, 2000) }, 110, 2200, 1500},
-		"hot pixels":         {func(x, y int) float32 { return when(x%200 == 0 && y%200 == 0, 6e4) }, 110, 150, 110},
+		"hot pixels":         {func(x, y int) float32 { return when(x%200 == 0 && y%200 == 0, 6e4) }, 110, 300, 200},
 		"a speck of dust":    {func(x, y int) float32 { return when(x%100 < 10, 500) + when(x/9 == 5 && y/9 == 5, 6e4) }, 110, 700, 400},
 	} {
 		random, pixels := rand.New(rand.NewPCG(1, 2)), make([]float32, side*side)

@@ -61,7 +61,7 @@ type View struct {
 	// Zoom is the size of an image pixel in a figure. Zero makes a panel 2,400 pixels long.
 	Zoom float64
 	// Layers are the channels of the composite. By default they are the nuclear stain and up to five markers,
-	// those that name phenotypes first.
+	// first those that name phenotypes, and then those in a gloss.
 	Layers []Layer
 	// Panels is 1 for a figure with the symbols on the composite, or 2 for a map of them beside it. With 0 there is
 	// one panel if the layers share the phenotypes' hues, and two if the two sets of colours would compete.

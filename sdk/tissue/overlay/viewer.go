@@ -13,7 +13,6 @@ import (
 	"image"
 	"image/jpeg"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -178,13 +177,13 @@ func (s *Scene) allLayers(ctx context.Context, symbols []Symbol, chosen []Layer)
 // stored returns how a layer's tiles are encoded.
 func (l layer) stored() contrast { return contrast{l.auto.minimum, l.Low, l.High, l.auto.maximum} }
 
-// namedMarkers returns, for each symbol, the layers that its word or gloss names, with any sign or level.
+// namedMarkers returns, for each symbol, the layers that its word or gloss names.
 func namedMarkers(symbols []Symbol, layers []layer) [][]int {
 	markers := make([][]int, len(symbols))
 	for j, l := range layers {
-		name, err := regexp.Compile(`(?i)(^|[^\pL\d])` + regexp.QuoteMeta(l.Channel) + `(hi|lo|mid|dim)?($|[^\pL\d])`)
-		for i := 0; i < len(symbols) && err == nil; i++ {
-			if name.MatchString(symbols[i].Word + " " + symbols[i].Gloss) {
+		named := mentions(l.Channel)
+		for i, symbol := range symbols {
+			if named(symbol) {
 				markers[i] = append(markers[i], j)
 			}
 		}
