@@ -82,7 +82,7 @@ func (c *Census) Glosses() []Gloss {
 	return glosses
 }
 
-// markers returns the table's markers, without shapes and DNA stains if it has others.
+// markers returns the table's markers, without shapes, DNA stains and those that show one population, if it has others.
 func (c *Census) markers() []marker {
 	const most = 256
 	names, columns := columnsOf(c.table.Features)
@@ -93,11 +93,18 @@ func (c *Census) markers() []marker {
 			strengths[m] = max(strengths[m], c.strengths[f])
 		}
 	}
-	var markers []marker
+	var markers, uniform []marker
 	for _, m := range top(strengths, most) {
 		if !specific || !unspecific().MatchString(names[m]) {
-			markers = append(markers, measure(c.table, c.typical, names[m], columns[m]))
+			if found := measure(c.table, c.typical, names[m], columns[m]); onePopulation(sortedColumn(c.table, c.typical, found.column)) {
+				uniform = append(uniform, found)
+			} else {
+				markers = append(markers, found)
+			}
 		}
+	}
+	if markers == nil {
+		return uniform
 	}
 	return markers
 }
