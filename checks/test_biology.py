@@ -133,3 +133,28 @@ def test_cell_types_stand_in_for_labels(train, cells, tmp_path, name, text, rest
     (tmp_path / name).write_text(text)
     _, said, _ = train(cells.drop(columns="Phenotype"), "--cell-types", tmp_path / name, "--steps", 400)
     assert balanced_accuracy_score(cells.Phenotype, said.phenotype.replace(rest, "other")) > 0.75
+
+
+def test_a_hierarchy_beside_labels_holds_exactly(escell, train, cells, tmp_path):
+    rows = "all,Immune", "Immune,T cell", "T cell,CD8+", "T cell,FoxP3+", "Immune,CD68+", "all,CK+"
+    (tmp_path / "types.csv").write_text("\n".join(rows))
+    cells = cells.copy()
+    cells.iloc[0, 3:] = None
+    run, said, _ = train(cells, "--label", "Phenotype", "--cell-types", tmp_path / "types.csv", "--steps", 300)
+    types = pd.DataFrame(metadata(run / "sender.onnx", "escell.types"))
+    deepest, p = outputs(run / "sender.onnx", cells, "confident_type", "type_probabilities")
+    assert deepest[0] == -1 and not p[0].any()
+    for parent, children in types.groupby("parent"):
+        np.testing.assert_allclose(p[1:, children.index].sum(1), 1 if parent < 0 else p[1:, parent], atol=1e-5)
+    # A parent comes before its children, so the deepest sure type is the last.
+    sure = p >= np.float32(0.9)
+    assert list(deepest) == [max(np.flatnonzero(row), default=-1) for row in sure]
+    assert (types.name.reindex(deepest).fillna("").to_numpy() == said.confident_type.fillna("")).mean() > 0.999
+    np.testing.assert_allclose(said.type_confidence[deepest >= 0].dropna().min(), 0.9, atol=0.01)
+
+    under = {"Immune": ["CD8+", "FoxP3+", "CD68+"], "T cell": ["CD8+", "FoxP3+"]}
+    test = said[(said.split == "test") & said.confident_type.notna()]
+    assert np.mean([label in under.get(t, [t]) for label, t in zip(test.Phenotype, test.confident_type, strict=True)]) > 0.9
+    assert said.confident_type.isin(under).any()
+    for target in ("opencv", "onnx-go"):
+        escell("export", run, "--target", target, "--out", tmp_path / f"{target}.onnx")

@@ -119,8 +119,6 @@ def test_cell_types_take_the_place_of_labels(package, frame):
     types = ROOT / "bench/peers/cell-types/inform_lung_4marker.csv"
     named = package.train(frame.drop(columns="Phenotype"), cell_types=types, steps=100).name(frame)
     assert (named["phenotype"].astype(str) == frame["Phenotype"]).mean() > 0.6
-    with pytest.raises(package.Error, match="`cell_types`"):
-        package.train(frame, "Phenotype", cell_types=types)
 
 
 def test_messages_name_arguments_and_no_flags(package, frame):

@@ -1,13 +1,17 @@
 """Reports in headless Chromium. The pages are the demo's, and the awkward ones of workflow/internal/report's tests."""
 
+import json
 import os
 import shutil
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from sklearn.metrics import f1_score
 
 ROOT = Path(__file__).parent.parent
 SVG = "{http://www.w3.org/2000/svg}"
@@ -85,9 +89,14 @@ def test_every_figure_saves_as_svg(visit, name):
             figure.locator(".save").click()
         assert saved.value.suggested_filename.endswith(".svg")
         drawing = ET.parse(saved.value.path()).getroot()
-        assert drawing.tag == SVG + "svg" and drawing.findall(SVG + "path")
+        assert drawing.tag == SVG + "svg" and drawing.findall(f".//{SVG}path")
         # A map's key, which the page hides, is inside the saved picture.
-        assert max(float(text.get("y")) for text in drawing.findall(SVG + "text")) < float(drawing.get("height"))
+        top = float(drawing.find(SVG + "g").get("transform").split()[1].rstrip(")"))
+        labels = drawing.findall(f"{SVG}g/{SVG}text") + drawing.findall(f"{SVG}g/{SVG}g[@data-key]/{SVG}text")
+        assert top + max(float(text.get("y")) for text in labels) < float(drawing.get("height"))
+        if name == "cohort":
+            texts = [text.text for text in drawing.iter(SVG + "text")]
+            assert texts[0] == figure.locator("h3").inner_text() and texts[-1] == "cohort.csv · Simulated data"
 
 
 def test_the_legend_picks_out_cells(visit):
@@ -101,6 +110,11 @@ def test_the_legend_picks_out_cells(visit):
     assert shown() == {name for name in everything if name.startswith("CD20/")} != set()
     page.click(".legend [data-name='CD3/1']")
     assert shown() == {"CD3/1"}
+    with page.expect_download() as saved:
+        page.locator(".chart:has(.map) .save").first.click()
+    drawing = ET.parse(saved.value.path()).getroot()
+    assert "Picked out: CD3/1" in drawing.itertext()
+    assert {p.get("data-name") for p in drawing.iter(SVG + "path") if not p.get("opacity")} == {"CD3/1", None}
     page.click(".legend [data-name='CD3/1']")
     assert shown() == everything
 
@@ -113,3 +127,83 @@ def test_print_unfolds_the_page(visit):
     assert page.locator("details:not([open])").count() == page.locator(".save:visible").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 690
     assert page.locator(".scroll").evaluate_all("all => all.every(box => box.scrollHeight <= box.clientHeight + 1)")
+
+
+@pytest.mark.parametrize("name", ["cohort", "long"])
+def test_print_drops_no_column(visit, name):
+    page = visit(name)
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    on_screen = set(page.locator("th:visible").all_inner_texts())
+    page.emulate_media(media="print")
+    assert set(page.locator("th:visible").all_inner_texts()) == on_screen
+    assert page.locator(".part").count() > 1
+
+
+def tables(page):
+    """Return the page's tables by their titles, or else by their sections'."""
+    found = page.locator(".scroll table").evaluate_all("""all => all.map(table => [
+        (table.closest("figure").querySelector("h3") ?? table.closest("section").querySelector("h2")).textContent,
+        [...table.rows].map(row => [...row.cells].map(cell => cell.textContent))])""")
+    return {title: pd.DataFrame(rows[1:], columns=rows[0]) for title, rows in found}
+
+
+def numbers(column):
+    return column.str.replace(r"[,%<]", "", regex=True).replace("–", "nan").astype(float).to_numpy()
+
+
+def test_every_figure_agrees_with_the_cells_before_and_after_an_edit(escell, visit, pages, tmp_path):
+    random, kinds = np.random.default_rng(0), ["plain", "T", "Tc", "B", "stained"]
+    markers = ["CD3", "CD8", "CD20", "CK", "CD68"]
+    cells = pd.DataFrame(random.lognormal(0, 0.4, (6000, 5)), columns=markers)
+    cells["sample"], kind = random.choice(list("abcde"), 6000), random.choice(kinds, 6000)
+    kind[(kind == "stained") & (cells["sample"] != "c")] = "plain"
+    for marker, bright in {"CD3": ["T", "Tc"], "CD8": ["Tc"], "CD20": ["B"], "CK": ["stained"]}.items():
+        cells.loc[np.isin(kind, bright), marker] *= 12
+    cells["label"] = pd.Series(kind).replace({"Tc": "T", "stained": "plain"})
+    cells.loc[::15, "label"] = random.choice(["plain", "T", "B"], 400)
+    cells.to_csv(tmp_path / "cells.csv", index=False)
+    run = tmp_path / "run"
+    escell("train", tmp_path / "cells.csv", "--label", "label", "--group", "sample", "--symbols", 12, "--steps", 300, "--out", run)
+    said, lexicon = pd.read_csv(run / "symbols.csv"), pd.read_csv(run / "lexicon.csv")
+
+    for edited in (False, True):
+        if edited:
+            cytotoxic = said.symbol[kind == "Tc"].mode()[0]
+            lexicon.loc[cytotoxic, "phenotype"] = "B"
+            lexicon.loc[lexicon.phenotype == "T", "word"] = "Helper"
+            lexicon.to_csv(run / "lexicon.csv", index=False)
+            escell("report", run)
+            said["word"], said["phenotype"] = (lexicon[name][said.symbol].to_numpy() for name in ("word", "phenotype"))
+        shutil.copy(run / "report.html", pages / "true.html")
+        page, test = visit("true"), said[said.split == "test"]
+        shown = tables(page)
+
+        words = shown["Symbols"]
+        assert dict(zip(words.Word, numbers(words.Cells), strict=True)) == said.word.value_counts().to_dict()
+        purity = (test.label == test.phenotype).groupby(test.word).mean().reindex(words.Word)
+        np.testing.assert_allclose(numbers(words.Purity), 100 * purity, atol=0.11)
+        means = shown["Lexicon"]
+        np.testing.assert_allclose(numbers(means.CD8), cells.CD8.groupby(said.word).mean()[means.Symbol], rtol=0.01)
+
+        counts = shown["Counts"]
+        assert list(numbers(counts.Called)) == list(test.phenotype.value_counts()[counts.Phenotype])
+        f1 = f1_score(test.label, test.phenotype, average="macro")
+        assert page.inner_text(".keys .value >> nth=0") == f"{100 * f1:.1f}%"
+        majorities = shown["Each phenotype's majority symbol"]
+        fractions = pd.crosstab(test.label, test.word, normalize="index").max(axis=1)[majorities.Phenotype]
+        np.testing.assert_allclose(numbers(majorities["Majority fraction"]), 100 * fractions, atol=0.11)
+
+        populations = shown["Distinct populations"]
+        found = json.loads((run / "run.json").read_text())["findings"]["populations"]
+        own = [said[said.symbol.isin(p["symbols"])] for p in found]
+        assert list(numbers(populations.Cells)) == [len(part) for part in own]
+        shares = [100 * len(part) / said.phenotype.isin(part.phenotype).sum() for part in own]
+        np.testing.assert_allclose(numbers(populations["Share of the family"]), shares, atol=0.11)
+        assert set(populations.Samples) == {"5 of 5", "only c"}
+        for sentence in page.locator("p:has-text('No gap was found')").all_inner_texts():
+            assert not set(sentence.split(": ")[1][:-1].split(", ")) & set(" and ".join(populations.Family).split(" and "))
+
+        largest = pd.crosstab(said.word, said["sample"], normalize="index").max(axis=1)
+        marks = shown["Words that only mark one sample"]
+        np.testing.assert_allclose(numbers(marks["Share of the word's cells"]), 100 * largest[marks.Word], atol=0.11)
+        assert largest[marks.Word].min() >= 0.9

@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 
@@ -26,6 +27,11 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding) (int, error)
 	}
 	if model.HasNovelty() {
 		a.Columns = append(a.Columns, "novelty", "novel")
+	}
+	types, _ := model.Types()
+	typed := types != nil && e.pixels == nil
+	if typed {
+		a.Columns = append(a.Columns, "confident_type", "type_confidence")
 	}
 	if e.trained != nil {
 		a.Columns = append(a.Columns, "split")
@@ -56,6 +62,12 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding) (int, error)
 			var novelty []float32
 			novelty, err = model.Novelty(values)
 			columns = append(columns, tables.Values{Floats: novelty}, tables.Values{Ints: marks(novelty)})
+		}
+		if typed && err == nil {
+			var deepest []int64
+			var probabilities []float32
+			deepest, probabilities, err = model.ConfidentTypes(values)
+			columns = append(columns, tables.Values{Codes: numbers.As[int32](deepest), Names: types}, tables.Values{Floats: chosen(probabilities, deepest)})
 		}
 		if e.trained == nil || err != nil {
 			return columns, err
@@ -105,6 +117,17 @@ func byRow[T any](values []T, omitted []int, blank T) []T {
 		all, values = append(append(all, values[:between]...), blank), values[between:]
 	}
 	return append(all, values...)
+}
+
+// chosen returns the value at a place in each row, or NaN for the place -1.
+func chosen(rows []float32, places []int64) []float32 {
+	values := make([]float32, len(places))
+	for i, place := range places {
+		if values[i] = float32(math.NaN()); place >= 0 {
+			values[i] = rows[i*(len(rows)/len(places))+int(place)]
+		}
+	}
+	return values
 }
 
 // marks returns 1 for each novel cell, and 0 for the others.

@@ -37,6 +37,7 @@ func reportOf(r *escell.Run) func(dir string) (report.Page, error) {
 			Simulated: origin.Simulated, GroupedBy: origin.Options.Group,
 		}
 		page.Title, page.Notes = origin.Title, slices.Concat(r.Record.Notes, origin.Layout.Notes)
+		page.Types, page.TypeParents = r.Types()
 		if r.Patch != nil {
 			page.Patch, page.Tiles = r.Patch.Size, r.Patch.Tiles
 		}

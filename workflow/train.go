@@ -24,7 +24,8 @@ type Training struct {
 	Table tables.Options
 	// Slide, in place of Paths, trains on pixels. Table then names the labels, and chooses among the channels.
 	Slide *Slide
-	// CellTypes, if set, names a file of cell types and their markers, which takes the place of labels; see [ReadCellTypes].
+	// CellTypes, if set, names a file of cell types and their markers, which takes the place of labels, or
+	// gives them a hierarchy; see [ReadCellTypes].
 	CellTypes string
 	// Gates gives their markers' thresholds, as "CD3=120,CD8=80", or as one number for all.
 	Gates string

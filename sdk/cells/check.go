@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/escell/escell/internal/hierarchy"
 	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/natural"
 )
@@ -36,6 +37,7 @@ func (t *Table) Check() error {
 		t.checkCodes("Groups", t.Groups, 0, len(t.GroupNames)),
 		t.checkCodes("Samples", t.Samples, 0, len(t.SampleNames)),
 		t.checkPatches(),
+		hierarchy.Parents(t.Parents).Check(),
 	)
 }
 

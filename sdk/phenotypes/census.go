@@ -19,8 +19,7 @@ type Census struct {
 	Rows []int32
 
 	table   *cells.Table
-	typical []int32 // an even sample of the cells, whatever their symbols
-	total   int
+	typical []int32   // an even sample of the cells, whatever their symbols
 	starts  []int     // where each symbol's cells start in Rows, and where the last one's end
 	counts  []int     // the cells of each symbol before thinning
 	weights []float32 // how many cells each sampled one stands for
@@ -29,16 +28,12 @@ type Census struct {
 	// strengths holds, for each feature, the share of its variance that lies between the symbols.
 	strengths []float32
 	levelled  []int // the features in which gaps are looked for
-
-	sampleNames []string
-	sampleSizes map[int32]int
-	bySample    []map[int32]int
 }
 
 // NewCensus samples some rows of a table. Symbols holds each row's symbol, which must be below vocabulary.
 func NewCensus(table *cells.Table, rows []int32, symbols []int64, vocabulary int) *Census {
 	const mostCells, mostValues, mostOfOne, fewestOfOne = 24_000, 1 << 22, 600, 4
-	c := &Census{table: table, total: len(rows), typical: cells.Thin(rows, typicalCells), counts: make([]int, vocabulary), starts: []int{0}}
+	c := &Census{table: table, typical: cells.Thin(rows, typicalCells), counts: make([]int, vocabulary), starts: []int{0}}
 	members, used := make([][]int32, vocabulary), 0
 	for i, symbol := range symbols {
 		if members[symbol] = append(members[symbol], rows[i]); len(members[symbol]) == 1 {
@@ -54,7 +49,6 @@ func NewCensus(table *cells.Table, rows []int32, symbols []int64, vocabulary int
 			c.weights = append(c.weights, float32(len(all))/float32(len(few)))
 		}
 	}
-	c.countSamples(rows, symbols)
 	c.scaled = scaleSmoothly(table, c.Rows, c.typical)
 	c.means, c.strengths = cluster.NewMatrix(vocabulary, c.scaled.Width), make([]float32, c.scaled.Width)
 	for symbol := range members {

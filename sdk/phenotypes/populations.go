@@ -22,7 +22,7 @@ type Family struct {
 type Population struct {
 	Family  string  `json:"family"`
 	Symbols []int64 `json:"symbols"`
-	// Share is that of the family's cells.
+	// Share is that of the family's cells. [Findings.Count] takes it over the whole table, and sets Presence.
 	Share float64 `json:"share"`
 	// Gap is how far the cells thin out in the valley that last set it apart: from 0.5 to 1, where it is empty.
 	Gap float64 `json:"gap"`
@@ -78,7 +78,7 @@ func (c *Census) Populations(family Family) []Population {
 		}
 		slices.Sort(p.Symbols)
 		p.Family, p.Share = family.Name, rounded(c.mass(p.members)/(c.mass(p.members)+c.mass(p.others)))
-		p.Markers, p.Presence = c.contrasts(p.members, p.others), c.presence(p.Symbols)
+		p.Markers = c.contrasts(p.members, p.others)
 	}
 	slices.SortStableFunc(found, func(a, b Population) int { return int(math.Round(1000 * (b.Share - a.Share))) })
 	return found

@@ -9,6 +9,7 @@ import (
 
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
+	"github.com/escell/escell/sdk/metrics"
 )
 
 // simulated returns a table whose values come from a function of the row and the feature.
@@ -103,6 +104,12 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 	if len(found) != 3 || math.Abs(found[0].Share-0.9) > 0.01 {
 		t.Fatalf("got %+v, want the bulk and two populations", found)
 	}
+	summary, err := metrics.Summarise(metrics.Record{Table: table, Symbols: symbols})
+	if err != nil {
+		t.Fatal(err)
+	}
+	findings := Findings{Populations: found}
+	findings.Count(summary)
 	again, shuffled := sliced(table, 5), make([]int64, len(census.Rows))
 	for row, want := range map[int]struct {
 		marker string
@@ -121,7 +128,7 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 			t.Errorf("it recurs in %d of %d replays, want in the true one of two", p.Recurs, p.Replays)
 		}
 	}
-	if got, want := census.SlideSymbols(), []SlideSymbol{{symbols[150], "b"}}; !slices.Equal(got, want) {
+	if got, want := findings.SlideSymbols, []SlideSymbol{{symbols[150], "b"}}; !slices.Equal(got, want) {
 		t.Errorf("the symbols of one slide are %v, want %v", got, want)
 	}
 }

@@ -35,6 +35,9 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 	if err := p.modality.explain(ctx, kept); err != nil {
 		return err
 	}
+	if o.Sender, err = o.Sender.WithHierarchy(p.table.Parents); err != nil {
+		return err
+	}
 	o.Sender = o.Sender.Guarded()
 	if o.Receiver, err = o.Sender.ReceiverModel(fit.Kept.Receiver); err != nil {
 		return err
@@ -45,7 +48,9 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 	if err := p.scoreHeldOut(trial.Sender); err != nil {
 		return err
 	}
-	r.Summary, err = p.summarise()
+	if r.Summary, err = p.summarise(); err == nil && r.Findings != nil {
+		r.Findings.Count(r.Summary)
+	}
 	return err
 }
 

@@ -35,7 +35,7 @@ func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findin
 		return err
 	}
 
-	found := &phenotypes.Findings{SlideSymbols: census.SlideSymbols()}
+	found := new(phenotypes.Findings)
 	p.result.Record.Findings = found
 	picks, err := p.worthLabelling(sender, known)
 	if len(picks) > 0 {

@@ -20,6 +20,9 @@ type Run struct {
 	Lexicon []phenotypes.Word
 	Length  int
 	Used    []string
+	// Types and TypeParents are its hierarchy of cell types, with each parent before its children.
+	Types       []string
+	TypeParents []int
 	// Patch is the side, in pixels, of what the agents saw of each cell, or 0 if they saw measurements.
 	// Tiles says that the cells are the tiles of a grid.
 	Patch int
@@ -75,7 +78,7 @@ func (r Run) Page() Page {
 	if r.Simulated {
 		page.Badges = []string{"Simulated data"}
 	}
-	page.Sections = []Section{r.overview(), r.phenotypes(look), r.lexicon(look)}
+	page.Sections = []Section{r.overview(), r.phenotypes(look), r.cellTypes(), r.lexicon(look)}
 	page.Sections = slices.Concat(page.Sections, r.findings(), r.language())
 	page.Sections = append(page.Sections, r.tissue(look), r.staining(), r.learning(), r.method())
 	return page

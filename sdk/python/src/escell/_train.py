@@ -49,6 +49,7 @@ def train(
     For an `Image` they choose among the channels, and `label` and `group` each map the mask's ids to values, as a dict
     or a Series does, or give a value for each cell by rising id.
     `cell_types` names a file of types and their markers, scimap's CSV or Astir's YAML, to use in place of labels.
+    Beside labels it gives their hierarchy.
     `as_is` corrects no sample for its staining.
     `out` is a run folder to write. `settings` has the keys of a settings file, nested or as in "training.rate".
     The other arguments win over it.
