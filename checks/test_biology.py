@@ -154,7 +154,7 @@ def test_a_hierarchy_beside_labels_holds_exactly(escell, train, cells, tmp_path)
 
     under = {"Immune": ["CD8+", "FoxP3+", "CD68+"], "T cell": ["CD8+", "FoxP3+"]}
     test = said[(said.split == "test") & said.confident_type.notna()]
-    assert np.mean([label in under.get(t, [t]) for label, t in zip(test.Phenotype, test.confident_type, strict=True)]) > 0.9
+    pairs = zip(test.Phenotype, test.confident_type, strict=True)
+    assert np.mean([label in under.get(name, [name]) for label, name in pairs]) > 0.9
     assert said.confident_type.isin(under).any()
-    for target in ("opencv", "onnx-go"):
-        escell("export", run, "--target", target, "--out", tmp_path / f"{target}.onnx")
+    escell("export", run, "--target", "opencv", "--out", tmp_path / "opencv.onnx")

@@ -163,7 +163,8 @@ def test_every_figure_agrees_with_the_cells_before_and_after_an_edit(escell, vis
     cells.loc[::15, "label"] = random.choice(["plain", "T", "B"], 400)
     cells.to_csv(tmp_path / "cells.csv", index=False)
     run = tmp_path / "run"
-    escell("train", tmp_path / "cells.csv", "--label", "label", "--group", "sample", "--symbols", 12, "--steps", 300, "--out", run)
+    options = "--label", "label", "--group", "sample", "--symbols", 12, "--steps", 300
+    escell("train", tmp_path / "cells.csv", *options, "--out", run)
     said, lexicon = pd.read_csv(run / "symbols.csv"), pd.read_csv(run / "lexicon.csv")
 
     for edited in (False, True):
@@ -201,7 +202,8 @@ def test_every_figure_agrees_with_the_cells_before_and_after_an_edit(escell, vis
         np.testing.assert_allclose(numbers(populations["Share of the family"]), shares, atol=0.11)
         assert set(populations.Samples) == {"5 of 5", "only c"}
         for sentence in page.locator("p:has-text('No gap was found')").all_inner_texts():
-            assert not set(sentence.split(": ")[1][:-1].split(", ")) & set(" and ".join(populations.Family).split(" and "))
+            whole = sentence.split(": ")[1][:-1].split(", ")
+            assert not set(whole) & set(" and ".join(populations.Family).split(" and "))
 
         largest = pd.crosstab(said.word, said["sample"], normalize="index").max(axis=1)
         marks = shown["Words that only mark one sample"]
