@@ -29,7 +29,7 @@ func (m *Model) CheckScale(values []float32) error {
 
 func (m *Model) check(values []float32, asIs bool) (cells.Correction, error) {
 	checker, err := m.checker()
-	if err == nil && m.Patch == nil {
+	if err == nil && m.Patch == nil && m.Neighbours == 0 {
 		_, err = m.count(values)
 	}
 	if err != nil {

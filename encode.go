@@ -8,6 +8,7 @@ import (
 
 	"github.com/escell/escell/internal/engine"
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -74,13 +75,17 @@ func (m *Model) NamePatches(table *cells.Table, first, count int) (Naming, error
 	if err := m.sees(table); err != nil {
 		return Naming{}, err
 	}
+	return m.nameItems(table.Patches.Source, numbers.Span[int32](first, count))
+}
+
+func (m *Model) nameItems(items sdk.Source, rows []int32) (Naming, error) {
 	runner, err := m.namings()
 	if err != nil {
 		return Naming{}, err
 	}
-	rows, naming := numbers.Span[int32](first, count), m.newNaming(count)
-	err = runner.Stream(count, m.threads, func(_, row int, dst []float32) error {
-		return table.Patches.Source.Gather(dst, rows[row:][:len(dst)/m.width])
+	naming := m.newNaming(len(rows))
+	err = runner.Stream(len(rows), m.threads, func(_, row int, dst []float32) error {
+		return items.Gather(dst, rows[row:][:len(dst)/m.width])
 	}, batch{runner: runner, out: naming}.store)
 	return naming, cmp.Or(err, m.checkEntries(naming.Symbols))
 }

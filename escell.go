@@ -10,6 +10,7 @@ import (
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/cellrun"
+	"github.com/escell/escell/internal/run/nicherun"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk"
@@ -41,11 +42,18 @@ func Builtins() *sdk.Registry { return run.Builtins() }
 // Train learns a language from a table. It holds out test cells, from which the run's figures come, and which
 // have no part in the scaling, the training or any choice. The table is only read.
 func Train(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run, error) {
-	r, err := cellrun.Train(ctx, table, s, o)
+	train := cellrun.Train
+	if len(s.Surroundings) > 0 {
+		train = nicherun.Train
+	}
+	r, err := train(ctx, table, s, o)
 	if err != nil {
 		return nil, err
 	}
-	return &Run{Model: newModel(r.Sender), Record: r.Record, Parts: r.Parts, Played: r.Played, receiver: r.Receiver}, nil
+	return &Run{
+		Model: newModel(r.Sender), Record: r.Record, Parts: r.Parts, Played: r.Played, PlayedRows: r.PlayedRows,
+		Naming: Naming{Symbols: r.Symbols, Confidence: r.Confidence}, receiver: r.Receiver,
+	}, nil
 }
 
 // Load reads the sender of a run. Path is the run's folder, or its sender.onnx wherever that has been copied to.

@@ -27,6 +27,10 @@ type Model struct {
 	Messages [][]int64
 	// Patch is set if the model looks at pixels. Features then names the channels, and a cell's values are its patch.
 	Patch *cells.Patch
+	// Neighbours, if not 0, says that a cell's values are its own and then those of that many of its nearest.
+	Neighbours int
+	// NicheTypes is set if the symbols are niches. Features then names the shares of these cell types around a cell.
+	NicheTypes []string
 
 	sender  *sendermodel.Sender
 	width   int
@@ -49,7 +53,12 @@ func newModel(sender *sendermodel.Sender) *Model {
 	if sender.Length > 1 {
 		naming = append(naming, "symbol")
 	}
+	var types []string
+	if sender.Surroundings != nil {
+		types = sender.Surroundings.Types
+	}
 	return &Model{
+		Neighbours: sender.Neighbours, NicheTypes: types,
 		Features: sender.Features, Lexicon: sender.Lexicon, Length: sender.Length, Messages: sender.Messages, Patch: sender.Patch,
 		sender: sender, width: ops.Shape(sender.Shape()).Size(), checker: sync.OnceValues(sender.Checker),
 		symbols: compile("symbol"), namings: compile(naming...), novelty: compile("novelty"),
@@ -67,7 +76,7 @@ func (m *Model) WithThreads(threads int) *Model {
 // ONNX returns the content of sender.onnx.
 func (m *Model) ONNX() ([]byte, error) { return export.Marshal(m.sender.Model) }
 
-// Width returns the number of values for each cell: one for each feature, or those of a whole patch.
+// Width returns the number of values for each cell: one for each feature, or those of a whole patch or neighbourhood.
 func (m *Model) Width() int { return m.width }
 
 // HasNovelty reports whether the model can tell novel cells. Any that was trained on measurements can.

@@ -1,14 +1,13 @@
 package escell
 
 import (
-	"fmt"
+	"context"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/cellrun"
+	"github.com/escell/escell/internal/run/nicherun"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/metrics"
@@ -22,6 +21,9 @@ type Run struct {
 	Parts []cells.Part
 	// Played is the play that Record.Metrics comes from. It too is nil in a run that was opened.
 	Played *metrics.Interaction
+	// A run of niches plays on only the cells of PlayedRows, and has each cell's niche in Naming.
+	PlayedRows []int32
+	Naming     Naming
 
 	receiver export.Model
 }
@@ -48,16 +50,14 @@ func (r *Run) Save(dir string, o SaveOptions) error {
 
 // Evaluate scores the run on every cell of a table, whose features must be the model's, in its order.
 // It takes the values as they are, so call [Model.Correct] on each sample first. Classes are matched by name, in any
-// letter case. Cells with no measurement are left out.
+// letter case. Cells with no measurement are left out. For niches the table needs only types and positions.
 func (r *Run) Evaluate(table *cells.Table) (scores metrics.Scores, err error) {
-	if err = table.Check(); err == nil {
-		err = r.sees(table)
+	result := cellrun.Result{Record: r.Record, Sender: r.sender, Receiver: r.receiver}
+	if r.NicheTypes != nil {
+		return nicherun.Score(context.Background(), result, table, r.threads)
 	}
-	if err != nil {
+	if err := r.checkFeatures(table); err != nil {
 		return scores, err
 	}
-	if !slices.EqualFunc(table.Features, r.Features, strings.EqualFold) {
-		return scores, fmt.Errorf("the table's features must be the model's, in order: %.300q", r.Features)
-	}
-	return cellrun.Result{Record: r.Record, Sender: r.sender, Receiver: r.receiver}.Score(table, r.threads)
+	return result.Score(table, r.threads)
 }

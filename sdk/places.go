@@ -32,7 +32,7 @@ func (w World) Nearest(k int) (Table, error) {
 	if err := w.checkPlaces(); err != nil {
 		return Table{}, err
 	}
-	rows, err := nearest.Table(w.X, w.Y, w.Samples, k)
+	rows, err := nearest.New(w.X, w.Y, w.Samples, nil).Table(k)
 	return Table{Width: k, Values: rows}, err
 }
 

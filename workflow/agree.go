@@ -30,12 +30,12 @@ func Agree(ctx context.Context, models [2]string, paths []string, o tables.Optio
 		if err != nil {
 			return Agreement{}, err
 		}
-		table, err := readFor(ctx, model, paths, inherit(o, trainedOptions(path)), Staining{AnyScale: anyScale})
+		table, _, err := readFor(ctx, model, paths, inherit(o, trainedOptions(path)), Staining{AnyScale: anyScale})
 		if err != nil {
 			return Agreement{}, fmt.Errorf("for %s: %w", path, err)
 		}
 		spoken[i].Length = model.Length
-		if spoken[i].Symbols, err = model.WithThreads(o.Threads).Encode(table.Values); err != nil {
+		if spoken[i].Symbols, err = symbolsOf(ctx, model.WithThreads(o.Threads), table); err != nil {
 			return Agreement{}, err
 		}
 	}

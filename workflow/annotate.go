@@ -17,10 +17,7 @@ import (
 // annotate writes each cell with what a model says of it. For the cells of a training it also writes the column "split".
 func annotate(ctx context.Context, model *escell.Model, e Encoding) (int, error) {
 	model = model.WithThreads(1) // The reader spreads the blocks over the cores.
-	words, phenotypes := make([]string, len(model.Lexicon)), make([]string, len(model.Lexicon))
-	for i, w := range model.Lexicon {
-		words[i], phenotypes[i] = w.Word, w.Phenotype
-	}
+	words, phenotypes := namesOf(model)
 	a := tables.Annotation{Features: model.Features, Columns: []string{"symbol", "word", "phenotype", "confidence"}}
 	if model.Length > 1 {
 		a.Columns = append(a.Columns, "message")
@@ -72,10 +69,21 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding) (int, error)
 		if e.trained == nil || err != nil {
 			return columns, err
 		}
-		names := []string{cells.Training.String(), cells.Validation.String(), cells.Test.String(), cells.Unused.String()}
-		return append(columns, tables.Values{Codes: numbers.As[int32](e.trained.parts[first:][:len(codes)]), Names: names}), nil
+		return append(columns, splitColumn(e.trained.parts[first:][:len(codes)])), nil
 	}
 	return tables.Annotate(ctx, e.Paths, e.Out, a, e.Table)
+}
+
+func namesOf(model *escell.Model) (words, phenotypes []string) {
+	for _, w := range model.Lexicon {
+		words, phenotypes = append(words, w.Word), append(phenotypes, w.Phenotype)
+	}
+	return words, phenotypes
+}
+
+func splitColumn(parts []cells.Part) tables.Values {
+	names := []string{cells.Training.String(), cells.Validation.String(), cells.Test.String(), cells.Unused.String()}
+	return tables.Values{Codes: numbers.As[int32](parts), Names: names}
 }
 
 // trainedRows is what a training made of each row of its files.

@@ -119,6 +119,8 @@ func NewScene(ctx context.Context, run *escell.Run, d Drawing) (scene *overlay.S
 	switch {
 	case d.Symbols != "":
 		scene.Cells, err = listedSymbols(ctx, run.Model, d)
+	case run.Spatial():
+		err = errNeedsTable
 	case run.Patch != nil:
 		err = showPatches(ctx, scene, run.Model, d)
 	default:

@@ -31,7 +31,7 @@ func listedSymbols(ctx context.Context, model *escell.Model, d Drawing) ([]overl
 		return nil, err
 	}
 	read := encodeRows
-	if slices.Contains(header, "symbol") && slices.Contains(header, "word") {
+	if slices.Contains(header, "symbol") && slices.Contains(header, "word") && (model.NicheTypes == nil || slices.Contains(header, "niche")) {
 		read = encodedRows
 	}
 	table, naming, err := read(ctx, model, d)
@@ -69,10 +69,14 @@ func encodeRows(ctx context.Context, model *escell.Model, d Drawing) (table *cel
 	if model.Patch != nil {
 		return nil, naming, fmt.Errorf("the run looks at pixels, and %s holds no symbols; leave --table out", d.Symbols)
 	}
-	if table, err = readFor(ctx, model, []string{d.Symbols}, d.Table, d.staining()); err != nil {
+	if table, _, err = readFor(ctx, model, []string{d.Symbols}, d.Table, d.staining()); err != nil {
 		return nil, naming, err
 	}
-	naming, err = model.Name(table.Values)
+	if model.Spatial() {
+		naming, err = model.NameTable(ctx, table)
+	} else {
+		naming, err = model.Name(table.Values)
+	}
 	return table, naming, err
 }
 

@@ -44,6 +44,10 @@ func Encode(ctx context.Context, modelPath string, e Encoding) (int, error) {
 	}
 	e.Table = inherit(e.Table, trainedOptions(modelPath))
 	switch {
+	case model.Spatial() && e.Slide == nil:
+		return encodeSpatial(ctx, model, e)
+	case model.Spatial():
+		return 0, errNeedsTable
 	case e.Slide != nil:
 		if err := atomicfile.Distinct(e.Out, e.Slide.files()...); err != nil {
 			return 0, err

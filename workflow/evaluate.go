@@ -32,11 +32,13 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 	if err != nil {
 		return scores, err
 	}
-	e.Table.Label, run.Model = cmp.Or(e.Table.Label, trained.Options.Label), run.WithThreads(e.Table.Threads)
+	if run.Model = run.WithThreads(e.Table.Threads); run.NicheTypes == nil {
+		e.Table.Label = cmp.Or(e.Table.Label, trained.Options.Label)
+	}
 	e.Table = inherit(e.Table, trained.Options)
 	var table *cells.Table
 	if e.Slide == nil {
-		table, err = readFor(ctx, run.Model, e.Paths, e.Table, e.staining())
+		table, _, err = readFor(ctx, run.Model, e.Paths, e.Table, e.staining())
 	} else {
 		var set *patches.Set
 		if set, err = e.Slide.Patches(ctx, run.Model, patches.Options{MostTiles: mostTiles, Threads: e.Table.Threads}, e.staining()); err != nil {
@@ -52,15 +54,18 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 	return run.Evaluate(table)
 }
 
-// readFor reads a model's features from some tables, and corrects each sample.
-func readFor(ctx context.Context, model *escell.Model, paths []string, o tables.Options, s Staining) (*cells.Table, error) {
+// readFor reads a model's features from some tables, and corrects each sample. For niches it reads types and positions.
+func readFor(ctx context.Context, model *escell.Model, paths []string, o tables.Options, s Staining) (*cells.Table, *tables.Layout, error) {
 	if model.Patch != nil {
-		return nil, errNeedsImage
+		return nil, nil, errNeedsImage
 	}
-	table, _, err := tables.ReadFeatures(ctx, paths, model.Features, o)
+	if model.NicheTypes != nil {
+		return readPlaces(ctx, model, paths, o)
+	}
+	table, layout, err := tables.ReadFeatures(ctx, paths, model.Features, o)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	table.Features = model.Features
-	return table, s.correct(model, table, strings.Join(paths, ", "), o.Threads)
+	return table, layout, s.correct(model, table, strings.Join(paths, ", "), o.Threads)
 }

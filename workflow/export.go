@@ -133,8 +133,8 @@ func trialCells(s *sendermodel.Sender) ([]float32, error) {
 			values[i+j] = 2 * size * random.Float32()
 		}
 	}
-	// Some cells lack a value, which a patch never does.
-	for row := 0; row < len(values)/width && s.Patch == nil; row += rowsPerGap {
+	// Some cells lack a value, which a patch or a niche's surroundings never do.
+	for row := 0; row < len(values)/width && s.Patch == nil && s.Surroundings == nil; row += rowsPerGap {
 		values[row*width+random.IntN(width)] = float32([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}[row%3])
 	}
 	return values, err

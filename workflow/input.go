@@ -63,8 +63,15 @@ func (in *input) open(ctx context.Context, t Training) (err error) {
 }
 
 func (in *input) readTables(ctx context.Context) (err error) {
+	read := tables.Read
+	if early, err := escell.Configure(nil, in.Changes); err == nil && len(early.Surroundings) > 0 {
+		if in.CellTypes != "" {
+			return errors.New("niches take each cell's type from a column; train with --cell-types first, then give that run's symbols.csv with --label phenotype")
+		}
+		read = tables.ReadPlaces
+	}
 	if in.options, in.unspool, err = tables.Spool(in.Paths, in.Table); err == nil {
-		in.table, in.layout, err = tables.Read(ctx, in.Paths, in.options)
+		in.table, in.layout, err = read(ctx, in.Paths, in.options)
 	}
 	return err
 }

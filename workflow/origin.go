@@ -51,7 +51,7 @@ func trainedOptions(dir string) tables.Options {
 	var record struct{ Table origin }
 	// Most runs are spared the parsing, and a bare ONNX file has no record.
 	data, _ := os.ReadFile(filepath.Join(dir, runfolder.Record))
-	if bytes.Contains(data, []byte(`"compensate":`)) || bytes.Contains(data, []byte(`"group":`)) {
+	if bytes.Contains(data, []byte(`"compensate":`)) || bytes.Contains(data, []byte(`"group":`)) || bytes.Contains(data, []byte(`"coherence":`)) {
 		_ = json.Unmarshal(data, &record) // Encoding needs no record, so a damaged one counts as none.
 	}
 	return record.Table.Options
@@ -60,6 +60,7 @@ func trainedOptions(dir string) tables.Options {
 // inherit has new tables compensated, and their samples told apart, as the training tables were.
 func inherit(o, trained tables.Options) tables.Options {
 	o.Compensate, o.DefaultGroup = cmp.Or(o.Compensate, trained.Compensate), trained.Group
+	o.DefaultLabel = trained.Label
 	return o
 }
 

@@ -108,6 +108,9 @@ func (in *input) addFiles(ctx context.Context, dir string, run *escell.Run) erro
 			}
 		}
 	}
+	if run.Spatial() {
+		return in.writeSpatialSymbols(ctx, run, filepath.Join(dir, runfolder.Symbols))
+	}
 	_, err := annotate(ctx, run.Model, Encoding{
 		Paths: in.Paths, Table: in.options, Out: filepath.Join(dir, runfolder.Symbols), AnyScale: true, AsIs: true,
 		pixels: in.pixels, trained: newTrainedRows(run, in.table, in.layout.Omitted),
@@ -124,9 +127,9 @@ func (in *input) addFiles(ctx context.Context, dir string, run *escell.Run) erro
 }
 
 func writeInteractions(w io.Writer, run *escell.Run, classes []string) error {
-	var rows []int32
+	rows := run.PlayedRows
 	for row, part := range run.Parts {
-		if part.String() == run.Record.ScoredOn {
+		if run.PlayedRows == nil && part.String() == run.Record.ScoredOn {
 			rows = append(rows, int32(row))
 		}
 	}

@@ -20,6 +20,7 @@ func encodeCommand() *cobra.Command {
 			"then symbol, word, phenotype, confidence, novelty and novel (1 for a cell unlike the training cells).\n" +
 			"Each sample is first corrected for its staining, where its cells show that a marker is brighter or dimmer.\n" +
 			"A run folder's lexicon.csv gives the names. The extension chooses CSV, TSV or Parquet.\n" +
+			"A run of niches reads each cell's type and position, and also writes the column niche.\n" +
 			"A run that was trained on pixels takes an image, with its --mask if it was trained with one.\n" +
 			"For a cohort of images, write both in quotes with a * for the slide's name.",
 		Example: "  escell encode run slide2.csv --out slide2-symbols.csv\n  escell encode run slides/ --out cohort.parquet --slurm --partition short\n" +
@@ -33,7 +34,8 @@ func encodeCommand() *cobra.Command {
 	e.Corrected = corrections.add
 	cmd.Flags().StringVar(&corrections.out, "corrections", "", "also write the numbers of each sample's correction to this `file`")
 	addThreadsFlag(cmd, &e.Table.Threads)
-	read, in := tableFlags(cmd, "rename", "group"), imageFlags(cmd)
+	read, in := tableFlags(cmd, "label", "rename", "group"), imageFlags(cmd)
+	cmd.Flag("label").Usage = "for niches: the `column` of cell types (default: the one that the run was trained with)"
 	many := addBatchFlags(cmd)
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -31,7 +31,9 @@ func evalCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if scores.UnknownClasses != nil {
+		if scores.UnknownClasses != nil && scores.Coherence != nil {
+			notef(cmd, "The niches do not know %s, so those cells are no part of any surroundings.", someOf(scores.UnknownClasses))
+		} else if scores.UnknownClasses != nil {
 			notef(cmd, "No symbol names %s, so those cells count as misnamed.", someOf(scores.UnknownClasses))
 		}
 		if *asJSON {

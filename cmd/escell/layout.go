@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"fmt"
 	"strings"
 
@@ -18,6 +20,10 @@ func printLayout(cmd *cobra.Command, table *cells.Table, layout *tables.Layout) 
 		notef(cmd, "Read %d cells.", table.Len())
 	} else {
 		notef(cmd, "Read %d cells and %d classes.", table.Len(), len(table.Classes))
+	}
+	if !slices.ContainsFunc(layout.Columns, func(c tables.Column) bool { return c.Role == tables.Feature }) && table.Patches == nil && table.X != nil {
+		printNotes(cmd, layout.Notes) // Only the types and the positions were read.
+		return
 	}
 	if len(table.Classes) == 0 && len(layout.Candidates) > 0 {
 		notef(cmd, "Training without labels. To learn the classes in %q instead, name it with --label.", layout.Candidates[0].Name)

@@ -32,6 +32,9 @@ func printScores(cmd *cobra.Command, s metrics.Scores, cells string) {
 	share("identification", s.Identification, s.IdentificationInterval, fmt.Sprintf("the receiver finds the target among %d cells", s.Candidates))
 	share("balanced accuracy", s.BalancedAccuracy, s.BalancedAccuracyInterval, "the mean recall of the classes")
 	share("accuracy", s.Accuracy, s.AccuracyInterval, "the share of the cells that are named rightly")
+	if s.Coherence != nil {
+		fmt.Fprintf(out, "  %-18s %5.1f%%  two cells that lie close together share a niche\n", "coherence", 100**s.Coherence)
+	}
 	fmt.Fprintf(out, "  %-18s %5d\n", "symbols used", s.SymbolsUsed)
 	if s.MessageLength == nil && s.Reconstruction == nil && s.BagDisentanglement == nil {
 		return // Only sequences, reconstruction and worlds of attributes are judged by their language.

@@ -20,19 +20,21 @@ func trainCommand() *cobra.Command {
 		Short: "Learn a language from per-cell tables, or from the pixels of an image",
 		Long: "Train learns a symbol for every cell, and writes a run folder with both agents as ONNX files,\n" +
 			"each cell's symbol and a report. Its figures come from test cells that training never saw.\n" +
-			"Without --label it finds populations, and names them after their markers.\n\n" +
+			"Without --label it finds populations, and names them after their markers.\n" +
+			"With --preset niches each symbol is for a cell's surroundings, from the labels and positions alone.\n\n" +
 			"Given an image and its --mask, the agents look at the pixels around each cell. Given an image alone,\n" +
 			"they map its regions.",
 		Example: "  escell train cells.csv --label Phenotype --out run\n" +
 			"  escell train cells.csv --out populations\n" +
 			"  escell train cells.csv --cell-types phenotype_workflow.csv --out run\n" +
+			"  escell train cells.csv --label Phenotype --preset niches --out niches\n" +
 			"  escell train slides/ --label Class --group file --ignore 'DAPI*' --out run\n" +
 			"  escell train cells.csv --label Phenotype --preset paper-target --out paper\n" +
 			"  escell train slide.ome.tif --mask cells.tif --labels labels.csv --label Phenotype --out run\n" +
 			"  escell train slide.ome.tif --symbols 5 --out regions",
 		Args: cobra.ArbitraryArgs, // A world of attributes needs no table.
 	}
-	f, read := addRunFlags(cmd, ""), tableFlags(cmd, "label", "group", "features", "ignore")
+	f, read := addRunFlags(cmd, ""), tableFlags(cmd, "label", "group", "features", "ignore", "covariates")
 	addPartFlags(cmd)
 	addPluginFlags(cmd)
 	cellTypes := cmd.Flags().String("cell-types", "", "`file` of cell types and their markers to use in place of labels, or beside them for its hierarchy: scimap's CSV or Astir's YAML")
@@ -67,7 +69,10 @@ func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Opt
 		if errors.Is(err, workflow.ErrNoTable) {
 			return nil, usageError{err}
 		}
-		return func() { printRun(cmd, run.Record, rowsOf(t.Slide == nil || t.Slide.Mask != nil)) }, err
+		return func() {
+			printNiches(cmd, run.Model)
+			printRun(cmd, run.Record, rowsOf(t.Slide == nil || t.Slide.Mask != nil))
+		}, err
 	})
 }
 
@@ -79,6 +84,16 @@ func printRun(cmd *cobra.Command, r escell.Record, rows string) {
 		fmt.Fprintf(cmd.OutOrStdout(), "Scored on samples that training never saw: %s\n", someOf(tested))
 	}
 	printScores(cmd, r.Metrics, r.ScoredOn+" "+rows)
+}
+
+func printNiches(cmd *cobra.Command, model *escell.Model) {
+	if model.NicheTypes == nil {
+		return
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), "Niches:")
+	for _, w := range model.Lexicon {
+		fmt.Fprintf(cmd.OutOrStdout(), "  %d  %s  (%s)\n", w.Symbol, w.Word, w.Gloss)
+	}
 }
 
 func printNotes(cmd *cobra.Command, notes []string) {

@@ -86,12 +86,11 @@ func sortBy(rows []int32, values []float32) {
 
 // Table returns, for each cell, the rows of its k nearest others, nearest first. A cell stands in itself for those
 // that it lacks.
-func Table(x, y []float32, samples []int32, k int) ([]int32, error) {
-	table := make([]int32, len(x)*k)
+func (ix *Index) Table(k int) ([]int32, error) {
+	table := make([]int32, len(ix.x)*k)
 	for i := range table {
 		table[i] = int32(i / k)
 	}
-	ix := New(x, y, samples, nil)
 	s := ix.Searcher()
 	for _, row := range ix.Order {
 		if err := s.nearest(table[int(row)*k:][:k], row); err != nil {

@@ -39,7 +39,7 @@ func TestSearchesAgreeWithSortingEveryCell(t *testing.T) {
 	sizes := []int{1, 7, 8, 60}
 	for seed := range uint64(40) {
 		x, y, samples, kinds := scatter(seed)
-		table, err := Table(x, y, samples, k)
+		table, err := New(x, y, samples, nil).Table(k)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -88,7 +88,7 @@ func TestSearchesAgreeWithSortingEveryCell(t *testing.T) {
 
 func TestAPileOfCellsIsRefused(t *testing.T) {
 	zeros := make([]float32, 100_000)
-	if _, err := Table(zeros, zeros, nil, 8); err == nil || !strings.Contains(err.Error(), "100000 cells lie at the one position (0, 0)") {
+	if _, err := New(zeros, zeros, nil, nil).Table(8); err == nil || !strings.Contains(err.Error(), "100000 cells lie at the one position (0, 0)") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -230,6 +230,13 @@ typedef struct escell_training {
     void *user;
 } escell_training;
 
+/* Is escell_name for a model that looks around each cell, and so has "niche_types" or "neighbours" in
+ * escell_describe. `table` gives whole samples as `columns`, with their positions, and for niches their cell types.
+ * Its `settings` may name columns, as in {"table.label": "Phenotype"}. `flags` is as for escell_name_image. Both arrays
+ * have room for `table->cells` values. Returns 0 on success. */
+int escell_name_table(uintptr_t model, const escell_training *table, int flags, int64_t *entries, float *confidence,
+                      char *error, size_t error_size);
+
 /* Learns a language. Returns the handle of the trained model, or 0 on failure or cancellation. */
 uintptr_t escell_train(const escell_training *training, char *error, size_t error_size);
 

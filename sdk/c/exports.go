@@ -66,6 +66,13 @@ func escell_name(handle C.uintptr_t, features *C.escell_floats, cells C.size_t, 
 	})
 }
 
+//export escell_name_table
+func escell_name_table(handle C.uintptr_t, request *C.escell_request, flags C.int, entries *C.int64_t, confidence *C.float, message *C.char, size C.size_t) C.int {
+	return withModel(handle, message, size, func(m *model) error {
+		return m.nameTable(unsafe.Pointer(request), flags, unsafe.Pointer(entries), unsafe.Pointer(confidence))
+	})
+}
+
 //export escell_novelty
 func escell_novelty(handle C.uintptr_t, features *C.escell_floats, cells C.size_t, novelty *C.float, message *C.char, size C.size_t) C.int {
 	return withCells(handle, features, cells, message, size, func(m *model, values []float32) error {

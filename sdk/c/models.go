@@ -69,6 +69,12 @@ func (m *model) register() C.uintptr_t {
 	if m.Patch != nil {
 		description["patch"] = m.Patch
 	}
+	if m.NicheTypes != nil {
+		description["niche_types"] = m.NicheTypes
+	}
+	if m.Neighbours > 0 {
+		description["neighbours"] = m.Neighbours
+	}
 	if m.run != nil {
 		record := m.run.Record
 		record.Summary = nil
@@ -156,6 +162,9 @@ func withCells(handle C.uintptr_t, features *C.float, cells C.size_t, message *C
 	return withModel(handle, message, size, func(m *model) error {
 		if m.Patch != nil {
 			return fmt.Errorf("%w; give the image to escell_name_image", escell.ErrPixels)
+		}
+		if m.Spatial() {
+			return errors.New("the model looks at each cell's surroundings; give whole samples to escell_name_table")
 		}
 		values, err := view[float32]("features", unsafe.Pointer(features), cells, len(m.Features))
 		if err != nil {

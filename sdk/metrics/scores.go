@@ -28,6 +28,8 @@ type Scores struct {
 	AccuracyInterval         []float64 `json:"accuracy_interval,omitempty"`
 	CalibrationError         *float64  `json:"calibration_error,omitempty"`
 	SymbolsUsed              int       `json:"symbols_used"`
+	// Coherence, for niches, is how often a cell has the same symbol as one of about its 200 nearest.
+	Coherence *float64 `json:"coherence,omitempty"`
 	// Entropy is that of the symbols, in bits.
 	Entropy float64 `json:"entropy"`
 	Language

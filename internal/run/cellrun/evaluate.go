@@ -184,7 +184,11 @@ func curvesOf(points []sdk.Point, played *metrics.Interaction) []metrics.Curve {
 // Score scores a finished run on every measured cell of a table with its features.
 func (o Result) Score(table *cells.Table, threads int) (scores metrics.Scores, err error) {
 	rows := table.MeasuredRows()
-	played, err := eval.Evaluator{Table: table, Threads: threads}.Evaluate(o.Sender, o.Receiver.Function, rows)
+	evaluator, err := eval.Evaluator{Table: table, Threads: threads}.WithNeighbours(o.Sender.Neighbours, table.Samples)
+	if err != nil {
+		return scores, err
+	}
+	played, err := evaluator.Evaluate(o.Sender, o.Receiver.Function, rows)
 	if err != nil {
 		return scores, err
 	}

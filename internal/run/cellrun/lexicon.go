@@ -29,7 +29,7 @@ func (p *pipeline) name(agents *sdk.Agents, calibration *sendermodel.Calibration
 	if err != nil {
 		return n, err
 	}
-	d := sendermodel.Description{Features: p.table.Features}
+	d := sendermodel.Description{Features: p.table.Features, Neighbours: p.settings.Neighbours}
 	if p.table.Patches != nil {
 		d.Patch = &p.table.Patches.Patch
 	}

@@ -5,7 +5,6 @@ package cellrun
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"unsafe"
 
@@ -58,6 +57,8 @@ func modalityOf(p *pipeline) modality {
 		return pixels{plain}
 	case p.settings.World != World{}:
 		return attributes{plain}
+	case p.settings.Neighbours > 0:
+		return neighbours{plain}
 	default:
 		return plain
 	}
@@ -65,7 +66,7 @@ func modalityOf(p *pipeline) modality {
 
 // Train learns a language from a table, which is only read.
 func Train(ctx context.Context, table *cells.Table, s Settings, o run.Options) (*Result, error) {
-	if err := errors.Join(s.check(), s.checkFor(table), table.Check()); err != nil {
+	if err := s.Check(table); err != nil {
 		return nil, err
 	}
 	p := &pipeline{settings: s, given: table, evaluator: eval.Evaluator{Threads: o.Threads}}
@@ -124,6 +125,7 @@ func (p *pipeline) jobOn(rows []int32) sdk.Job {
 			Symbols: s.Symbols, Length: s.Length,
 		},
 	}
+	p.table.Place(&job.World, rows)
 	p.modality.describe(&job)
 	return job
 }
@@ -136,6 +138,9 @@ func (p *pipeline) digests() map[string]string {
 		hash.Write(data)
 	}
 	digests := map[string]string{"the table": fmt.Sprintf("%x", hash.Sum(nil))}
+	if p.settings.Neighbours > 0 || t.Covariates != nil {
+		digests["the positions and covariates"] = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.X, t.Y, t.Covariates)))
+	}
 	if p.table.Groups != nil || p.table != t {
 		// The samples decide the split and the corrections.
 		digests[checkpoint.Samples] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(t.Samples)))

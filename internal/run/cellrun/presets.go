@@ -38,6 +38,10 @@ func Presets() []NamedSettings {
 			Game: part("views"), Sender: part("prototypes"), Receiver: part("prototypes"),
 			Channel: hard, Training: sdk.Training{Optimizer: "adam", Rate: 0.003}, Replays: 3,
 		}},
+		{"niches", "Cell types and positions: a symbol for each cell's surroundings", Settings{
+			Game: part("niches"), Sender: part("niche"), Receiver: part("niche"),
+			Channel: relaxed, Training: sdk.Training{Optimizer: "adam", Rate: 0.001}, Surroundings: []int{30, 100, 300},
+		}},
 		{"paper-informed", "The paper's first experiment: the sender sees the target and the distractors", paper(true)},
 		{"paper-target", "The paper's second experiment: the sender sees the target alone", paper(false)},
 		{"classification", "The receiver sees only the symbol, and names the phenotype", Settings{
@@ -94,7 +98,7 @@ func defaultPreset(table *cells.Table, overrides map[string]any) string {
 	switch game := settings.PartName(overrides, "game"); {
 	case overrides["world"] != nil:
 		return "attributes"
-	case game == "reconstruction" || game == "classification":
+	case game == "niches" || game == "reconstruction" || game == "classification":
 		return game
 	case length > 1:
 		return "sequence"

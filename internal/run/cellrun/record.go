@@ -55,4 +55,9 @@ type Result struct {
 	// Parts says what each cell of the table was used for, and Played is the play that Record.Metrics comes from.
 	Parts  []cells.Part
 	Played *metrics.Interaction
+	// PlayedRows, if set, holds the cells of that play, which are then only some of their part's.
+	PlayedRows []int32
+	// For niches, these hold each cell's symbol and the confidence in it.
+	Symbols    []int64
+	Confidence []float32
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/run"
+	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
@@ -23,6 +24,8 @@ type Settings struct {
 	Balance      float64        `json:"balance" help:"from 0, which gives each cell its likeliest phenotype, to 1, which favours rare ones as if all were equally common"`
 	Refit        bool           `json:"refit" help:"keep agents that learned from the validation cells too, and follow a second training without them; it has no effect with training.patience"`
 	Patch        int            `json:"patch" help:"for an image: the side of each patch in pixels; 0 fits it to the cells, or is 32 without a mask"`
+	Neighbours   int            `json:"neighbours" help:"the agents see each cell together with this many of its nearest, up to 64"`
+	Surroundings []int          `json:"surroundings" help:"for niches: the agents see, in place of measurements, the shares of the cell types among each of these numbers of nearest cells"`
 	FewLabels    int            `json:"few_labels" help:"if most cells have no label and the typical class has fewer than this, infer labels for the others; 0 never does"`
 	Replays      int            `json:"replays" help:"how many brief trainings from other seeds test whether the sub-phenotypes recur"`
 	Game         sdk.Part       `json:"game" help:"the game's name and settings"`
@@ -56,6 +59,11 @@ func Configure(table *cells.Table, overrides map[string]any) (Settings, error) {
 	return s, s.check()
 }
 
+// Check returns an error if a setting is out of range or does not suit a table, or if the table is unsound.
+func (s Settings) Check(table *cells.Table) error {
+	return errors.Join(s.check(), s.checkFor(table), table.Check())
+}
+
 func (s Settings) check() error {
 	const maxSymbols, maxReplays = 1 << 16, 100
 	_, err := s.Training.Complete()
@@ -68,6 +76,12 @@ func (s Settings) check() error {
 		return fmt.Errorf("balance is %v and must be from 0 to 1", s.Balance)
 	case s.FewLabels < 0 || s.Replays < 0 || s.Replays > maxReplays:
 		return fmt.Errorf("few_labels is %d and replays is %d; neither can be negative, and replays can be at most %d", s.FewLabels, s.Replays, maxReplays)
+	case s.Neighbours < 0 || s.Neighbours > sendermodel.MaxNeighbours:
+		return fmt.Errorf("neighbours is %d and must be from 0 to %d", s.Neighbours, sendermodel.MaxNeighbours)
+	case len(s.Surroundings) > 0 && (s.Neighbours > 0 || s.Length > 1):
+		return errors.New("a niche is one symbol, told from the cell types alone; leave out neighbours and length")
+	case len(s.Surroundings) > 0 && sendermodel.CheckSizes(s.Surroundings) != nil:
+		return sendermodel.CheckSizes(s.Surroundings)
 	case s.Length < 0 || s.Length > sdk.MaxLength:
 		return fmt.Errorf("length is %d and must be from 1 to %d", s.Length, sdk.MaxLength)
 	}
@@ -87,6 +101,8 @@ func (s Settings) checkFor(table *cells.Table) error {
 	switch pixels := table != nil && table.Patches != nil; {
 	case s.Channel.Kind == sdk.Continuous && slices.Contains([]string{"classification", "segmentation"}, s.Game.Name()):
 		return fmt.Errorf("%s puts a cost on each symbol, and a continuous message has none; choose another channel", s.Game.Name())
+	case (s.Neighbours > 0 || len(s.Surroundings) > 0) && (pixels || table != nil && table.X == nil):
+		return errors.New("niches and neighbours need a table of cells with positions, in two columns such as x and y")
 	case pixels && s.Length > 1:
 		return errors.New("agents that look at pixels send one symbol; leave out length, or train on a table from escell measure")
 	case pixels && s.Patch != 0 && s.Patch != table.Patches.Size:

@@ -3,7 +3,6 @@ package cellrun
 import (
 	"errors"
 
-	"github.com/escell/escell/internal/run/eval"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/metrics"
 )
@@ -13,7 +12,7 @@ const cellsInCheck, candidatesInCheck = 2000, 4000
 
 // playBriefly plays on one thread, as a check must not take the cores from a training beside it.
 func (p *pipeline) playBriefly(agents *sdk.Agents, rows []int32) (*metrics.Interaction, error) {
-	return eval.Evaluator{Table: p.table, Threads: 1}.Play(agents.Sender, agents.Receiver, rows, candidatesInCheck)
+	return p.evaluator.Serial().Play(agents.Sender, agents.Receiver, rows, candidatesInCheck)
 }
 
 // validate returns the agents' identification, or else their reconstruction or balanced accuracy.

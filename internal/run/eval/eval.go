@@ -19,12 +19,23 @@ type Evaluator struct {
 	Table *cells.Table
 	// Threads is the most threads to use. 0 means every core.
 	Threads int
+
+	neighbourhoods *neighbourhoods
+}
+
+// Serial returns the evaluator that uses one thread.
+func (s Evaluator) Serial() Evaluator {
+	s.Threads = 1
+	return s
 }
 
 // Items returns what the agents see of the cells.
 func (s Evaluator) Items() sdk.Source {
 	if s.Table.Patches != nil {
 		return s.Table.Patches.Source
+	}
+	if s.neighbourhoods != nil {
+		return s.neighbourhoods
 	}
 	return sdk.Matrix{Values: s.Table.Values, Width: len(s.Table.Features)}
 }

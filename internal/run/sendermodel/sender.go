@@ -20,13 +20,15 @@ import (
 
 // The metadata keys of sender.onnx. Each value is JSON.
 const (
-	keyFeatures    = "escell.features"
-	keyLexicon     = "escell.lexicon"
-	keyMessages    = "escell.messages"
-	keyPatch       = "escell.patch"
-	keyProfile     = "escell.profile"
-	keyCalibration = "escell.calibration"
-	keyStaining    = "escell.staining"
+	keyFeatures     = "escell.features"
+	keyLexicon      = "escell.lexicon"
+	keyMessages     = "escell.messages"
+	keyPatch        = "escell.patch"
+	keyNeighbours   = "escell.neighbours"
+	keySurroundings = "escell.surroundings"
+	keyProfile      = "escell.profile"
+	keyCalibration  = "escell.calibration"
+	keyStaining     = "escell.staining"
 )
 
 // Description is what a sender sees, and what it can say.
@@ -34,6 +36,9 @@ type Description struct {
 	Features []string
 	// Patch is set if it looks at pixels.
 	Patch *cells.Patch
+	// Neighbours is how many of a cell's nearest it sees after the cell. Surroundings is set if its symbols are niches.
+	Neighbours   int
+	Surroundings *Surroundings
 	// Lexicon has an entry for each symbol or, if it says sequences, for each of Messages.
 	Lexicon  []phenotypes.Word
 	Messages [][]int64
@@ -78,6 +83,12 @@ func (d Description) sight() map[string]any {
 	if d.Patch != nil {
 		metadata[keyPatch] = d.Patch
 	}
+	if d.Neighbours > 0 {
+		metadata[keyNeighbours] = d.Neighbours
+	}
+	if d.Surroundings != nil {
+		metadata[keySurroundings] = d.Surroundings
+	}
 	return metadata
 }
 
@@ -87,14 +98,17 @@ func Read(model export.Model) (*Sender, error) {
 		return nil, errors.New("it is not a sender for cells, or it is cut short; name a run folder or its sender.onnx, and for a run of triplets use escell triplets")
 	}
 	s := &Sender{Model: model, Length: 1}
-	err := runfolder.ReadMetadata(model, map[string]any{keyFeatures: &s.Features, keyLexicon: &s.Lexicon, keyMessages: &s.Messages, keyPatch: &s.Patch, keyTypes: &s.Types})
+	err := runfolder.ReadMetadata(model, map[string]any{
+		keyFeatures: &s.Features, keyLexicon: &s.Lexicon, keyMessages: &s.Messages, keyPatch: &s.Patch,
+		keyNeighbours: &s.Neighbours, keySurroundings: &s.Surroundings, keyTypes: &s.Types,
+	})
 	if err != nil {
 		return nil, err
 	}
 	if shape := s.Function.Output("symbol").Shape(); len(shape) == 2 && shape[1] > 1 {
 		s.Length = shape[1]
 	}
-	if !s.fits() || !s.typesFit() {
+	if !s.fitsAround() || !s.fits() || !s.typesFit() {
 		return nil, fmt.Errorf("its graph does not fit its %d features and the %d words of its lexicon", len(s.Features), len(s.Lexicon))
 	}
 	return s, nil
@@ -133,6 +147,9 @@ func (d Description) Shape() []int {
 	if d.Patch != nil {
 		return d.Patch.Shape(len(d.Features))
 	}
+	if d.Neighbours > 0 {
+		return []int{1 + d.Neighbours, len(d.Features)}
+	}
 	return []int{len(d.Features)}
 }
 
@@ -145,7 +162,11 @@ func (s *Sender) With(name string, output graph.Value) *Sender {
 
 // measured is true for each cell that has any value.
 func (s *Sender) measured() graph.Value {
-	present := graph.Cast(graph.Less(graph.Abs(s.Function.Inputs()[0]), graph.Scalar(math.MaxFloat32)), graph.Float)
+	own := s.Function.Inputs()[0]
+	if s.Neighbours > 0 {
+		own = graph.Position(own, 0)
+	}
+	present := graph.Cast(graph.Less(graph.Abs(own), graph.Scalar(math.MaxFloat32)), graph.Float)
 	return graph.Less(graph.Scalar(0), graph.Sum(present, -1))
 }
 

@@ -22,6 +22,8 @@ type Annotation struct {
 	// Fill returns one Values for each new column, from one row of features for each cell. It is called
 	// concurrently on blocks of rows, and must not keep values. Its result is copied as soon as it returns.
 	Fill func(firstRow int, values []float32) ([]Values, error)
+	// FillRows, in place of Fill, is given only the range of the rows. There then need be no Features.
+	FillRows func(from, to int) ([]Values, error)
 	// Correct, if set, returns a sample's correction from a subsample of its cells, which it may change. It is called
 	// concurrently, in a pass before the first Fill. Corrected is then told of each sample in turn, and Fill gets corrected values.
 	Correct   func(values []float32) (cells.Correction, error)
@@ -64,6 +66,13 @@ func Annotate(ctx context.Context, paths []string, out string, a Annotation, o O
 	return c.write(ctx, out, format, features, keep, names, a)
 }
 
+func (a Annotation) fill(b *source.Block) ([]Values, error) {
+	if a.FillRows != nil {
+		return a.FillRows(b.First, b.First+b.Rows)
+	}
+	return a.Fill(b.First, b.Numbers)
+}
+
 // write streams the kept columns to out under the given names, followed by the annotation's.
 func (c *cohort) write(ctx context.Context, out string, format sink.Format, features, keep []int, names []string, a Annotation) (rows int, err error) {
 	kinds := make([]vector.Kind, len(keep))
@@ -89,7 +98,7 @@ func (c *cohort) write(ctx context.Context, out string, format sink.Format, feat
 				if a.corrections != nil {
 					a.corrections.apply(b, sampleColumns)
 				}
-				values, err := a.Fill(b.First, b.Numbers)
+				values, err := a.fill(b)
 				if err != nil {
 					return err
 				}

@@ -26,6 +26,8 @@ type Options struct {
 
 	// DefaultGroup is the Group if that is empty and every file has this column.
 	DefaultGroup string `json:"-"`
+	// DefaultLabel is the column in which a model of niches first looks for the cell types, if Label is empty.
+	DefaultLabel string `json:"-"`
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader `json:"-"`
 	// Frames holds tables that are in memory. A path that is one of its keys means that table, and no file.

@@ -78,6 +78,9 @@ func (r Run) Page() Page {
 	if r.Simulated {
 		page.Badges = []string{"Simulated data"}
 	}
+	if len(r.Settings.Surroundings) > 0 {
+		return r.nichesPage(page, look)
+	}
 	page.Sections = []Section{r.overview(), r.phenotypes(look), r.cellTypes(), r.lexicon(look)}
 	page.Sections = slices.Concat(page.Sections, r.findings(), r.language())
 	page.Sections = append(page.Sections, r.tissue(look), r.staining(), r.learning(), r.method())

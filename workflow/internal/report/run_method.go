@@ -91,6 +91,8 @@ func (r Run) method() Section {
 			text += " Cells with the same “" + r.GroupedBy + "” were kept together, so the scores are for groups that training did not see."
 		} else if r.Samples != nil {
 			text += " Each sample was kept whole, so the scores are for samples that training did not see."
+		} else if r.Settings.Neighbours > 0 {
+			text += " Each part is made of whole tiles of the tissue, and no cell saw a neighbour in another part."
 		} else if r.Patch > 0 {
 			text += " Neighbouring patches overlap, so each part is made of whole regions of the image."
 		} else if r.Summary.Samples > 1 {
@@ -126,8 +128,13 @@ func (r Run) method() Section {
 		}
 		blocks = append(blocks, Details{counted(len(r.Skipped), "column") + " skipped", []Block{table}})
 	}
-	if text, err := config.FormatTOML(r.Settings); err == nil && r.Settings.Preset+r.Settings.Game.Name() != "" {
-		blocks = append(blocks, Details{"Settings", []Block{Code(text)}})
+	return Section{"Data and settings", append(blocks, r.settings()...)}
+}
+
+func (r Run) settings() []Block {
+	text, err := config.FormatTOML(r.Settings)
+	if err != nil || r.Settings.Preset+r.Settings.Game.Name() == "" {
+		return nil
 	}
-	return Section{"Data and settings", blocks}
+	return []Block{Details{"Settings", []Block{Code(text)}}}
 }

@@ -19,7 +19,9 @@ func (r Run) tissue(look look) Section {
 	var blocks []Block
 	if len(s.Maps) > 0 {
 		text := "Each dot is a cell where it lies in the tissue, coloured by its symbol."
-		if len(look.families) > 0 {
+		if len(r.Settings.Surroundings) > 0 {
+			text = "Each dot is a cell where it lies in the tissue, coloured by its niche."
+		} else if len(look.families) > 0 {
 			text += " The symbols of a phenotype are shades of one hue."
 		}
 		if s.Samples > len(s.Maps) {

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _data, _library, _samples
+from . import _data, _library, _samples, _spatial
 from ._data import Cells
 from ._image import Held, Image
 from ._library import Cell, Error, call, close, library, strings
@@ -47,6 +47,9 @@ class Model:
 
     They also take an `Image`, and answer for its cells by rising id, if the model was trained on one or on the table
     of `measure`.
+
+    A model of niches takes whole samples with their positions and cell types. `label` names the column of types, or
+    gives them, if it is not the one of the training.
     """
 
     features: list[str]
@@ -65,6 +68,7 @@ class Model:
         known = json.loads(library().escell_describe(handle))
         self.features, self.length, self.record = known["features"], known["length"], known.get("run", {})
         self._has_novelty, self._pixels = known["novelty"], "patch" in known
+        self._niches, self._spatial = "niche_types" in known, bool({"niche_types", "neighbours"} & set(known))
         self.lexicon = [Word(entry["symbol"], entry["word"], entry["phenotype"]) for entry in known["lexicon"]]
         self.glosses = [entry.get("gloss", "") for entry in known["lexicon"]]
 
@@ -92,11 +96,16 @@ class Model:
         cells: Cells,
         *,
         layer: str | None = None,
+        label: str | Cells | None = None,
         group: str | Cells | None = None,
         as_is: bool = False,
         any_scale: bool = False,
     ) -> NDArray[np.int64]:
         """Return each cell's symbol, or its row of symbols if the model sends sequences."""
+        if self._spatial and self.length > 1:
+            raise Error("this model sends sequences and sees neighbours; use name(), or the command's encode")
+        if self._spatial:
+            return self._look_around(cells, layer, label, group, as_is, any_scale)[0]
         if isinstance(cells, Image) and self._pixels:
             return np.ascontiguousarray(self._look(cells, as_is, any_scale)["entry"])
         if isinstance(cells, Image):
@@ -112,6 +121,7 @@ class Model:
         cells: Cells,
         *,
         layer: str | None = None,
+        label: str | Cells | None = None,
         group: str | Cells | None = None,
         as_is: bool = False,
         any_scale: bool = False,
@@ -120,10 +130,16 @@ class Model:
 
         A novelty above 1 marks a cell that is unlike the training cells. `attrs["corrections"]` has a record for each
         sample and feature that was corrected. A model of pixels gives neither. An image's cells are indexed by their
-        ids, and have their x and y.
+        ids, and have their x and y. For niches the columns are symbol, word, confidence and niche, which is the word.
         """
         import pandas as pd
 
+        if self._spatial:
+            columns = self._words(*self._look_around(cells, layer, label, group, as_is, any_scale))
+            if self._niches:
+                del columns["phenotype"]
+                columns["niche"] = columns["word"]
+            return pd.DataFrame(columns, index=_data.index_of(cells))
         if isinstance(cells, Image) and not self._pixels:
             cells = measure(cells, model=self, threads=self._threads)
             named = self.name(cells, layer=layer, group=group, as_is=as_is, any_scale=any_scale)
@@ -153,17 +169,22 @@ class Model:
         *,
         key: str = "escell",
         layer: str | None = None,
+        label: str | Cells | None = None,
         group: str | Cells | None = None,
         as_is: bool = False,
         any_scale: bool = False,
     ) -> None:
         """Add the columns of `name` to an AnnData's obs or to a DataFrame, as escell_symbol and so on.
 
-        Columns of those names are replaced; another `key` keeps them.
+        Columns of those names are replaced; another `key` keeps them. Niches go beside those, as escell_niche,
+        escell_niche_symbol and escell_niche_confidence.
         """
         if not _data.is_anndata(cells) and not hasattr(cells, "iloc"):
             raise Error("only an AnnData or a pandas DataFrame can be annotated; use name() for anything else")
-        for column, values in self.name(cells, layer=layer, group=group, as_is=as_is, any_scale=any_scale).items():
+        named = self.name(cells, layer=layer, label=label, group=group, as_is=as_is, any_scale=any_scale)
+        if self._niches:
+            named = named.drop(columns="word").rename(columns={"symbol": "niche_symbol", "confidence": "niche_confidence"})
+        for column, values in named.items():
             (cells.obs if _data.is_anndata(cells) else cells)[f"{key}_{column}"] = values.array
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -213,6 +234,16 @@ class Model:
             return np.frombuffer((Cell * count.value).from_address(ctypes.addressof(cells.contents)), Cell).copy()
         finally:
             library().escell_free(cells)
+
+    def _look_around(
+        self, cells: Cells, layer: str | None, label: Cells, group: Cells, as_is: bool, any_scale: bool
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        features = {}
+        if not self._niches and _data.is_anndata(cells):
+            matrix, places = self._locate(cells, layer)
+            features = dict(zip(self.features, _data.take(matrix, slice(None), places).T, strict=True))
+        flags = AS_IS * as_is | ANY_SCALE * any_scale
+        return _spatial.name(self._handle, cells, features, {"label": label, "group": group}, flags)
 
     def _locate(self, cells: Cells, layer: str | None) -> tuple[Cells, list[int] | None]:
         """Return the matrix, and the features' places in it unless they are all its columns, in order."""

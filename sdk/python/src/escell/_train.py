@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _data
+from . import _data, _spatial
 from ._data import Cells
 from ._image import Held, Image
 from ._library import Error, Training, call, path
@@ -72,6 +72,7 @@ def train(
         if pixels is not None:
             request.image, held = ctypes.pointer(pixels.image), _hold_labels(roles)
         else:
+            cells = _spatial.places(cells) if changes.get("preset") == "niches" else cells
             held = _hold(cells, layer, roles, changes)
         request.columns, request.column_count, request.cells = held.columns, len(held.columns), held.cells
     changes |= {f"table.{role}": name for role, name in roles.items()}

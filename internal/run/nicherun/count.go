@@ -1,0 +1,157 @@
+package nicherun
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/internal/run/sendermodel"
+	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/sdk/cluster"
+)
+
+// maxEmerging is the most niches that emerge unasked.
+const maxEmerging = 12
+
+// survey holds the places by which niches are tested.
+type survey struct {
+	roots cluster.Matrix
+	// shares are those among the size cells of the middle scale, and beside holds the roots of a place close to each.
+	shares, beside cluster.Matrix
+	size           int
+	// units holds each place's sample or, where samples are few, its tile.
+	units  []int32
+	random *rand.Rand
+}
+
+func newSurvey(places *cells.Table, of sendermodel.Surroundings, random *rand.Rand) (*survey, error) {
+	const minSamples, tiles = 4, 64
+	chosen, beside, err := pairs(places, random)
+	if err != nil {
+		return nil, err
+	}
+	middle, types := len(of.Sizes)/2, len(of.Types)
+	s := &survey{roots: rootsOf(places, chosen), beside: rootsOf(places, beside), shares: cluster.Matrix{Width: types}, size: of.Sizes[middle], random: random}
+	for _, place := range chosen {
+		s.shares.Values = append(s.shares.Values, places.Row(int(place))[middle*types:][:types]...)
+	}
+	units := places.Samples
+	if len(slices.Compact(slices.Sorted(slices.Values(units)))) < minSamples {
+		units = places.Tiled(places.Len()/tiles + 1).Groups
+	}
+	s.units = numbers.Pick(units, chosen)
+	return s, nil
+}
+
+// emerge returns the centres of the niches that the places support. It starts with too many, and removes the weakest
+// until each is distinct from the others and recurs. The first few centres are given, and all stay as they are.
+func (s *survey) emerge(given cluster.Matrix) cluster.Matrix {
+	centres := partition(s.roots, maxEmerging, 1, s.random)
+	centres.Values = slices.Concat(given.Values, centres.Values)
+	for {
+		centres = refine(s.roots, centres, given.Len())
+		if centres.Len() == max(given.Len(), 1) {
+			return centres
+		}
+		owners := assign(s.roots, centres)
+		weakest := lowest(s.distinctness(centres, owners), given.Len())
+		if weakest < 0 {
+			weakest = lowest(s.recurrence(owners, centres.Len()), given.Len())
+		}
+		if weakest < 0 {
+			return centres
+		}
+		centres.Values = slices.Delete(centres.Values, weakest*centres.Width, (weakest+1)*centres.Width)
+	}
+}
+
+// lowest returns the place of the lowest score from some place on, or -1 if they all reach 1.
+func lowest(scores []float64, from int) int {
+	if least := slices.Min(scores[from:]); least < 1 {
+		return from + slices.Index(scores[from:], least)
+	}
+	return -1
+}
+
+// distinctness reaches 1 for a niche that fills wide stretches of tissue, or that no mixture of the others explains.
+// The rest are borders between niches, or patches that chance has made.
+func (s *survey) distinctness(centres cluster.Matrix, owners []int32) []float64 {
+	const minKappa, minChiSquare, minPlaces = 0.6, 9, 10
+	means, sizes := meansOf(s.shares, owners, centres.Len())
+	same, scores := make([]float64, len(sizes)), make([]float64, len(sizes))
+	for i, beside := range assign(s.beside, centres) {
+		if beside == owners[i] {
+			same[beside]++
+		}
+	}
+	for niche, size := range sizes {
+		if size >= minPlaces {
+			chance := float64(size) / float64(len(owners)+1)
+			kappa := (same[niche]/float64(size) - chance) / (1 - chance)
+			scores[niche] = max(kappa/minKappa, float64(s.size)*unexplained(means, sizes, niche)/minChiSquare)
+		}
+	}
+	return scores
+}
+
+// unexplained returns the G statistic, for one cell, of a niche's composition against the likeliest mixture of the
+// others'. Expectation maximisation finds that mixture.
+func unexplained(means cluster.Matrix, sizes []int, niche int) (g float64) {
+	const rounds, floor = 50, 1e-3
+	weights, expected, observed := numbers.As[float64](sizes), make([]float64, means.Width), means.Row(niche)
+	weights[niche] = 0
+	for range rounds {
+		total := 0.0
+		clear(expected)
+		for other, weight := range weights {
+			total += weight
+			for t, share := range means.Row(other) {
+				expected[t] += weight * float64(share)
+			}
+		}
+		g = 0
+		for t, share := range observed {
+			expected[t] = expected[t]/max(total, floor) + floor
+			// The floor keeps a type that few cells have from deciding.
+			seen := float64(share) + floor
+			g += 2 * seen * math.Log(seen/expected[t])
+		}
+		for other := range weights {
+			fit := 0.0
+			for t, share := range means.Row(other) {
+				fit += float64(share*observed[t]) / expected[t]
+			}
+			weights[other] *= fit / max(total, floor)
+		}
+	}
+	return g
+}
+
+// recurrence reaches 1 for a niche that k-means finds again from other seeds, in each half of the units. It is the
+// mean Jaccard index of the niche and its best match (Hennig, 2007), over the least that will do.
+func (s *survey) recurrence(owners []int32, k int) []float64 {
+	const splits, minJaccard = 3, 0.6
+	scores, units := make([]float64, k), numbers.Groups(s.units, int(slices.Max(s.units))+1)
+	units = slices.DeleteFunc(units, func(places []int32) bool { return len(places) == 0 })
+	for range splits {
+		s.random.Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
+		for _, half := range [][][]int32{units[:(len(units)+1)/2], units[len(units)/2:]} {
+			again := assign(s.roots, partition(s.roots.Pick(slices.Concat(half...)), k, 2, s.random))
+			both, sizes, sizesAgain := make([]float64, k*k), make([]float64, k), make([]float64, k)
+			for i, niche := range owners {
+				both[int(niche)*k+int(again[i])]++
+				sizes[niche]++
+				sizesAgain[again[i]]++
+			}
+			for niche := range k {
+				best := 0.0
+				for match, shared := range both[niche*k:][:k] {
+					best = max(best, shared/max(sizes[niche]+sizesAgain[match]-shared, 1))
+				}
+				scores[niche] += best / (2 * splits * minJaccard)
+			}
+		}
+	}
+	return scores
+}
