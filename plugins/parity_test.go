@@ -74,6 +74,8 @@ func TestEveryPresetGivesTheSameWeights(t *testing.T) {
 				table, _ = s.World.Table()
 			} else if s.Sender.Name() == "conv" {
 				table = pixels()
+			} else if s.Surroundings != nil {
+				table, _ = simulate.Niches(2, 1, 1000, 1)
 			}
 			local, localErr := escell.Train(t.Context(), table, s, escell.Options{Threads: 1})
 			remote, err := escell.Train(t.Context(), table, s, escell.Options{Threads: 1, Registry: served})
@@ -100,7 +102,7 @@ func jobs(t *testing.T) []sdk.Job {
 	for _, preset := range escell.Presets() {
 		s := preset.Settings
 		job := sdk.Job{
-			World: sdk.World{Size: table.Len(), Item: sdk.Item{Shape: []int{28}}, Labels: table.Labels, Classes: 5, Symbols: 10, Length: s.Length},
+			World: sdk.World{Size: table.Len(), Item: sdk.Item{Shape: []int{28}}, Labels: table.Labels, Classes: 5, Symbols: 10, Length: s.Length, X: pixels().X, Y: pixels().Y},
 			Items: sdk.Matrix{Values: table.Values, Width: 28}, Channel: s.Channel, Training: s.Training,
 			Prepare: cells.FitScaling(table, []int32{0, 1, 2, 3, 4, 5, 6, 7}).Function(),
 		}
