@@ -20,7 +20,7 @@ def groovy(installed, folder, script, slides):
         slide.to_csv(folder / f"{name}.tsv", sep="\t", index=False)
     java = [
         "java",
-        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
         "-cp",
         f"{installed}/qupath/*:{installed}/gson/*",
         "groovy.ui.GroovyMain",

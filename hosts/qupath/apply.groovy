@@ -8,8 +8,10 @@ Map<String, String> rename = [:]
 
 import com.google.gson.Gson
 import groovy.transform.CompileStatic
+import java.nio.DoubleBuffer
 import java.util.zip.GZIPInputStream
 import org.bytedeco.javacpp.BytePointer
+import org.bytedeco.javacpp.DoublePointer
 import org.bytedeco.javacpp.PointerScope
 import org.bytedeco.opencv.global.opencv_core
 import org.bytedeco.opencv.global.opencv_dnn

@@ -110,51 +110,59 @@ class Estimator {
         (0..<width).any { int f -> Math.abs(gain[f]) > Math.max(limit(f), large) }
     }
 
-    /** The E step. If tied, the populations of a class keep their proportions. */
+    static Mat matrix(int rows, double[] values) { new Mat(values.length, 1, opencv_core.CV_64F, new DoublePointer(values)).reshape(1, rows) }
+    static Mat product(Mat a, Mat b, int flags) { Mat c = new Mat(); opencv_core.gemm(a, b, 1d, new Mat(), 0d, c, flags); c }
+    static double[] valuesOf(Mat a) { double[] values = new double[(int) a.total()]; ((DoubleBuffer) a.createBuffer()).get(values); values }
+
+    /** The E step, in OpenCV's matrices. If tied, the populations of a class keep their proportions. */
     void compare(boolean tied, int shareSteps) {
-        int n = raw.length
-        double[][] x = new double[n][width], odds = new double[n][k], logs = new double[k][width], sums = new double[k][width]
-        double[] tops = new double[n], totals = new double[n], ratios = new double[width], used = null
-        for (int j = 0; j < k; j++) for (int f = 0; f < width; f++) logs[j][f] = Math.log(m.populations[j].variance[f])
-        for (int i = 0; i < n; i++) {
-            for (int f = 0; f < width; f++) x[i][f] = clamp(scale(f, raw[i][f]), 30d)
-            for (int j = 0; j < k; j++) {
-                Population p = m.populations[j]
-                double[] row = x[i], log = logs[j]
-                double sum = only >= 0 && p.phenotype != only ? 2e9d : 0d
-                for (int f = 0; f < width; f++) if (!Double.isNaN(row[f])) sum += (row[f] - p.mean[f]) * (row[f] - p.mean[f]) / p.variance[f] + log[f]
-                odds[i][j] = -sum / 2d
-            }
-            tops[i] = Arrays.stream(odds[i]).max().asDouble
-            for (int j = 0; j < k; j++) odds[i][j] = Math.max(Math.exp(odds[i][j] - tops[i]), 1e-20d)
+        int n = raw.length, span = 3 * width
+        // A cell's terms are x, 1 and x * x for each feature that it has.
+        DoubleBuffer cellTerms = DoubleBuffer.allocate(n * span), coefficients = DoubleBuffer.allocate(k * span)
+        for (double[] row : raw) for (int f = 0; f < width; f++) {
+            double x = clamp(scale(f, row[f]), 30d)
+            if (Double.isNaN(x)) cellTerms.put(0d).put(0d).put(0d) else cellTerms.put(x).put(1d).put(x * x)
         }
-        for (int step = 0; step < shareSteps; step++) {
-            used = shares; masses = new double[k]; shares = new double[k]; totals = new double[n]
-            for (int i = 0; i < n; i++) {
-                for (int j = 0; j < k; j++) totals[i] += odds[i][j] * used[j]
-                for (int j = 0; j < k; j++) masses[j] += odds[i][j] * used[j] / totals[i]
-            }
-            for (int j = 0; j < k; j++) {
-                double inClass = 0d, trained = 0d
-                for (int l = 0; l < k; l++) if (m.populations[l].phenotype == m.populations[j].phenotype) { inClass += masses[l]; trained += m.populations[l].cells }
-                shares[j] = (tied ? inClass * m.populations[j].cells / trained : masses[j]) + 0.01d
-            }
+        for (Population p : m.populations) for (int f = 0; f < width; f++) {
+            double precision = 1d / p.variance[f], excluded = only >= 0 && p.phenotype != only ? 1e9d : 0d
+            coefficients.put(p.mean[f] * precision).put((Math.log(precision) - p.mean[f] * p.mean[f] * precision) / 2d - excluded).put(-precision / 2d)
         }
-        counts = new double[k][width]; differences = new double[k][width]; likelihood = 0d
-        for (int i = 0; i < n; i++) {
-            likelihood += tops[i] + Math.log(totals[i])
-            for (int j = 0; j < k; j++) {
-                Population p = m.populations[j]
-                double share = odds[i][j] * used[j] / totals[i]
-                for (int f = 0; f < width && share > 1e-9d; f++) {
-                    double d = x[i][f] - p.mean[f]
-                    if (!Double.isNaN(d)) { counts[j][f] += share; sums[j][f] += share * d; ratios[f] += share * (d * d + 0.05d) / p.variance[f] }
-                }
+        double[] used = null, sums = null
+        try (PointerScope scope = new PointerScope()) {
+            Mat terms = matrix(n, cellTerms.array()), odds = product(terms, matrix(k, coefficients.array()), opencv_core.GEMM_2_T)
+            Mat tops = new Mat(), inverses = new Mat()
+            opencv_core.reduce(odds, tops, 1, opencv_core.REDUCE_MAX)
+            opencv_core.subtract(odds, opencv_core.repeat(tops, 1, k), odds)
+            opencv_core.exp(opencv_core.max(odds, Math.log(1e-20d)).asMat(), odds)
+            for (int step = 0; step < shareSteps; step++) {
+                used = shares
+                opencv_core.divide(1d, product(odds, matrix(k, used), 0), inverses)
+                masses = valuesOf(product(odds, inverses, opencv_core.GEMM_1_T).mul(matrix(k, used)).asMat())
+                shares = sharesOf(tied)
             }
+            likelihood = Arrays.stream(valuesOf(tops)).sum() - Arrays.stream(valuesOf(inverses)).map { double x -> Math.log(x) }.sum()
+            sums = valuesOf(product(odds.mul(opencv_core.repeat(inverses, 1, k)).asMat(), terms, opencv_core.GEMM_1_T))
         }
-        for (int j = 0; j < k; j++) for (int f = 0; f < width; f++) differences[j][f] = sums[j][f] / (counts[j][f] + 1e-6d)
+        double[] ratios = new double[width]
+        counts = new double[k][width]; differences = new double[k][width]
+        for (int j = 0; j < k; j++) for (int f = 0; f < width; f++) {
+            int at = j * span + 3 * f
+            double sum = used[j] * sums[at], count = used[j] * sums[at + 1] + 1e-6d, squares = used[j] * sums[at + 2], centre = mean(j, f)
+            counts[j][f] = count; differences[j][f] = sum / count - centre
+            ratios[f] += (squares - 2d * centre * sum + count * (centre * centre + 0.05d)) / m.populations[j].variance[f]
+        }
         Arrays.sort(ratios)
         dispersion = ratios[width >> 1] / n
+    }
+
+    double[] sharesOf(boolean tied) {
+        double[] found = new double[256], trained = new double[256], next = new double[k]
+        for (int j = 0; j < k; j++) { found[m.populations[j].phenotype] += masses[j]; trained[m.populations[j].phenotype] += m.populations[j].cells }
+        for (int j = 0; j < k; j++) {
+            Population p = m.populations[j]
+            next[j] = (tied ? found[p.phenotype] * p.cells / trained[p.phenotype] : masses[j]) + 0.01d
+        }
+        next
     }
 
     /** A robust meta-regression of the differences. Each call of fit returns its residuals. A weight of 0 marks no observation. */
