@@ -86,6 +86,9 @@ func qupathScript(r *escell.Run, sender *sendermodel.Sender, trial []float32) ([
 	if sender.Patch != nil {
 		return nil, errors.New("the run looks at pixels, and the script for QuPath reads measurements; bring its cells in as the .geojson of escell overlay")
 	}
+	if sender.Neighbours > 0 || sender.Surroundings != nil {
+		return nil, errors.New("the run looks at each cell's neighbours, and the script for QuPath sees one cell at a time; apply it with escell encode")
+	}
 	checker, err := sender.Checker()
 	if err != nil {
 		return nil, err
