@@ -71,7 +71,7 @@ func (t *Table) samplesOf(rows []int32) []int32 {
 // cut appends a number of tiles of equal count, by halving the rows across their longer side as a k-d tree does.
 func (t *Table) cut(tiles [][]int32, rows []int32, count int) [][]int32 {
 	const probes = 256
-	if count == 1 {
+	if count == 1 || len(rows) < 2 {
 		return append(tiles, rows)
 	}
 	// The quartiles of a few cells stand for all, and ignore a stray one.
@@ -88,7 +88,7 @@ func (t *Table) cut(tiles [][]int32, rows []int32, count int) [][]int32 {
 		}
 	}
 	if below == 0 { // Most of them lie at one position.
-		return append(tiles, rows)
+		below = len(rows) / 2
 	}
 	return t.cut(t.cut(tiles, rows[:below], count/2), rows[below:], count-count/2)
 }

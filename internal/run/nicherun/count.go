@@ -25,14 +25,14 @@ type survey struct {
 	random *rand.Rand
 }
 
-func newSurvey(places *cells.Table, of sendermodel.Surroundings, random *rand.Rand) (*survey, error) {
+func newSurvey(places *cells.Table, roots cluster.Matrix, of sendermodel.Surroundings, random *rand.Rand) (*survey, error) {
 	const minSamples, tiles = 4, 64
 	chosen, beside, err := pairs(places, random)
 	if err != nil {
 		return nil, err
 	}
 	middle, types := len(of.Sizes)/2, len(of.Types)
-	s := &survey{roots: rootsOf(places, chosen), beside: rootsOf(places, beside), shares: cluster.Matrix{Width: types}, size: of.Sizes[middle], random: random}
+	s := &survey{roots: roots.Pick(chosen), beside: roots.Pick(beside), shares: cluster.Matrix{Width: types}, size: of.Sizes[middle], random: random}
 	for _, place := range chosen {
 		s.shares.Values = append(s.shares.Values, places.Row(int(place))[middle*types:][:types]...)
 	}

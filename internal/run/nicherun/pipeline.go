@@ -78,16 +78,20 @@ func (p *pipeline) Split(ctx context.Context) (plan run.Plan, err error) {
 	s, all := &p.settings, numbers.Span[int32](0, p.training.Len())
 	job := sdk.Job{
 		World: sdk.World{Size: len(all), Item: sdk.Item{Shape: []int{p.whole.Width()}}},
-		Items: sdk.Matrix{Values: p.training.Values, Width: p.whole.Width()}, Prepare: scaling(p.whole.Width()),
+		Items: sdk.Matrix{Values: p.training.Values, Width: p.whole.Width()}, Prepare: p.whole.scaling(),
 		Channel: s.Channel, Population: s.Population, Discrete: true, Seed: s.Seed,
 	}
 	p.training.Place(&job.World, all)
-	centres, err := p.start(all)
+	roots := cluster.Matrix{Width: p.whole.Width()}
+	if roots.Values, err = job.Prepare.Run("scaled", p.training.Values); err != nil {
+		return plan, err
+	}
+	centres, err := p.start(roots)
 	if err != nil {
 		return plan, err
 	}
 	// The start reaches the agents as the world's classes.
-	job.World.Labels, job.World.Classes, job.World.Symbols = assign(rootsOf(p.training, all), centres), centres.Len(), centres.Len()
+	job.World.Labels, job.World.Classes, job.World.Symbols = assign(roots, centres), centres.Len(), centres.Len()
 	return run.Plan{
 		Settings: s, Parts: run.Parts{Game: &s.Game, Sender: &s.Sender, Receiver: &s.Receiver, Training: &s.Training},
 		Trial: job, Digests: run.DigestsOf(job), Observe: p.observe,
@@ -135,13 +139,13 @@ func (p *pipeline) divide() error {
 	return nil
 }
 
-// start returns a centre for each niche.
-func (p *pipeline) start(places []int32) (cluster.Matrix, error) {
+// start returns a centre for each niche, among the scaled training places.
+func (p *pipeline) start(roots cluster.Matrix) (cluster.Matrix, error) {
 	const maxPlaces, tries = 4000, 6
 	if k := p.settings.Symbols; k > 0 {
-		return partition(rootsOf(p.training, cells.Thin(places, maxPlaces)), k, tries, p.random), nil
+		return partition(roots.Pick(cells.Thin(numbers.Span[int32](0, roots.Len()), maxPlaces)), k, tries, p.random), nil
 	}
-	s, err := newSurvey(p.training, p.whole.Surroundings, p.random)
+	s, err := newSurvey(p.training, roots, p.whole.Surroundings, p.random)
 	if err != nil {
 		return cluster.Matrix{}, err
 	}

@@ -3,18 +3,8 @@ package nicherun
 import (
 	"math/rand/v2"
 
-	"github.com/escell/escell/internal/engine/kernel"
-	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 )
-
-// rootsOf returns some places as the sender sees them after [scaling].
-func rootsOf(places *cells.Table, rows []int32) cluster.Matrix {
-	roots := cluster.Matrix{Values: places.Values, Width: len(places.Features)}.Pick(rows)
-	kernel.Sqrt(roots.Values, roots.Values)
-	kernel.Sqrt(roots.Values, roots.Values)
-	return roots
-}
 
 // partition returns the centres of the tightest of several k-means partitions.
 func partition(rows cluster.Matrix, k, tries int, random *rand.Rand) cluster.Matrix {
