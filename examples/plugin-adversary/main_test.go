@@ -5,8 +5,11 @@ import (
 	"testing"
 
 	"github.com/escell/escell/agents"
+	"github.com/escell/escell/plugins/conformance"
 	"github.com/escell/escell/sdk"
 )
+
+func TestConformance(t *testing.T) { conformance.Test(t, game) }
 
 // Simulated cells of four types, whose third marker tells only which of two slides they are on.
 func TestTheAdversaryHidesTheSlide(t *testing.T) {

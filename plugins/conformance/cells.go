@@ -9,6 +9,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/internal/run/eval"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
@@ -19,6 +20,7 @@ type cellWorld struct {
 	parts
 	table      *cells.Table
 	length     int
+	neighbours int
 	attributes escell.World
 	run        *escell.Run
 }
@@ -37,6 +39,14 @@ func (w *cellWorld) job() (sdk.Job, error) {
 	if job.World.Attributes = w.attributes.Attributes; job.World.Attributes > 0 {
 		job.Prepare = graph.Function{}
 	}
+	table.Place(&job.World, rows)
+	if w.neighbours > 0 {
+		evaluator, err := eval.Evaluator{Table: table}.WithNeighbours(w.neighbours, table.Samples)
+		if err != nil {
+			return job, err
+		}
+		job.Items, job.World.Item.Shape = evaluator.Items(), []int{1 + w.neighbours, len(table.Features)}
+	}
 	if patches := table.Patches; patches != nil {
 		places, each := table.Neighbours(rows)
 		job.World.Item.Shape, job.World.Tables = patches.Shape(len(table.Features)), map[string]sdk.Table{sdk.Neighbours: {Width: each, Values: places}}
@@ -52,7 +62,7 @@ func (w *cellWorld) job() (sdk.Job, error) {
 func (w *cellWorld) learn(ctx context.Context, steps int) (figure string, learned bool, err error) {
 	settings := escell.Settings{
 		Game: sdk.Part{"name": w.game}, Sender: sdk.Part{"name": w.sender}, Receiver: sdk.Part{"name": w.receiver},
-		Length: w.length, Symbols: vocabulary, Seed: 1, TestFraction: 0.3, Training: sdk.Training{Steps: steps, Rate: 0.01, Checks: 1},
+		Length: w.length, Neighbours: w.neighbours, Symbols: vocabulary, Seed: 1, TestFraction: 0.3, Training: sdk.Training{Steps: steps, Rate: 0.01, Checks: 1},
 	}
 	if w.attributes.Attributes > 0 {
 		settings.World, settings.TestFraction = w.attributes, 0
@@ -98,9 +108,13 @@ func (w *cellWorld) reopen(_ context.Context, folder string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	values := w.table.Values
-	if w.table.Patches != nil {
-		values = w.table.Patches.Source.(sdk.Matrix).Values
+	job, err := w.job()
+	if err != nil {
+		return "", err
+	}
+	values := make([]float32, w.table.Len()*saved.Width())
+	if err := job.Items.Gather(values, numbers.Span[int32](0, w.table.Len())); err != nil {
+		return "", err
 	}
 	want, err := w.run.Encode(values)
 	if err != nil {

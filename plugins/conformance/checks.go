@@ -70,6 +70,7 @@ func (c *checker) setups() []setup {
 		{"reconstruction", "dense", "dense", cells(0)},
 		{"families", "dense", "dot", cells(0)},
 		{"discrimination", "conv", "conv", func(p parts) world { return &cellWorld{parts: p, table: patchesOf(table)} }},
+		{"discrimination", "dense", "dot", func(p parts) world { return &cellWorld{parts: p, table: table, neighbours: 2} }},
 		{"completion", "complex", "product", newTripletWorld},
 		{"reconstruction", "dense", "dense", attributes(escell.World{Attributes: 8, Values: 2}, 0)},
 		{"reconstruction", "gru", "gru", attributes(escell.World{Attributes: 1, Values: 20}, 3)},

@@ -40,7 +40,7 @@ func Presets() []NamedSettings {
 		}},
 		{"niches", "Cell types and positions: a symbol for each cell's surroundings", Settings{
 			Game: part("niches"), Sender: part("niche"), Receiver: part("niche"),
-			Channel: relaxed, Training: sdk.Training{Optimizer: "adam", Rate: 0.002}, Surroundings: []int{30, 100, 300},
+			Channel: relaxed, Training: sdk.Training{Optimizer: "adam", Rate: 0.001}, Surroundings: []int{30, 100, 300},
 		}},
 		{"paper-informed", "The paper's first experiment: the sender sees the target and the distractors", paper(true)},
 		{"paper-target", "The paper's second experiment: the sender sees the target alone", paper(false)},

@@ -20,8 +20,8 @@ type survey struct {
 	// shares are those among the size cells of the middle scale, and beside holds the roots of a place close to each.
 	shares, beside cluster.Matrix
 	size           int
-	// units holds each place's sample or, where samples are few, its tile.
-	units  []int32
+	// units holds the places of each sample or, where samples are few, of each tile.
+	units  [][]int32
 	random *rand.Rand
 }
 
@@ -40,7 +40,7 @@ func newSurvey(places *cells.Table, roots cluster.Matrix, of sendermodel.Surroun
 	if len(slices.Compact(slices.Sorted(slices.Values(units)))) < minSamples {
 		units = places.Tiled(places.Len()/tiles + 1).Groups
 	}
-	s.units = numbers.Pick(units, chosen)
+	s.units = slices.DeleteFunc(numbers.Groups(numbers.Pick(units, chosen), int(slices.Max(units))+1), func(places []int32) bool { return len(places) == 0 })
 	return s, nil
 }
 
@@ -56,6 +56,9 @@ func (s *survey) emerge(given cluster.Matrix) cluster.Matrix {
 		}
 		owners := assign(s.roots, centres)
 		weakest := lowest(s.distinctness(centres, owners), given.Len())
+		if weakest < 0 {
+			weakest = lowest(s.spread(owners, centres.Len()), given.Len())
+		}
 		if weakest < 0 {
 			weakest = lowest(s.recurrence(owners, centres.Len()), given.Len())
 		}
@@ -128,29 +131,46 @@ func unexplained(means cluster.Matrix, sizes []int, niche int) (g float64) {
 	return g
 }
 
-// recurrence reaches 1 for a niche that k-means finds again from other seeds, in each half of the units. It is the
+// spread reaches 1 for a niche that no one unit dominates, where each unit counts alike.
+func (s *survey) spread(owners []int32, k int) []float64 {
+	const maxShare = 0.6
+	totals, largest := make([]float64, k), make([]float64, k)
+	for _, places := range s.units {
+		shares := make([]float64, k)
+		for _, place := range places {
+			shares[owners[place]] += 1 / float64(len(places))
+		}
+		for niche, share := range shares {
+			totals[niche], largest[niche] = totals[niche]+share, max(largest[niche], share)
+		}
+	}
+	for niche := range totals {
+		totals[niche] *= maxShare / max(largest[niche], 1e-9)
+	}
+	return totals
+}
+
+// recurrence reaches 1 for a niche that k-means finds again, from other seeds, in random parts of the units. It is the
 // mean Jaccard index of the niche and its best match (Hennig, 2007), over the least that will do.
 func (s *survey) recurrence(owners []int32, k int) []float64 {
-	const splits, minJaccard = 3, 0.6
-	scores, units := make([]float64, k), numbers.Groups(s.units, int(slices.Max(s.units))+1)
-	units = slices.DeleteFunc(units, func(places []int32) bool { return len(places) == 0 })
-	for range splits {
-		s.random.Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
-		for _, half := range [][][]int32{units[:(len(units)+1)/2], units[len(units)/2:]} {
-			again := assign(s.roots, partition(s.roots.Pick(slices.Concat(half...)), k, 2, s.random))
-			both, sizes, sizesAgain := make([]float64, k*k), make([]float64, k), make([]float64, k)
-			for i, niche := range owners {
-				both[int(niche)*k+int(again[i])]++
-				sizes[niche]++
-				sizesAgain[again[i]]++
+	const repeats, fraction, maxPlaces, minJaccard = 6, 0.7, 2000, 0.6
+	scores := make([]float64, k)
+	for range repeats {
+		s.random.Shuffle(len(s.units), func(i, j int) { s.units[i], s.units[j] = s.units[j], s.units[i] })
+		part := cells.Thin(slices.Concat(s.units[:max(int(fraction*float64(len(s.units))), 1)]...), maxPlaces)
+		again := assign(s.roots, partition(s.roots.Pick(part), k, 2, s.random))
+		both, sizes, sizesAgain := make([]float64, k*k), make([]float64, k), make([]float64, k)
+		for i, niche := range owners {
+			both[int(niche)*k+int(again[i])]++
+			sizes[niche]++
+			sizesAgain[again[i]]++
+		}
+		for niche := range k {
+			best := 0.0
+			for match, shared := range both[niche*k:][:k] {
+				best = max(best, shared/max(sizes[niche]+sizesAgain[match]-shared, 1))
 			}
-			for niche := range k {
-				best := 0.0
-				for match, shared := range both[niche*k:][:k] {
-					best = max(best, shared/max(sizes[niche]+sizesAgain[match]-shared, 1))
-				}
-				scores[niche] += best / (2 * splits * minJaccard)
-			}
+			scores[niche] += best / (repeats * minJaccard)
 		}
 	}
 	return scores

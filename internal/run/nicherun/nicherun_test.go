@@ -69,19 +69,19 @@ func TestANicheOfOneSampleDoesNotStay(t *testing.T) {
 	}
 }
 
-func TestZ(t *testing.T) {
-	for _, k := range []int{2, 4} {
-		for _, noise := range []float64{0, 0.5, 0.7, 0.8} {
-			table, truth := simulate.Niches(k, 4, 12000, 1)
-			random := rand.New(rand.NewPCG(1, 1))
-			for row := range table.Labels {
-				if random.Float64() < noise {
-					table.Labels[row] = random.Int32N(int32(len(table.Classes)))
-				}
-			}
-			a, b := train(t, table, map[string]any{"symbols": k, "training.steps": 1}), train(t, table, map[string]any{"symbols": k})
-			t.Logf("%d %v %.3f %.3f  %.3f %.3f", k, noise, errorRate(a.Symbols, truth), errorRate(b.Symbols, truth), *a.Record.Metrics.Coherence, *b.Record.Metrics.Coherence)
+// Where most types are wrong, k-means spends a niche on noise. Only the game can tell, as noise does not hold across a region.
+func TestTheGameImprovesOnItsStart(t *testing.T) {
+	table, truth := simulate.Niches(4, 4, 12_000, 1)
+	random := rand.New(rand.NewPCG(1, 1))
+	for row := range table.Labels {
+		if random.Float64() < 0.8 {
+			table.Labels[row] = random.Int32N(int32(len(table.Classes)))
 		}
+	}
+	start, played := train(t, table, map[string]any{"symbols": 4, "training.steps": 1}), train(t, table, map[string]any{"symbols": 4})
+	before, after := errorRate(start.Symbols, truth), errorRate(played.Symbols, truth)
+	if gain := *played.Record.Metrics.Coherence - *start.Record.Metrics.Coherence; after > before-0.05 || gain < 0.1 {
+		t.Errorf("the game took the errors from %.3f to %.3f, and added %.3f to the coherence; want 0.05 fewer and 0.1 more", before, after, gain)
 	}
 }
 

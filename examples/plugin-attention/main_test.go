@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/escell/escell/plugins/conformance"
+)
+
+func TestConformance(t *testing.T) { conformance.Test(t, sender) }
