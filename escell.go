@@ -42,11 +42,27 @@ func Builtins() *sdk.Registry { return run.Builtins() }
 // Train learns a language from a table. It holds out test cells, from which the run's figures come, and which
 // have no part in the scaling, the training or any choice. The table is only read.
 func Train(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run, error) {
-	train := cellrun.Train
-	if len(s.Surroundings) > 0 {
-		train = nicherun.Train
+	return train(ctx, table, s, o, nil)
+}
+
+// Continue is [Train] with more labels, more slides or a new class. The run's symbols keep their numbers and names, and most
+// cells their symbols; a new class or population gets a new one. The table has the run's features, and need have no label.
+// The settings are those of the preset "default" or "pixels". The new run's notes say what has changed.
+func (r *Run) Continue(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run, error) {
+	if r.Record.Summary == nil {
+		return nil, errors.New("only a whole run can be continued; open its folder")
 	}
-	r, err := train(ctx, table, s, o)
+	return train(ctx, table, s, o, &cellrun.Result{Record: r.Record, Sender: r.sender})
+}
+
+func train(ctx context.Context, table *cells.Table, s Settings, o Options, from *cellrun.Result) (*Run, error) {
+	var r *cellrun.Result
+	var err error
+	if len(s.Surroundings) > 0 && from == nil {
+		r, err = nicherun.Train(ctx, table, s, o)
+	} else {
+		r, err = cellrun.Train(ctx, table, s, o, from)
+	}
 	if err != nil {
 		return nil, err
 	}

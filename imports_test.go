@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"internal/engine/ops", "internal/nearest"},
 	{"internal/engine"},
 	{"sdk/graph"},
-	{"sdk"},
+	{"sdk", "internal/prior"},
 	{"agents", "games", "export", "plugins", "internal"},
 	{".", "records"},
 	{"workflow", "hosts", "knowledge", "plugins/conformance", "sdk/c"},

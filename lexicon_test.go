@@ -126,7 +126,7 @@ func TestWithoutLabelsPopulationsAreNamed(t *testing.T) {
 		}
 	}
 	for _, w := range run.Lexicon {
-		if w.Phenotype == "" || !strings.HasPrefix(w.Word, w.Phenotype+"/") || w.Gloss == "" {
+		if w.Phenotype == "" || !strings.HasPrefix(w.Word+"/", w.Phenotype+"/") || w.Gloss == "" {
 			t.Errorf("symbol %d is %+v", w.Symbol, w)
 		}
 	}

@@ -65,7 +65,7 @@ func (c Conv) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Valu
 func (c Conv) cluster(spec sdk.Spec, x graph.Value, trust float32) graph.Value {
 	rows := len(spec.Examples.Rows)
 	spec.Families, spec.Examples.Labels, spec.Examples.Counts = 1, make([]int32, rows), []int{rows}
-	scores := scoreVariants(spec, graph.Noise(x, c.Head.Noise), trust)
+	scores := scoreVariants(spec, x, c.Head.Noise, trust)
 	return graph.Flatten(scores, len(x.Shape())-1)
 }
 

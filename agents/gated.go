@@ -27,7 +27,7 @@ func (g Gated) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	if spec.Families == 0 {
 		return g.network(spec.Examples, x, spec.Symbols)
 	}
-	families, variants := g.network(spec.Examples, x, spec.Families), scoreVariants(spec, graph.Noise(x, g.Blur), 1)
+	families, variants := g.network(spec.Examples, x, spec.Families), scoreVariants(spec, x, g.Blur, 1)
 	return graph.Flatten(graph.Add(variants, graph.Column(graph.Sub(families, graph.Largest(variants, -1)))), 1)
 }
 
@@ -41,11 +41,18 @@ func (g Gated) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Val
 	if spec.Families == 0 {
 		return graph.Match(message, graph.LogSoftmax(g.network(spec.Examples, x, spec.Symbols)))
 	}
-	families, variants := g.network(spec.Examples, x, spec.Families), scoreVariants(spec, graph.Noise(x, g.Blur), 1)
+	families, variants := g.network(spec.Examples, x, spec.Families), scoreVariants(spec, x, g.Blur, 1)
 	// The floor keeps a disagreement about the variant from outweighing a clear family.
 	const floor = 0.01
 	within := graph.Log(graph.Add(graph.Softmax(variants), graph.Scalar(floor)))
-	return graph.Match(message, graph.Flatten(graph.Add(within, graph.Column(graph.LogSoftmax(families))), 2))
+	return logLikelihood(message, graph.Flatten(graph.Add(within, graph.Column(graph.LogSoftmax(families))), 2))
+}
+
+// logLikelihood returns the log probability of the message for each candidate, given that of each symbol. After training, a
+// message may be a mixture of symbols that have been merged, and then their probabilities add up.
+func logLikelihood(message, logs graph.Value) graph.Value {
+	const minProbability = 1e-30
+	return graph.Training(graph.Match(message, logs), graph.Log(graph.Add(graph.Match(message, graph.Exp(logs)), graph.Scalar(minProbability))))
 }
 
 // network returns width scores for each cell. It is a linear model beside a hidden layer, and a group lasso

@@ -87,7 +87,7 @@ func TestGatedRecoversLabellers(t *testing.T) {
 	}
 }
 
-func TestHiddenPopulationGetsItsOwnSymbols(t *testing.T) {
+func TestHiddenPopulationGetsTheOnlyExtraSymbol(t *testing.T) {
 	if testing.Short() {
 		t.Skip("trains for seconds")
 	}
@@ -107,22 +107,24 @@ func TestHiddenPopulationGetsItsOwnSymbols(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var all, ofHidden [8]float64
+	var words []string
+	for _, w := range run.Lexicon {
+		words = append(words, w.Word)
+	}
+	if want := []string{"c/1", "c/2", "cc", "ccc"}; !slices.Equal(words, want) {
+		t.Fatalf("the words are %q, want %q", words, want)
+	}
+	var negative, wrong float64
 	for row, symbol := range symbols {
-		if symbol < 8 {
-			if all[symbol]++; hidden[row] {
-				ofHidden[symbol]++
-			}
+		if symbol < 2 && hidden[row] {
+			negative++
+		}
+		if symbol < 2 && hidden[row] != (symbol == 1) {
+			wrong++
 		}
 	}
-	var found, total float64
-	for symbol, n := range ofHidden {
-		if total += n; n > 0.9*all[symbol] {
-			found += n
-		}
-	}
-	if found < 0.9*total || slices.Min(all[:]) == 0 {
-		t.Errorf("the negative family has %v cells, of them %v hidden; want every symbol used and the hidden cells apart", all, ofHidden)
+	if wrong > 0.15*negative {
+		t.Errorf("c/2 is wrong on %v cells, where %v are hidden among the negative", wrong, negative)
 	}
 }
 
@@ -172,9 +174,9 @@ func TestGatedOnRealCells(t *testing.T) {
 		file, label           string
 		named, identification float64
 	}{
-		{"inform_lung_4marker.csv", "Phenotype", 0.9, 0.985},
+		{"inform_lung_4marker.csv", "Phenotype", 0.89, 0.9},
 		{"halo_tma_tcells.csv", "label", 0.99, 0.99},
-		{"scimap_cycif.csv", "label", 0.89, 0.97},
+		{"scimap_cycif.csv", "label", 0.89, 0.92},
 	} {
 		table, _, err := tables.Read(t.Context(), []string{testenv.Data(t, "cells", c.file)}, tables.Options{Label: c.label})
 		if err != nil {

@@ -9,7 +9,8 @@ import (
 
 // Prototypes is the default sender, and with weights of its own the default receiver, for cells without labels.
 // Each symbol has a prototype in a [cluster.Atlas], and scores a cell by how near it is. The prototypes start as
-// a k-means partition that favours rare populations, and the game moves them.
+// a k-means partition that favours rare populations, and the game moves them. It also learns each feature's weight, and how
+// much of its dim and its bright end to heed.
 type Prototypes struct {
 	Firmness float64 `json:"firmness" help:"how sharply a cell prefers its nearest prototype at the start"`
 }
@@ -21,7 +22,7 @@ func (p Prototypes) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 
 // Receive implements sdk.Receiver. A candidate's score is the log probability of the symbol for it.
 func (p Prototypes) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
-	return graph.Match(message, graph.LogSoftmax(p.score(spec, graph.Flatten(candidates, 2))))
+	return logLikelihood(message, graph.LogSoftmax(p.score(spec, graph.Flatten(candidates, 2))))
 }
 
 func (p Prototypes) score(spec sdk.Spec, x graph.Value) graph.Value {
@@ -45,8 +46,11 @@ func (p Prototypes) score(spec sdk.Spec, x graph.Value) graph.Value {
 	// The scores are the log likelihoods of round Gaussians, but for a term that all the symbols share.
 	centres := graph.WeightsFrom("prototypes", start.Centres.Transposed().Values, examples.Width, spec.Symbols)
 	precision := p.Firmness / float64(start.Spread+leastSpread)
-	bias := graph.Scale(graph.Sum(graph.Mul(centres, centres), 0), -precision/2)
-	return graph.Add(graph.MatMul(start.atlas.Place(x), graph.Scale(centres, precision)), bias)
+	weighted := graph.Mul(centres, graph.Exp(graph.Weights("metric", 0, examples.Width, 1)))
+	bias := graph.Scale(graph.Sum(graph.Mul(centres, weighted), 0), -precision/2)
+	dim := graph.Mul(graph.Softplus(graph.Scale(x, -3)), graph.Weights("dim", 0, examples.Width))
+	bright := graph.Mul(graph.Softplus(graph.Scale(graph.Sub(x, graph.Scalar(1)), 2)), graph.Weights("bright", 0, examples.Width))
+	return graph.Add(graph.MatMul(start.atlas.Place(graph.Add(x, graph.Add(dim, bright))), graph.Scale(weighted, precision)), bias)
 }
 
 type prototypesStart struct {

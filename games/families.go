@@ -1,10 +1,10 @@
 package games
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"sort"
 
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
@@ -14,8 +14,9 @@ import (
 // family to the label; only the game, in which the receiver must find the sender's cell among all those of
 // the batch, shapes the choice within the family. Cells without a label join the batch, and so shape that choice too.
 type Families struct {
-	Batch    int `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
-	Variants int `json:"variants" help:"the symbols in each family, unless the size of the vocabulary is given"`
+	Batch    int  `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
+	Variants int  `json:"variants" help:"the candidate symbols of each family, unless the size of the vocabulary is given; 0 is 12, or fewer for very many classes"`
+	Frozen   bool `json:"frozen" help:"leave the variants where they start, to measure what the game adds"`
 }
 
 // Rules implements sdk.Game.
@@ -24,7 +25,7 @@ func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
 	if err != nil {
 		return sdk.Rules{}, err
 	}
-	variants := f.Variants
+	variants := cmp.Or(f.Variants, min(max(384/world.Classes, 2), 12))
 	if world.Symbols > 0 {
 		if variants = world.Symbols / world.Classes; variants < 1 {
 			return sdk.Rules{}, fmt.Errorf("%d symbols are too few for %d classes; ask for at least one for each", world.Symbols, world.Classes)
@@ -34,7 +35,7 @@ func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
 		return sdk.Rules{}, fmt.Errorf("families needs a batch of at least 2 and at least 1 variant; it has %+v", f)
 	}
 	spec := sdk.Spec{Seen: world.Item, Candidate: world.Item, Symbols: variants * world.Classes, Families: world.Classes}
-	draw, offsets := drawByRoot(world.Members())
+	draw, offsets := drawByRoot(world.Members(), world.Covariates[sdk.SampleWeight].Values)
 	cells := world.Items("cells", f.Batch)
 	if unlabelled := unlabelledRows(world); unlabelled != nil {
 		cells, draw = graph.Concat(0, cells, world.Items("unlabelled", (f.Batch+3)/4)), drawAlso(draw, unlabelled)
@@ -51,6 +52,9 @@ func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
 	const sharpening = 3
 	fixed := graph.Sub(graph.StopGradient(graph.Scale(families, sharpening)), families)
 	message := spec.Transmit(graph.Flatten(graph.Add(scores, graph.Column(fixed)), 1))
+	if f.Frozen {
+		message = graph.StopGradient(message)
+	}
 	picks := spec.Receive(message, graph.Reshape(cells, append([]int{1}, cells.Shape()...)...))
 	return sdk.Rules{
 		Spec:  spec,
@@ -102,19 +106,27 @@ func drawAlso(draw func(sdk.Deal) error, unlabelled []int32) func(sdk.Deal) erro
 
 // drawByRoot fills the rows named "cells" from each class in proportion to the square root of its size. Added to the
 // scores in the loss, the offsets make up for that, so the scores are those of equally common classes (logit adjustment).
-func drawByRoot(members [][]int32) (draw func(sdk.Deal) error, offsets []float32) {
-	var running []float64
-	total := 0.0
-	for _, rows := range members {
-		root := math.Sqrt(float64(len(rows)))
-		total += root
-		running, offsets = append(running, total), append(offsets, float32(math.Log(max(root, 1))))
+// Weights, if not nil, holds that of each row within its class.
+func drawByRoot(members [][]int32, weights []float32) (draw func(sdk.Deal) error, offsets []float32) {
+	roots, within := make([]float64, len(members)), make([]func(*rand.Rand) int, len(members))
+	for class, rows := range members {
+		within[class] = func(random *rand.Rand) int { return random.IntN(len(rows)) }
+		if weights != nil {
+			own := make([]float32, len(rows))
+			for i, row := range rows {
+				own[i] = weights[row]
+			}
+			within[class] = weightedDraw(own)
+		}
+		roots[class] = math.Sqrt(float64(len(rows)))
+		offsets = append(offsets, float32(math.Log(max(roots[class], 1))))
 	}
+	pick := weightedDraw(roots)
 	return func(deal sdk.Deal) error {
 		random, rows := deal.Rand(), deal.Rows["cells"]
 		for i := range rows {
-			class := members[sort.SearchFloat64s(running, total*(1-random.Float64()))]
-			rows[i] = class[random.IntN(len(class))]
+			class := pick(random)
+			rows[i] = members[class][within[class](random)]
 		}
 		return nil
 	}, offsets

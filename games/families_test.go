@@ -68,7 +68,7 @@ func TestFamiliesRefusals(t *testing.T) {
 		"--group":             {games.Families{Batch: 8, Variants: 2}, worldOfSizes(5, 0)},
 		"too few for 3":       {games.Families{Batch: 8, Variants: 2}, cramped},
 		"batch of at least 2": {games.Families{Variants: 2}, worldOfSizes(5, 5)},
-		"at least 1 variant":  {games.Families{Batch: 8}, worldOfSizes(5, 5)},
+		"at least 1 variant":  {games.Families{Batch: 8, Variants: -1}, worldOfSizes(5, 5)},
 	} {
 		if _, err := c.game.Rules(c.world); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Rules of %+v gave %v, want an error with %q", c.game, err, want)

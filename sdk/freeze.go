@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,17 @@ type Agents struct {
 	// Receiver takes "symbol" (or "message") and, unless the spec sets Outputs, "candidates" [N, K, item...].
 	// A Spec.ReceiverInput is "input" [N, item...], which is not scaled: the game made it. It gives "scores".
 	Receiver graph.Function
+
+	mix func(mixtures []float32) (graph.Function, error)
+}
+
+// MergedReceiver returns the receiver for a vocabulary in which single symbols have been merged. Mixtures has a row for
+// each new symbol, with the share of each old one in it. The receiver hears that row in place of a one-hot message.
+func (a *Agents) MergedReceiver(mixtures []float32) (graph.Function, error) {
+	if a.mix == nil || a.Spec.Length > 1 || len(mixtures) == 0 || len(mixtures)%a.Spec.Symbols != 0 {
+		return graph.Function{}, errors.New("only trained agents that send one symbol can be merged, by rows as long as their vocabulary")
+	}
+	return a.mix(mixtures)
 }
 
 // freeze returns the agents as they stand with the given weights.
@@ -54,7 +66,10 @@ func (t *trainer) freeze(weights map[string][]float32) (*Agents, error) {
 	if agents.Sender, err = folded(sender); err != nil {
 		return nil, fmt.Errorf("sender: %w", err)
 	}
-	if agents.Receiver, err = folded(l.frozenReceiver(agents.Spec, book)); err != nil {
+	agents.mix = func(mixtures []float32) (graph.Function, error) {
+		return folded(l.frozenReceiver(agents.Spec, book, mixtures))
+	}
+	if agents.Receiver, err = agents.mix(nil); err != nil {
 		return nil, fmt.Errorf("receiver: %w", err)
 	}
 	return agents, nil
@@ -83,7 +98,7 @@ func (l *linker) frozenSender(spec Spec, book *codebook) graph.Function {
 	return f.With("symbol", graph.ArgMax(scores)).With("scores", scores)
 }
 
-func (l *linker) frozenReceiver(spec Spec, book *codebook) graph.Function {
+func (l *linker) frozenReceiver(spec Spec, book *codebook, mixtures []float32) graph.Function {
 	shape := spec.message(graph.N)
 	heard := graph.Input("symbol", graph.Index, shape[:len(shape)-1]...)
 	symbols := heard
@@ -92,8 +107,11 @@ func (l *linker) frozenReceiver(spec Spec, book *codebook) graph.Function {
 	}
 	oneHot := graph.OneHot(symbols, spec.Symbols)
 	message := oneHot
+	if mixtures != nil {
+		message = graph.Gather(graph.Const(mixtures, len(mixtures)/spec.Symbols, spec.Symbols), 0, symbols)
+	}
 	if book != nil {
-		message = graph.MatMul(oneHot, graph.Const(book.rows, spec.Symbols, spec.Symbols))
+		message = graph.MatMul(message, graph.Const(book.rows, spec.Symbols, spec.Symbols))
 	} else if l.channel.Kind == Continuous {
 		heard = graph.Input("message", graph.Float, shape...)
 		message = heard

@@ -20,6 +20,9 @@ type Covariate struct {
 	Levels []string
 }
 
+// SampleWeight names the covariate, if a world has it, that says how often to draw each item beside the others of its class.
+const SampleWeight = "sample_weight"
+
 // Nearest returns, for each item, the rows of the k others that lie nearest to it in its sample, nearest first.
 // An item stands in itself for those that it lacks. They are found anew at each call.
 func (w World) Nearest(k int) (Table, error) {

@@ -24,6 +24,8 @@ type input struct {
 	// options can read the tables again, even one that came from standard input.
 	options tables.Options
 	unspool func()
+	// earlier is the run that is continued, or nil.
+	earlier *escell.Run
 	// pixels holds the patches of a slide.
 	pixels *patchTable
 	// addOwn, if set, writes the files that only this kind of input has.
@@ -40,7 +42,11 @@ func (in *input) close() {
 // open reads a training's cells, and resolves its settings. Close the input, even after an error.
 func (in *input) open(ctx context.Context, t Training) (err error) {
 	t.Table.Threads = t.Options.Threads
-	in.Training = t
+	if in.Training = t; t.From != "" {
+		if err := in.openEarlier(ctx); err != nil {
+			return err
+		}
+	}
 	switch {
 	case t.Slide != nil:
 		err = in.readSlide(ctx)
@@ -58,7 +64,7 @@ func (in *input) open(ctx context.Context, t Training) (err error) {
 	if t.Read != nil {
 		t.Read(in.table, in.layout)
 	}
-	in.settings, err = escell.Configure(in.table, t.Changes)
+	in.settings, err = escell.Configure(in.table, in.Changes)
 	return err
 }
 
@@ -69,6 +75,10 @@ func (in *input) readTables(ctx context.Context) (err error) {
 			return errors.New("niches take each cell's type from a column; train with --cell-types first, then give that run's symbols.csv with --label phenotype")
 		}
 		read = tables.ReadPlaces
+	} else if in.earlier != nil && in.earlier.Patch == nil {
+		read = func(ctx context.Context, paths []string, o tables.Options) (*cells.Table, *tables.Layout, error) {
+			return tables.ReadFeatures(ctx, paths, in.earlier.Features, o)
+		}
 	}
 	if in.options, in.unspool, err = tables.Spool(in.Paths, in.Table); err == nil {
 		in.table, in.layout, err = read(ctx, in.Paths, in.options)

@@ -29,6 +29,8 @@ type Training struct {
 	CellTypes string
 	// Gates gives their markers' thresholds, as "CD3=120,CD8=80", or as one number for all.
 	Gates string
+	// From, if set, is the folder of a run to continue; see [escell.Run.Continue]. Its colours are kept too. It may be Out.
+	From string
 	// Changes are the settings that differ from the preset's; see [escell.Configure].
 	Changes map[string]any
 	// Out is the run folder. Force allows an earlier run or checkpoint there to be replaced.
@@ -91,7 +93,7 @@ func (in *input) fit(ctx context.Context, t Training) (*escell.Run, error) {
 	if err := in.open(ctx, t); err != nil {
 		return nil, err
 	}
-	run, err := escell.Train(ctx, in.table, in.settings, t.Options)
+	run, err := in.train(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func TestOverlayDrawsWhatEncodeSays(t *testing.T) {
 	mustCall(t, cohort...)
 	encoded, _ := os.ReadFile("run/symbols.csv")
 	for name, text := range map[string]string{
-		"foreign.csv": strings.ReplaceAll(string(encoded), "T/", "NK/"),
+		"foreign.csv": strings.ReplaceAll(string(encoded), ",T", ",NK"),
 		"twice.csv":   string(encoded) + strings.SplitN(string(encoded), "\n", 2)[1],
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {

@@ -26,6 +26,7 @@ func trainCommand() *cobra.Command {
 			"they map its regions.",
 		Example: "  escell train cells.csv --label Phenotype --out run\n" +
 			"  escell train cells.csv --out populations\n" +
+			"  escell train cells.csv slide2.csv --from run --out run2\n" +
 			"  escell train cells.csv --cell-types phenotype_workflow.csv --out run\n" +
 			"  escell train cells.csv --label Phenotype --preset niches --out niches\n" +
 			"  escell train slides/ --label Class --group file --ignore 'DAPI*' --out run\n" +
@@ -39,6 +40,7 @@ func trainCommand() *cobra.Command {
 	addPluginFlags(cmd)
 	cellTypes := cmd.Flags().String("cell-types", "", "`file` of cell types and their markers to use in place of labels, or beside them for its hierarchy: scimap's CSV or Astir's YAML")
 	gates := cmd.Flags().String("gates", "", "`thresholds` for --cell-types, such as CD3=120,CD8=80, or one number for all markers (default: fitted to the cells)")
+	from := cmd.Flags().String("from", "", "`run` to continue with more labels, slides or classes; its symbols keep their numbers, words and colours")
 	in := imageFlags(cmd)
 	cmd.Flags().Bool("as-is", false, "do not correct the samples for their staining, now or when the run is used")
 	cmd.Flags().Int("patch", 0, "side of an image's patches, in `pixels` (default: fitted to the cells, or 32 without a mask)")
@@ -52,7 +54,7 @@ func trainCommand() *cobra.Command {
 		if slide != nil {
 			paths = nil
 		}
-		return train(cmd, f, read, workflow.Training{Paths: paths, Slide: slide, CellTypes: *cellTypes, Gates: *gates})
+		return train(cmd, f, read, workflow.Training{Paths: paths, Slide: slide, From: *from, CellTypes: *cellTypes, Gates: *gates})
 	}
 	return cmd
 }

@@ -17,6 +17,13 @@ func Grey() color.NRGBA { return color.NRGBA{0xa6, 0xa6, 0xa6, 0xff} }
 // Hex writes a colour as CSS does: #0072b2.
 func Hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
 
+// Parse reads what [Hex] writes.
+func Parse(hex string) (c color.NRGBA, ok bool) {
+	_, err := fmt.Sscanf(hex, "#%02x%02x%02x", &c.R, &c.G, &c.B)
+	c.A = 0xff
+	return c, err == nil
+}
+
 // Hues returns n colours. The first six follow Okabe and Ito's, spread further in lightness to leave
 // room for shades. Each later one is as far as it can be from all before it, to normal, protan and
 // deutan eyes alike, so a longer list begins with a shorter one. Past a dozen, colour alone no longer

@@ -35,10 +35,12 @@ func Learn(table *cells.Table, rows, labels []int32, asIs bool) *Reference {
 		return r
 	}
 	aligned, spread := c.align(r)
-	if r.Spread = spread; labels == nil || aligned == nil {
+	if r.Spread = spread; aligned == nil {
 		return r
 	}
-	aligned.Policy = Always
+	if aligned.Policy = Always; labels == nil {
+		return aligned // No label speaks against it, and populations should mean the same on every slide.
+	}
 	if thresholds.Strategy(c.classes(r.scale(c.raw(), nil), func(int) bool { return true })) != nil {
 		r.Policy = GainOnly
 		return r
@@ -112,6 +114,7 @@ func (c *cohort) align(r *Reference) (*Reference, []float32) {
 	aligned := c.table
 	aligned.Values = c.corrected(func(sample cluster.Matrix, labels []int32) cells.Correction {
 		e := newEstimator(r, sample, labels)
+		e.fixedShares = labels == nil // Or each sample would settle in populations of its own.
 		for f, found := range e.fitStretches() {
 			if squares[f] += found.distance * found.distance; r.Shapes[f] {
 				e.warps[f] = warp{}

@@ -51,6 +51,7 @@ type estimator struct {
 	// A cell's log likelihood under a population is the dot product of its row of terms (x, present, x²) with a row of weights.
 	terms, weights cluster.Matrix
 	shares         []float32
+	fixedShares    bool
 
 	// The latest comparison: the cells given to each population, how many of them have each feature, and their mean's
 	// difference from the population's.
@@ -131,7 +132,9 @@ func (e *estimator) compare(tied bool, shareSteps int) cluster.Matrix {
 		kernel.SumRows(totals, posteriors.Values, k)
 		kernel.Binary(kernel.Div, posteriors.Values, len(totals), k, rows(posteriors), kernel.Operand{Data: totals, Row: 1})
 		kernel.SumColumns(e.masses, posteriors.Values, k)
-		e.updateShares(tied)
+		if !e.fixedShares {
+			e.updateShares(tied)
+		}
 	}
 	e.likelihood = 0
 	for i, total := range totals {

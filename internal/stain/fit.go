@@ -126,9 +126,13 @@ func (e *estimator) limit(feature int, standardError float64) float64 {
 }
 
 // keepStretches fits shifts and stretches, and drops those that lack evidence. A change of staining moves all the
-// populations in step, so a warp must explain most of their differences.
+// populations in step, so a warp must explain much of their differences.
 func (e *estimator) keepStretches() {
-	const minExplained, minDistance = 0.5, 0.05
+	const minDistance = 0.05
+	minExplained := 0.5
+	if e.Policy == Always {
+		minExplained = 0.2
+	}
 	for f, found := range e.fitStretches() {
 		limit := minDistance
 		if e.Policy != Always && e.Spread != nil {

@@ -20,7 +20,7 @@ import (
 type Policy string
 
 const (
-	// Always corrects every difference that is significant: that named the cells of held-out samples better.
+	// Always corrects every difference that is significant: that named the cells of held-out samples better, or there are no labels.
 	Always Policy = "always"
 	// Outlying corrects only differences well beyond those among the training samples.
 	Outlying Policy = "outlying"

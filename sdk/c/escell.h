@@ -215,7 +215,8 @@ typedef struct escell_training {
     const char *cell_types;
 
     /* A JSON object with the keys of a settings file, nested or with dots, or NULL:
-     * {"table": {"label": "Phenotype"}, "seed": 1, "training.steps": 500} */
+     * {"table": {"label": "Phenotype"}, "seed": 1, "training.steps": 500}
+     * The key "from" names the folder of a run to continue: its symbols keep their numbers, words and colours. */
     const char *settings;
 
     /* If not NULL, the run folder to write, with each cell's symbol and the report. A cancelled training then

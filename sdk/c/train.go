@@ -14,6 +14,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/config"
+	"github.com/escell/escell/internal/settings"
 	"github.com/escell/escell/plugins"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells/tables"
@@ -54,6 +55,9 @@ func trainingOf(request *C.escell_training) (t workflow.Training, err error) {
 	decoder.UseNumber()
 	if err := decoder.Decode(&changes); err != nil {
 		return t, fmt.Errorf("the settings are not a JSON object: %w", err)
+	}
+	if t.From, changes, err = settings.Cut[string](changes, "from"); err != nil {
+		return t, err
 	}
 	if t.Table, t.Changes, err = config.SplitTable(changes); err != nil {
 		return t, err

@@ -27,6 +27,9 @@ func (t *Table) Check() error {
 	if len(t.X) != len(t.Y) || t.X != nil && len(t.X) != t.Len() {
 		return fmt.Errorf("the table has %d cells, with %d X and %d Y positions", t.Len(), len(t.X), len(t.Y))
 	}
+	if t.Weights != nil && (len(t.Weights) != t.Len() || slices.ContainsFunc(t.Weights, func(w float32) bool { return w < 0 || missing(w) })) {
+		return fmt.Errorf("the table needs a finite weight of at least 0 for each of its %d cells, or none", t.Len())
+	}
 	for name, c := range t.Covariates {
 		if len(c.Values) != t.Len() {
 			return fmt.Errorf("the table has %d cells, and its covariate %q has %d values", t.Len(), name, len(c.Values))

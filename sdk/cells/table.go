@@ -20,6 +20,9 @@ type Table struct {
 	// above them, or "" at the top. The trained model then gives every type a probability.
 	Parents map[string]string
 
+	// Weights, if set, says how much each cell counts in training beside the others of its class. None is negative.
+	Weights []float32
+
 	// Groups holds each cell's index into GroupNames. When it is set, splits keep each group whole.
 	Groups     []int32
 	GroupNames []string
@@ -76,6 +79,7 @@ func (t *Table) Pick(rows []int32) *Table {
 	picked.Values = make([]float32, len(rows)*len(t.Features))
 	kernel.GatherRows(picked.Values, t.Values, len(t.Features), rows)
 	picked.Labels, picked.Groups, picked.Samples = numbers.Pick(t.Labels, rows), numbers.Pick(t.Groups, rows), numbers.Pick(t.Samples, rows)
+	picked.Weights = numbers.Pick(t.Weights, rows)
 	picked.X, picked.Y = numbers.Pick(t.X, rows), numbers.Pick(t.Y, rows)
 	picked.Covariates = t.covariatesOf(rows)
 	return &picked

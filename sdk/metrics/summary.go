@@ -98,6 +98,9 @@ type Entry struct {
 	Merged [][]int64 `json:"merged,omitempty"`
 	// Members holds the places of all its symbols in the lexicon of [Summary.Trained].
 	Members []int `json:"members,omitempty"`
+	// Colour and Hue, as CSS writes them, are those that the symbol and its phenotype had in a run that this one continues.
+	Colour string `json:"colour,omitempty"`
+	Hue    string `json:"hue,omitempty"`
 	// Count is the number of cells in the whole table that were given the symbol, and BySample divides them.
 	Count    int         `json:"count"`
 	BySample map[int]int `json:"by_sample,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/numbers"
@@ -28,6 +29,7 @@ type Census struct {
 	// strengths holds, for each feature, the share of its variance that lies between the symbols.
 	strengths []float32
 	levelled  []int // the features in which gaps are looked for
+	markers   func() []marker
 }
 
 // NewCensus samples some rows of a table. Symbols holds each row's symbol, which must be below vocabulary.
@@ -61,7 +63,7 @@ func NewCensus(table *cells.Table, rows []int32, symbols []int64, vocabulary int
 			}
 		}
 	}
-	c.levelled = c.telling(true)
+	c.levelled, c.markers = c.telling(true), sync.OnceValue(c.measureMarkers)
 	return c
 }
 

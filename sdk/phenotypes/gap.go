@@ -156,7 +156,24 @@ func (c cloud) valley(line []float32, group []bool, means []float32) gap {
 	for bin := range span {
 		p.sums[0][bin+1], p.sums[1][bin+1], p.squares[bin+1] = p.sums[0][bin+1]+p.sums[0][bin], p.sums[1][bin+1]+p.sums[1][bin], p.squares[bin+1]+p.squares[bin]
 	}
-	return p.clearest(float64(min(masses[0], masses[1])), masses[1] < masses[0])
+	g := p.clearest(float64(min(masses[0], masses[1])), masses[1] < masses[0])
+	const minFeatures = 3 // With fewer, the slices of a skewed cloud are thin enough to pass for the group below.
+	if g.depth > 0 || masses[1] >= masses[0] || c.cells.Width < minFeatures {
+		return g
+	}
+	// A small group may shade into the rest, and yet lie farther out than any slice of one cloud: the half of a Gaussian
+	// lies 2.7 of these units from the other half, and its outer tenth 2.6 from the rest.
+	const minDistance, ofRest = 3.5, 0.8
+	var variance float64
+	for i, place := range line {
+		side := sides[c.parts[i]]
+		offset := float64(place - centres[side]/masses[side])
+		variance += [2]float64{ofRest, 1 - ofRest}[side] * float64(c.weights[i]/masses[side]) * offset * offset
+	}
+	if distance := float64(high-low) / math.Sqrt(variance); distance > minDistance {
+		return gap{depth: min(distance/20, leastDepth), shelf: true}
+	}
+	return gap{}
 }
 
 // A line is cut into bins between the means of its two sides, and beyond each.

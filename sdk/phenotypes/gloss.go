@@ -82,8 +82,8 @@ func (c *Census) Glosses() []Gloss {
 	return glosses
 }
 
-// markers returns the table's markers, without shapes, DNA stains and those that show one population, if it has others.
-func (c *Census) markers() []marker {
+// measureMarkers returns the table's markers, without shapes, DNA stains and those that show one population, if it has others.
+func (c *Census) measureMarkers() []marker {
 	const most = 256
 	names, columns := columnsOf(c.table.Features)
 	specific := slices.ContainsFunc(names, func(name string) bool { return !unspecific().MatchString(name) })

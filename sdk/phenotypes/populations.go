@@ -24,9 +24,9 @@ type Population struct {
 	Symbols []int64 `json:"symbols"`
 	// Share is that of the family's cells. [Findings.Count] takes it over the whole table, and sets Presence.
 	Share float64 `json:"share"`
-	// Gap is how far the cells thin out in the valley that last set it apart: from 0.5 to 1, where it is empty.
+	// Gap is how far the cells thin out in the valley that last set it apart: up to 1, where it is empty.
 	Gap float64 `json:"gap"`
-	// Shelf says that there is no valley, but a steep fall in density that levels off where the smaller part begins.
+	// Shelf says that there is no valley, but a fall in density that levels off where the smaller part begins.
 	Shelf bool `json:"shelf,omitempty"`
 	// Markers are those that differ most from the rest of the family.
 	Markers []Contrast `json:"markers"`
@@ -115,7 +115,30 @@ func (c *Census) divide(symbols []int64, members map[int64][]int, last gap) []Po
 			out = append(out, symbol)
 		}
 	}
+	if found.shelf && !c.gateParts(in, out) {
+		return whole
+	}
 	return append(c.divide(in, members, found), c.divide(out, members, found)...)
+}
+
+// gateParts reports whether some marker is positive on far more of one group's cells than of the other's. With no
+// valley between them, groups that differ only in their background or their shape are no populations.
+func (c *Census) gateParts(in, out []int64) bool {
+	const minDifference = 0.4
+	markers := c.markers()
+	differences := make([]float32, len(markers))
+	for side, symbols := range [][]int64{in, out} {
+		total := 0
+		for _, symbol := range symbols {
+			total += c.counts[symbol]
+		}
+		for _, symbol := range symbols {
+			for m, level := range c.levels(int(symbol), markers) {
+				differences[m] += float32(1-2*side) * level.positive * float32(c.counts[symbol]) / float32(total)
+			}
+		}
+	}
+	return slices.ContainsFunc(differences, func(d float32) bool { return max(d, -d) >= minDifference })
 }
 
 func (c *Census) mass(places []int) (sum float64) {

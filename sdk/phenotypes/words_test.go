@@ -125,7 +125,7 @@ func TestGuideLabelsByMarkers(t *testing.T) {
 	}
 }
 
-func TestSpreadInfersLabelsFromThreeOfEachClass(t *testing.T) {
+func TestPseudoLabelInfersLabelsFromThreeOfEachClass(t *testing.T) {
 	table, kinds := tissue(3)
 	table.Classes, table.Labels = []string{"a", "b", "c", "d", "never seen"}, slices.Repeat([]int32{cells.Unlabelled}, len(kinds))
 	var given [4]int
@@ -134,16 +134,24 @@ func TestSpreadInfersLabelsFromThreeOfEachClass(t *testing.T) {
 			table.Labels[row] = int32(kind)
 		}
 	}
-	table.Labels[500] = 3 // A wrong label is the user's to keep.
-	wrong, labels := 0, Spread(table, allRows(table))
-	for row, label := range labels {
-		if label != int32(kinds[row]) {
-			wrong++
+	check := func(maxWrong int) {
+		t.Helper()
+		wrong := 0
+		labels, _ := PseudoLabel(table, allRows(table))
+		for row, label := range labels {
+			if given := table.Labels[row]; given >= 0 && label != given {
+				t.Errorf("row %d lost its label", row)
+			} else if label != int32(kinds[row]) {
+				wrong++
+			}
+		}
+		if wrong > maxWrong || table.Labels[501] != cells.Unlabelled {
+			t.Errorf("%d labels are wrong, want at most %d; the table's row 501 has %d", wrong, maxWrong, table.Labels[501])
 		}
 	}
-	if wrong > 40 || labels[500] != 3 || table.Labels[501] != cells.Unlabelled {
-		t.Errorf("%d labels are wrong, row 500 has %d, and the table's row 501 has %d", wrong, labels[500], table.Labels[501])
-	}
+	check(20)
+	table.Labels[500] = 3 // One of this class's four labels is now wrong. It is the user's to keep.
+	check(120)
 }
 
 func TestNoveltyMarksAnUnseenKindAndNotARareOne(t *testing.T) {

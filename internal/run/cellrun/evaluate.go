@@ -28,7 +28,7 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 		return err
 	}
 	o, r, spec := &p.result, &p.result.Record, fit.Kept.Spec
-	o.Sender, o.Parts = kept.Sender, p.parts()
+	o.Sender, o.Parts, p.receiver = kept.Sender, p.parts(), kept.receiver
 	r.Header, r.Settings, r.Samples = fit.Header("", fit.Kept), p.settings, p.samplesByPart()
 	r.Notes, r.Curve = append(r.Notes, p.split.Notes...), nil // The summary has the curves.
 	r.Families, r.Informed, r.Classifies, r.Refitted = spec.Families > 0, spec.Context > 0, spec.Classifies, fit.Refitted()
@@ -39,7 +39,7 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 		return err
 	}
 	o.Sender = o.Sender.Guarded()
-	if o.Receiver, err = o.Sender.ReceiverModel(fit.Kept.Receiver); err != nil {
+	if o.Receiver, err = o.Sender.ReceiverModel(p.receiver); err != nil {
 		return err
 	}
 	if err := p.checkExports(); err != nil {
@@ -48,10 +48,21 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 	if err := p.scoreHeldOut(trial.Sender); err != nil {
 		return err
 	}
-	if r.Summary, err = p.summarise(); err == nil && r.Findings != nil {
+	symbols, err := p.evaluator.Symbols(o.Sender.Function, numbers.Span[int32](0, p.table.Len()))
+	if err != nil {
+		return err
+	}
+	if r.Summary, err = p.summarise(symbols); err != nil {
+		return err
+	}
+	if r.Findings != nil {
 		r.Findings.Count(r.Summary)
 	}
-	return err
+	if p.recordErrors(symbols); p.earlier != nil {
+		return p.keepNames(symbols)
+	}
+	p.noteRounding()
+	return nil
 }
 
 // checkExports compares the files of both agents with the agents themselves, on some training cells.
@@ -65,7 +76,7 @@ func (p *pipeline) checkExports() error {
 	}
 	symbols := make([]float32, len(rows)*o.Sender.Length)
 	for i := range symbols {
-		symbols[i] = float32(i % spec.Symbols)
+		symbols[i] = float32(i % o.Sender.Function.Output("scores").Dim(-1))
 	}
 	heard := [][]float32{symbols, slices.Repeat(values, candidates)}[:len(o.Receiver.Function.Inputs())]
 	if own := spec.ReceiverInput; len(own.Shape) > 0 {
@@ -149,12 +160,8 @@ func (p *pipeline) agreement(result *sdk.Result, rows []int32) (*metrics.Populat
 	return new(metrics.AgreeAll(spoken)), nil
 }
 
-func (p *pipeline) summarise() (*metrics.Summary, error) {
+func (p *pipeline) summarise(symbols []int64) (*metrics.Summary, error) {
 	o := &p.result
-	symbols, err := p.evaluator.Symbols(o.Sender.Function, numbers.Span[int32](0, p.table.Len()))
-	if err != nil {
-		return nil, err
-	}
 	words, err := o.Sender.WordsOf(symbols)
 	if err != nil {
 		return nil, err

@@ -21,33 +21,37 @@ func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findin
 		known, heldOut = p.split.Rows(cells.Training), p.split.Rows(cells.Validation)
 	}
 	known, heldOut = p.evaluator.Thin(known, maxCells), p.evaluator.Thin(heldOut, maxHeldOut)
+	found := new(phenotypes.Findings)
+	if (findings || p.emerges()) && n.Length == 1 {
+		var err error
+		if n, found.Populations, err = p.settleVocabulary(ctx, n, known); err != nil {
+			return err
+		}
+	}
 	entries, _, err := p.entries(n.Sender, slices.Concat(known, heldOut))
 	if err != nil {
 		return err
 	}
 	census := phenotypes.NewCensus(p.table, known, entries[:len(known)], len(n.Lexicon))
-	sender, err := n.WithLexicon(p.gloss(n, census, census.Rules(heldOut, entries[len(known):]), findings))
+	lexicon := p.gloss(n, census, census.Rules(heldOut, entries[len(known):]), findings)
+	if p.emerges() {
+		contrast(lexicon, found.Populations)
+	}
+	sender, err := n.WithLexicon(lexicon)
 	if err == nil && novelty {
 		sender, err = p.withNovelty(sender, known, entries)
 	}
-	p.result.Sender = sender
+	p.result.Sender, p.receiver = sender, n.receiver
 	if err != nil || !findings {
 		return err
 	}
 
-	found := new(phenotypes.Findings)
 	p.result.Record.Findings = found
 	picks, err := p.worthLabelling(sender, known)
 	if len(picks) > 0 {
 		found.WorthLabelling = numbers.Pick(p.measured, picks)
 	}
-	if err != nil || sender.Length > 1 {
-		return err
-	}
-	for _, family := range p.families(sender.Lexicon) {
-		found.Populations = append(found.Populations, census.Populations(family)...)
-	}
-	return p.replay(ctx, census, known, found.Populations)
+	return err
 }
 
 // entries returns the place in the lexicon, and the confidence, of each of some rows.
@@ -68,7 +72,7 @@ func (p *pipeline) gloss(n named, census *phenotypes.Census, rules []*phenotypes
 		if census.Count(symbol) == 0 && n.standIns != nil {
 			gloss = glosses[n.standIns[symbol]]
 		}
-		lexicon[symbol].Gloss, lexicon[symbol].Rule = gloss.Text, rules[symbol]
+		lexicon[symbol].Gloss, lexicon[symbol].Rule, p.markerNames = gloss.Text, rules[symbol], append(p.markerNames, gloss.Name)
 		if len(p.table.Classes) == 0 && n.Length == 1 && populations {
 			lexicon[symbol].Phenotype = gloss.Name
 		}
@@ -104,23 +108,6 @@ func (p *pipeline) withNovelty(sender *sendermodel.Sender, rows []int32, entries
 		return nil, err
 	}
 	return sender.With("novelty", novelty.Apply("novelty", sender.Function.Inputs()[0])), nil
-}
-
-func (p *pipeline) families(lexicon []phenotypes.Word) []phenotypes.Family {
-	families := []phenotypes.Family{{Class: -1}}
-	if len(p.table.Classes) > 0 {
-		families = make([]phenotypes.Family, len(p.table.Classes))
-	}
-	places := map[string]int{}
-	for class, name := range p.table.Classes {
-		families[class], places[name] = phenotypes.Family{Name: name, Class: int32(class)}, class
-	}
-	for _, w := range lexicon {
-		if place, named := places[w.Phenotype]; named || len(places) == 0 {
-			families[place].Symbols = append(families[place].Symbols, w.Symbol)
-		}
-	}
-	return families
 }
 
 // worthLabelling picks among the unlabelled of some rows. A cell is worth more if the sender doubts it, and if its

@@ -16,8 +16,11 @@ import (
 // named is a sender whose symbols have their phenotypes, and their confidence.
 type named struct {
 	*sendermodel.Sender
-	calibration *sendermodel.Calibration
-	standIns    []int // nil for sequences
+	// scorer is the sender before it has a confidence, and receiver the one that goes with it.
+	scorer, receiver graph.Function
+	targets          []int32 // the class of the game's world that each symbol names, or -1
+	calibration      *sendermodel.Calibration
+	standIns         []int // nil for sequences
 }
 
 // name gives a sender its lexicon. The agents learned from the given parts. With no calibration it fits one, so they
@@ -29,11 +32,8 @@ func (p *pipeline) name(agents *sdk.Agents, calibration *sendermodel.Calibration
 	if err != nil {
 		return n, err
 	}
-	d := sendermodel.Description{Features: p.table.Features, Neighbours: p.settings.Neighbours}
-	if p.table.Patches != nil {
-		d.Patch = &p.table.Patches.Patch
-	}
-	if agents.Spec.Length > 1 {
+	if n.receiver = agents.Receiver; agents.Spec.Length > 1 {
+		d := p.description()
 		sender, classes, messages := sendermodel.ListMessages(agents, spoken)
 		d.Lexicon, d.Messages = sendermodel.NewLexicon(classes, p.table.Classes), messages
 		n.Sender, err = sendermodel.New(sender, d, sendermodel.NewCalibration(nil, nil), p.checker)
@@ -43,23 +43,48 @@ func (p *pipeline) name(agents *sdk.Agents, calibration *sendermodel.Calibration
 	if n.standIns, err = p.standIns(agents, training); err != nil {
 		return n, err
 	}
-	classes, err := symbolClasses(agents, spoken, n.standIns)
-	if err != nil {
+	if n.targets, err = symbolClasses(agents, spoken, n.standIns); err != nil {
 		return n, err
 	}
-	d.Lexicon = sendermodel.NewLexicon(classes, p.table.Classes)
-	sender, shares, err := p.applyShares(agents, classes, p.modality.trainable(p.split.Rows(learned...)))
-	if err != nil {
+	var shares classShares
+	if n.scorer, shares, err = p.applyShares(agents, n.targets, p.modality.trainable(p.split.Rows(learned...))); err != nil {
 		return n, err
 	}
 	n.calibration = sendermodel.NewCalibration(p.table.Classes, shares.lacking)
 	if calibration != nil {
 		n.calibration.Adopt(calibration)
-	} else if err := p.calibrate(n.calibration, sender, d.Lexicon, shares.all); err != nil {
+	} else if err := p.calibrate(n, shares.all); err != nil {
 		return n, err
 	}
-	n.Sender, err = sendermodel.New(n.calibration.Confident(sender, d.Lexicon), d, n.calibration, p.checker)
+	n.Sender, err = p.newSender(n)
 	return n, err
+}
+
+// description says what the agents see.
+func (p *pipeline) description() sendermodel.Description {
+	d := sendermodel.Description{Features: p.table.Features, Neighbours: p.settings.Neighbours}
+	if p.table.Patches != nil {
+		d.Patch = &p.table.Patches.Patch
+	}
+	return d
+}
+
+// lexiconOf returns a lexicon, with no words yet, of symbols that name some classes of the game's world.
+func (p *pipeline) lexiconOf(targets []int32) []phenotypes.Word {
+	classes, ofTarget := slices.Clone(targets), p.targetClasses()
+	for symbol, target := range targets {
+		if target >= 0 {
+			classes[symbol] = ofTarget[target]
+		}
+	}
+	return sendermodel.NewLexicon(classes, p.table.Classes)
+}
+
+// newSender returns the model of a sender of single symbols.
+func (p *pipeline) newSender(n named) (*sendermodel.Sender, error) {
+	d := p.description()
+	d.Lexicon = p.lexiconOf(n.targets)
+	return sendermodel.New(n.calibration.Confident(n.scorer, d.Lexicon), d, n.calibration, p.checker)
 }
 
 // symbolClasses returns the class that each symbol names, or -1. A family names its class, and a receiver that
@@ -106,34 +131,4 @@ func (p *pipeline) standIns(agents *sdk.Agents, rows []int32) ([]int, error) {
 		}
 	}
 	return standIns, nil
-}
-
-// calibrate fits the confidence of agents that have not learned from the validation cells.
-func (p *pipeline) calibrate(c *sendermodel.Calibration, sender graph.Function, lexicon []phenotypes.Word, shares []float64) error {
-	const maxCells = 20_000
-	if len(p.table.Classes) == 0 {
-		return nil
-	}
-	rows := slices.DeleteFunc(p.split.Rows(cells.Validation), func(row int32) bool { return p.table.Labels[row] < 0 })
-	if rows = p.evaluator.Thin(rows, maxCells); len(rows) == 0 {
-		return nil
-	}
-	odds, _ := c.Odds(sender.Output("scores"), lexicon)
-	said, err := p.evaluator.Apply(sender.With("odds", odds).Only("symbol", "odds"), rows)
-	if err != nil {
-		return err
-	}
-	// People who label a few cells pick rare kinds on purpose, so each class is weighed by its share of all the cells.
-	labels := p.table.LabelsOf(rows)
-	sampled, outcomes := sharesOf(labels, len(shares)), map[string][]sendermodel.Outcome{}
-	for i, label := range labels {
-		named := lexicon[int(said[0][i])].Phenotype
-		o := sendermodel.Outcome{Odds: float64(said[1][i]), Weight: shares[label] / sampled[label]}
-		if named == p.table.Classes[label] {
-			o.Right = 1
-		}
-		outcomes[named] = append(outcomes[named], o)
-	}
-	c.Fit(outcomes)
-	return nil
 }

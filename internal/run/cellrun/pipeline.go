@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"unsafe"
 
 	"github.com/escell/escell/internal/run"
@@ -14,6 +15,7 @@ import (
 	"github.com/escell/escell/internal/stain"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/metrics"
 )
 
@@ -29,6 +31,12 @@ type pipeline struct {
 	evaluator eval.Evaluator
 	checker   stain.Checker
 	fewLabels bool // the agents learn from pseudo-labels too
+	// supervisions holds what the trial is taught, and then what a refit is.
+	supervisions [2]supervision
+	earlier      *earlier // nil unless a run is continued
+	// receiver goes with the result's sender, and markerNames holds the positive markers of each of its symbols.
+	receiver    graph.Function
+	markerNames []string
 
 	fit    *run.Fit
 	result Result
@@ -64,13 +72,18 @@ func modalityOf(p *pipeline) modality {
 	}
 }
 
-// Train learns a language from a table, which is only read.
-func Train(ctx context.Context, table *cells.Table, s Settings, o run.Options) (*Result, error) {
+// Train learns a language from a table, which is only read. From, if not nil, is a run to continue.
+func Train(ctx context.Context, table *cells.Table, s Settings, o run.Options, from *Result) (*Result, error) {
 	if err := s.Check(table); err != nil {
 		return nil, err
 	}
 	p := &pipeline{settings: s, given: table, evaluator: eval.Evaluator{Threads: o.Threads}}
-	p.modality = modalityOf(p)
+	if p.modality = modalityOf(p); from != nil {
+		if err := checkContinuation(from, table, s); err != nil {
+			return nil, err
+		}
+		p.earlier = &earlier{Result: from}
+	}
 	if err := run.Train(ctx, p, o); err != nil {
 		return nil, err
 	}
@@ -85,7 +98,12 @@ func (p *pipeline) Split(context.Context) (run.Plan, error) {
 	}
 	if err == nil {
 		p.weighLabels()
-		err = p.modality.correct()
+		err = p.supervise()
+	}
+	if uncorrected := p.table; err == nil {
+		if err = p.modality.correct(); err == nil && p.table != uncorrected {
+			err = p.supervise()
+		}
 	}
 	if err != nil {
 		return run.Plan{}, err
@@ -121,12 +139,17 @@ func (p *pipeline) jobOn(rows []int32) sdk.Job {
 	job := sdk.Job{
 		Items: p.evaluator.Items(), Rows: rows, Channel: s.Channel, Population: s.Population, Discrete: true, Seed: s.Seed,
 		World: sdk.World{
-			Size: len(rows), Item: sdk.Item{Shape: []int{len(p.table.Features)}}, Labels: p.labelsOf(rows), Classes: len(p.table.Classes),
+			Size: len(rows), Item: sdk.Item{Shape: []int{len(p.table.Features)}}, Labels: p.targetsOf(rows), Classes: len(p.targetClasses()),
 			Symbols: s.Symbols, Length: s.Length,
 		},
 	}
 	p.table.Place(&job.World, rows)
 	p.modality.describe(&job)
+	if weights := p.weightsOf(rows); weights != nil {
+		covariates := map[string]sdk.Covariate{sdk.SampleWeight: {Values: weights}}
+		maps.Copy(covariates, job.World.Covariates)
+		job.World.Covariates = covariates
+	}
 	return job
 }
 
@@ -134,14 +157,17 @@ func (p *pipeline) jobOn(rows []int32) sdk.Job {
 func (p *pipeline) digests() map[string]string {
 	t, hash := p.given, sha256.New()
 	fmt.Fprintf(hash, "%q %q", t.Features, t.Classes)
-	for _, data := range [][]byte{bytesOf(t.Values), bytesOf(t.Labels), bytesOf(t.Groups)} {
+	for _, data := range [][]byte{bytesOf(t.Values), bytesOf(t.Labels), bytesOf(t.Groups), bytesOf(t.Weights)} {
 		hash.Write(data)
 	}
 	digests := map[string]string{"the table": fmt.Sprintf("%x", hash.Sum(nil))}
 	if p.settings.Neighbours > 0 || t.Covariates != nil {
 		digests["the positions and covariates"] = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.X, t.Y, t.Covariates)))
 	}
-	if p.table.Groups != nil || p.table != t {
+	if p.earlier != nil {
+		digests["the run that is continued"] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(p.earlier.symbols)))
+	}
+	if p.table.Groups != nil || p.table != t || p.fewLabels {
 		// The samples decide the split and the corrections.
 		digests[checkpoint.Samples] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(t.Samples)))
 	}

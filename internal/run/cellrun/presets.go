@@ -30,13 +30,13 @@ func Presets() []NamedSettings {
 		}
 	}
 	presets := []NamedSettings{
-		{"default", "Each phenotype owns a small family of symbols", Settings{
+		{"default", "Each phenotype gets a symbol, and one more for each further population in it", Settings{
 			Game: part("families"), Sender: part("gated"), Receiver: part("gated"),
 			Channel: hard, Training: fast, Refit: true, FewLabels: 50, Replays: 3,
 		}},
 		{"unlabelled", "No labels: the agents find populations, which are named after their markers", Settings{
 			Game: part("views"), Sender: part("prototypes"), Receiver: part("prototypes"),
-			Channel: hard, Training: sdk.Training{Optimizer: "adam", Rate: 0.003}, Replays: 3,
+			Channel: hard, Training: sdk.Training{Optimizer: "adam", Rate: 0.02}, Replays: 3,
 		}},
 		{"niches", "Cell types and positions: a symbol for each cell's surroundings", Settings{
 			Game: part("niches"), Sender: part("niche"), Receiver: part("niche"),

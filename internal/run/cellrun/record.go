@@ -43,6 +43,10 @@ type Record struct {
 	Agreement *metrics.PopulationAgreement `json:"population_agreement,omitempty"`
 	// Findings holds the sub-phenotypes, and the cells to label next.
 	Findings *phenotypes.Findings `json:"findings,omitempty"`
+	// For a run that continues this one, these hold a checksum of each cell whose label the user has corrected so far, and of
+	// each other labelled cell whose symbol names another class.
+	Corrected []uint32 `json:"corrected_cells,omitempty"`
+	Misnamed  []uint32 `json:"misnamed_cells,omitempty"`
 	// Summary holds what the report shows.
 	Summary *metrics.Summary `json:"summary"`
 }

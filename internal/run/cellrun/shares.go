@@ -15,14 +15,14 @@ import (
 type classShares struct{ all, lacking []float64 }
 
 // applyShares gives the classes their real shares in a sender that learned from some rows as if all were equally
-// common. Classes holds the class of each symbol. Senders of other games, whose symbols are named only afterwards, stay as they are.
+// common. Classes holds the class of the game's world for each symbol. Senders of other games, whose symbols are named only afterwards, stay as they are.
 func (p *pipeline) applyShares(agents *sdk.Agents, classes, rows []int32) (graph.Function, classShares, error) {
 	const maxCells, minOfClass = 40_000, 200
-	sender, k := agents.Sender, len(p.table.Classes)
+	sender, k := agents.Sender, len(p.targetClasses())
 	if k == 0 {
 		return sender, classShares{}, nil
 	}
-	labels := p.labelsOf(rows)
+	labels := p.targetsOf(rows)
 	shares := sharesOf(labels, k)
 	if agents.Spec.Families == 0 && !agents.Spec.Classifies {
 		return sender, classShares{shares, shares}, nil
@@ -59,17 +59,17 @@ func (p *pipeline) applyShares(agents *sdk.Agents, classes, rows []int32) (graph
 		}
 	}
 	biases := prior.Biases(known, numbers.Pick(labels, picked), shares)
-	lacking, bySymbol := make([]float64, k), make([]float32, len(classes))
-	for class := range biases {
-		biases[class] *= 1 - p.settings.Balance
-		lacking[class] = shares[class] / math.Exp(biases[class])
+	all, lacking, bySymbol := make([]float64, len(p.table.Classes)), make([]float64, len(p.table.Classes)), make([]float32, len(classes))
+	for target, class := range p.targetClasses() {
+		biases[target] *= 1 - p.settings.Balance
+		all[class], lacking[class] = all[class]+shares[target], max(lacking[class], shares[target]/math.Exp(biases[target]))
 	}
 	for symbol, class := range classes {
 		bySymbol[symbol] = float32(biases[class])
 	}
-	for class, top := 0, slices.Max(lacking); class < k; class++ {
+	for class, top := 0, slices.Max(lacking); class < len(lacking); class++ {
 		lacking[class] /= top
 	}
 	scores := graph.Add(sender.Output("scores"), graph.Const(bySymbol))
-	return sender.With("symbol", graph.ArgMax(scores)).With("scores", scores), classShares{shares, lacking}, nil
+	return sender.With("symbol", graph.ArgMax(scores)).With("scores", scores), classShares{all, lacking}, nil
 }

@@ -19,6 +19,11 @@ func (p *pipeline) divide() (err error) {
 	} else if blank > 0 {
 		p.table = p.table.Pick(p.measured)
 	}
+	if p.earlier != nil {
+		if p.table, err = p.earlier.inherit(p.table, p.evaluator.Threads); err != nil {
+			return err
+		}
+	}
 	if !p.splitSamples() {
 		p.split, err = cells.NewSplit(p.table, p.settings.TestFraction, p.settings.Seed)
 	}

@@ -24,11 +24,13 @@ type Identity struct {
 // Samples names the digest of a table's samples.
 const Samples = "the samples"
 
+const settingsName = "a setting"
+
 // digests names each thing that must not change.
 func (id Identity) digests() map[string]string {
 	digests := id.Data()
 	settings, _ := json.Marshal(id.Settings) // Settings are plain values.
-	digests["a setting"] = string(settings)
+	digests[settingsName] = string(settings)
 	for _, origin := range id.Job.Origins() {
 		digests["the plugin "+origin.Name] += origin.SHA256
 	}

@@ -25,19 +25,34 @@ func NewLexicon(classes []int32, names []string) []phenotypes.Word {
 	return lexicon
 }
 
-// Number gives each entry of the lexicon its word: its phenotype with a number or, without one, its message.
+// Number gives each entry of the lexicon its word: its phenotype, with a number if several share it, or else its message.
 func (d Description) Number() {
-	used := map[string]int{}
+	sizes, used := map[string]int{}, map[string]int{}
+	for _, w := range d.Lexicon {
+		sizes[w.Phenotype]++
+	}
 	for i, w := range d.Lexicon {
 		switch used[w.Phenotype]++; {
 		case w.Phenotype == "":
 			d.Lexicon[i].Word = plainWord(d.message(i))
-		case !strings.ContainsFunc(w.Phenotype, unicode.IsLetter): // A spreadsheet would take 3/2 for a date.
-			d.Lexicon[i].Word = fmt.Sprintf("%s/v%d", w.Phenotype, used[w.Phenotype])
+		case sizes[w.Phenotype] == 1:
+			d.Lexicon[i].Word = w.Phenotype
 		default:
-			d.Lexicon[i].Word = fmt.Sprintf("%s/%d", w.Phenotype, used[w.Phenotype])
+			// A class may itself be called "T/1".
+			for sizes[Numbered(w.Phenotype, used[w.Phenotype])] == 1 {
+				used[w.Phenotype]++
+			}
+			d.Lexicon[i].Word = Numbered(w.Phenotype, used[w.Phenotype])
 		}
 	}
+}
+
+// Numbered returns the word of one of a phenotype's symbols.
+func Numbered(phenotype string, number int) string {
+	if !strings.ContainsFunc(phenotype, unicode.IsLetter) { // A spreadsheet would take 3/2 for a date.
+		return fmt.Sprintf("%s/v%d", phenotype, number)
+	}
+	return fmt.Sprintf("%s/%d", phenotype, number)
 }
 
 // plainWord starts with a letter, as a spreadsheet would take 7-2-5 for a date.

@@ -75,7 +75,7 @@ func TestNoWordLooksLikeADate(t *testing.T) {
 	for _, w := range d.Lexicon {
 		words = append(words, w.Word)
 	}
-	if want := []string{"3/v1", "3/v2", "CD8+/1", "s7-2-5"}; !slices.Equal(words, want) {
+	if want := []string{"3/v1", "3/v2", "CD8+", "s7-2-5"}; !slices.Equal(words, want) {
 		t.Errorf("the words are %q, want %q", words, want)
 	}
 }

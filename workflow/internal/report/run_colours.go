@@ -52,10 +52,59 @@ func newLook(s *metrics.Summary) look {
 			used++
 		}
 	}
-	if trained.shades = palette.Symbols(ofSymbol); s.Trained == nil {
+	trained.shades = palette.Symbols(ofSymbol)
+	if used = trained.inherit(s.AsTrained().Lexicon, used); s.Trained == nil {
 		return trained
 	}
 	return trained.edited(s, used)
+}
+
+// KeepColours gives the symbols of a continued run the colours that they had in the earlier one.
+func KeepColours(s, earlier *metrics.Summary) {
+	look, kept := newLook(earlier), map[int64][2]string{}
+	for i, family := range look.family {
+		for _, member := range earlier.Members(i) {
+			if family >= 0 {
+				kept[at(earlier.AsTrained().Lexicon[member].Message, 0)] = [2]string{palette.Hex(look.shades[i]), palette.Hex(look.hues[family])}
+			}
+		}
+	}
+	for i := range s.AsTrained().Lexicon {
+		entry := &s.AsTrained().Lexicon[i]
+		entry.Colour, entry.Hue = kept[at(entry.Message, 0)][0], kept[at(entry.Message, 0)][1]
+	}
+}
+
+// inherit applies the colours that some entries keep from an earlier run, and gives the others colours that are free.
+// It returns how many of the palette's hues may be taken now.
+func (l look) inherit(lexicon []metrics.Entry, used int) int {
+	hues := make([]color.NRGBA, len(l.hues))
+	for i, entry := range lexicon {
+		if hue, kept := palette.Parse(entry.Hue); kept && l.family[i] >= 0 && hues[l.family[i]].A == 0 {
+			hues[l.family[i]] = hue
+		}
+	}
+	if !slices.ContainsFunc(hues, func(hue color.NRGBA) bool { return hue.A > 0 }) {
+		return used
+	}
+	used += len(hues)
+	free := slices.DeleteFunc(palette.Hues(used), func(hue color.NRGBA) bool { return slices.Contains(hues, hue) })
+	for family, hue := range hues {
+		if l.hues[family] = hue; hue.A == 0 && len(free) > 0 {
+			l.hues[family], free = free[0], free[1:]
+		}
+	}
+	for i, entry := range lexicon {
+		const spread = 4 // An even number of shades leaves out the hue itself, which an only symbol has.
+		if shade, kept := palette.Parse(entry.Colour); kept {
+			l.shades[i] = shade
+		} else if family := l.family[i]; family >= 0 && hues[family].A > 0 {
+			l.shades[i] = palette.Shades(l.hues[family], spread)[int(at(entry.Message, 0))%2*(spread-1)]
+		} else if family >= 0 {
+			l.shades[i] = l.hues[family]
+		}
+	}
+	return used
 }
 
 // edited returns the look of an edited lexicon. The trained one took that many hues.

@@ -52,7 +52,7 @@ func (f Findings) Sections() []Section {
 	if f.ToLabel > 0 {
 		sections = append(sections, Section{"What to label next", []Block{Prose("The file to-label.csv in the run's folder lists " + counted(f.ToLabel, "unlabelled cell") +
 			", the most useful first, with their rows and ids. They are spread over the kinds of cell, and favour rare kinds and those that the sender is unsure of. " +
-			"Add their labels to your table, and train again.")}})
+			"Add their labels to your table, and train again with --from.")}})
 	}
 	return sections
 }

@@ -22,6 +22,7 @@ def train(
     label: str | Cells | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
+    from_run: str | os.PathLike[str] | None = None,
     group: str | Cells | None = None,
     features: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
@@ -50,6 +51,7 @@ def train(
     or a Series does, or give a value for each cell by rising id.
     `cell_types` names a file of types and their markers, scimap's CSV or Astir's YAML, to use in place of labels.
     Beside labels it gives their hierarchy.
+    `from_run` is the folder of a run to continue: its symbols keep their numbers, words and colours.
     `as_is` corrects no sample for its staining.
     `out` is a run folder to write. `settings` has the keys of a settings file, nested or as in "training.rate".
     The other arguments win over it.
@@ -58,6 +60,7 @@ def train(
     changes = dict(settings or {})
     changes |= {f"table.{key}": value for key, value in changes.pop("table", {}).items()}
     changes |= _given(preset=preset, symbols=symbols, seed=seed, test_fraction=test_fraction, as_is=as_is or None)
+    changes |= _given(**{"from": from_run})
     changes |= _given(**{"training.steps": steps, "table.features": _listed(features), "table.ignore": _listed(ignore)})
     roles = _given(label=changes.get("table.label"), group=changes.get("table.group"))
     roles |= _given(label=label, group=group)

@@ -6,25 +6,30 @@ import (
 
 	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/internal/prior"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 )
 
-// Spread returns the labels of some rows, with inferred ones for up to 20,000 of the unlabelled. It is for tables
+// PseudoLabel returns the labels of some rows, with inferred ones for up to 20,000 of the unlabelled. It is for tables
 // with a few labelled cells of each class. Two linear models vote: a sparse logistic regression, which finds the
 // markers that matter, and a discriminant analysis whose means and covariance the unlabelled cells help to estimate.
-func Spread(table *cells.Table, rows []int32) []int32 {
-	const mostUnlabelled, mostOfClass, mostFeatures, vote = 20_000, 200, 96, 0.3
-	labels := table.LabelsOf(rows)
+// The classes' shares come from the unlabelled cells. Confidence holds the probability of each inferred label. It is 0 for the
+// other rows, except for a labelled cell that the vote gets wrong, where it is -1.
+func PseudoLabel(table *cells.Table, rows []int32) (labels []int32, confidence []float32) {
+	const maxUnlabelled, maxOfClass, maxFeatures = 20_000, 200, 96
+	// With these weights the vote's probabilities are about right, and its rare classes are not overcounted.
+	const ofRegression, ofDiscriminant, ofShares = 0.75, 0.1, 1.3
+	labels, confidence = table.LabelsOf(rows), make([]float32, len(rows))
 	groups := make([][]int32, len(table.Classes)+1) // places in rows; the unlabelled come first
 	for i, label := range labels {
 		groups[label+1] = append(groups[label+1], int32(i))
 	}
-	unknown := cells.Thin(groups[0], min(mostUnlabelled, 1<<23/len(table.Features)+1))
+	unknown := cells.Thin(groups[0], min(maxUnlabelled, 1<<23/len(table.Features)+1))
 	var known, classes []int32
 	var owners []int
 	for class, members := range groups[1:] {
-		for _, i := range cells.Thin(members, mostOfClass) {
+		for _, i := range cells.Thin(members, maxOfClass) {
 			known, owners = append(known, i), append(owners, len(classes))
 		}
 		if len(members) > 0 {
@@ -32,7 +37,7 @@ func Spread(table *cells.Table, rows []int32) []int32 {
 		}
 	}
 	if len(classes) < 2 || len(unknown) == 0 {
-		return labels
+		return labels, confidence
 	}
 	picked := slices.Concat(known, unknown)
 	for i, place := range picked {
@@ -49,18 +54,30 @@ func Spread(table *cells.Table, rows []int32) []int32 {
 	for i, mean := range means.Values {
 		strengths[i%x.Width] += mean * mean
 	}
-	x = withBrightEnds(columns(x, top(strengths, mostFeatures)))
+	x = withBrightEnds(columns(x, top(strengths, maxFeatures)))
 
 	rule, second := regress(head(x, len(known)), truth), discriminate(x, truth)
 	for i, weight := range second.Values {
-		rule.Values[i] += vote * weight
+		rule.Values[i] = ofRegression*rule.Values[i] + ofDiscriminant*weight
 	}
-	best := make([]float32, x.Len())
-	kernel.ArgMaxRows(best, x.Dots(rule).Values, len(classes))
-	for i, place := range unknown {
-		labels[place] = classes[int(best[len(known)+i])]
+	scores := x.Dots(rule)
+	shares := prior.Shares(cluster.Matrix{Values: scores.Values[len(known)*len(classes):], Width: len(classes)})
+	for class, share := range shares {
+		for i := class; i < len(scores.Values); i += len(classes) {
+			scores.Values[i] += float32(ofShares * math.Log(share))
+		}
 	}
-	return labels
+	kernel.Softmax(scores.Values, scores.Values, len(classes))
+	for i, place := range slices.Concat(known, unknown) {
+		top := slices.Max(scores.Row(i))
+		class := classes[max(slices.Index(scores.Row(i), top), 0)]
+		if i >= len(known) {
+			labels[place], confidence[place] = class, top
+		} else if class != labels[place] {
+			confidence[place] = -1
+		}
+	}
+	return labels, confidence
 }
 
 func head(m cluster.Matrix, rows int) cluster.Matrix {

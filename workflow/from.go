@@ -1,0 +1,51 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/escell/escell"
+	"github.com/escell/escell/internal/settings"
+	"github.com/escell/escell/sdk/cells/tables"
+	"github.com/escell/escell/workflow/internal/report"
+)
+
+// openEarlier opens the run that is continued. What the user leaves unsaid of the table and the split is as it was there.
+func (in *input) openEarlier(ctx context.Context) (err error) {
+	var trained origin
+	if in.earlier, trained, err = openWithOrigin(in.From); err != nil {
+		return fmt.Errorf("--from: %w", err)
+	}
+	in.Table = inherit(in.Table, trained.Options)
+	if in.Table.Label == "" && in.Table.Labels == "" && trained.Options.Label != "" && len(in.Paths) > 0 && in.Paths[0] != "-" {
+		if files, err := tables.Files(in.Paths); err == nil {
+			if header, _ := tables.Header(ctx, files[0], in.Table); slices.Contains(header, trained.Options.Label) { // Any error comes again.
+				in.Table.Label = trained.Options.Label
+			}
+		}
+	}
+	s := in.earlier.Record.Settings
+	inherited := map[string]any{"preset": "default", "seed": s.Seed, "test_fraction": s.TestFraction, "as_is": s.AsIs, "balance": s.Balance, "split": s.Split}
+	if s.Game.Name() == "families" {
+		inherited["preset"], inherited["sender"], inherited["receiver"] = s.Preset, map[string]any(s.Sender), map[string]any(s.Receiver)
+	}
+	if patch := in.earlier.Patch; patch != nil {
+		inherited["preset"], inherited["patch"] = "pixels", patch.Size
+		in.Table.Features, in.Table.Ignore = trained.Options.Features, trained.Options.Ignore
+	}
+	in.Changes = settings.Overlay(inherited, settings.Normalise(in.Changes))
+	return nil
+}
+
+// train trains on the input, from the start or from the earlier run.
+func (in *input) train(ctx context.Context) (*escell.Run, error) {
+	if in.earlier == nil {
+		return escell.Train(ctx, in.table, in.settings, in.Options)
+	}
+	run, err := in.earlier.Continue(ctx, in.table, in.settings, in.Options)
+	if err == nil {
+		report.KeepColours(run.Record.Summary, in.earlier.Record.Summary)
+	}
+	return run, err
+}
