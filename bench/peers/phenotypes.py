@@ -1,13 +1,15 @@
 """Score what escell offers biologists from outside, next to its peers, on the same held-out cells.
 
     python phenotypes.py ESCELL MEASURE TABLE.csv [LABEL] [--seeds 0,1,2] [--cut CELLS] [--cell-types FILE]
+        [--set SETTING=VALUE]
 
 MEASURE is one of:
     flowsom      FlowSOM with 32 metaclusters, to set beside `score.py --unlabelled` (needs the package flowsom)
     calibration  the expected calibration error of `confidence` on the test cells
     novelty      the AUROC of `novelty` for each class held out in turn, beside the distance to the nearest neighbour
-    few          balanced accuracy from 10 labelled cells a class, beside logistic regression and label spreading
-    hidden       with each class in turn labelled as the commonest, the best F1 score of a population in the findings
+    few          macro F1, error of count and calibration from 10 labelled cells a class, beside logistic regression
+    hidden       with each class in turn labelled as the commonest, the best F1 score of a single symbol
+    continued    the share of the cells that keep their word under --from, after one more label and after 25 corrections
     types        balanced accuracy from a file of cell types alone, which must name the table's classes
 """
 import argparse
@@ -23,7 +25,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, f1_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import NearestNeighbors
-from sklearn.semi_supervised import LabelSpreading
 
 LABELS_IN_A_CLASS = 10
 MOST_FOR_NEIGHBOURS = 10_000  # The peers that compare cells in pairs get a sample of this many.
@@ -32,14 +33,14 @@ MOST_FOR_NEIGHBOURS = 10_000  # The peers that compare cells in pairs get a samp
 class Trial:
     """One split of a table, and a folder to train in."""
 
-    def __init__(self, run: Run, table: pd.DataFrame, label: str, cell_types: str) -> None:
-        self.run, self.label, self.cell_types = run, label, cell_types
+    def __init__(self, run: Run, table: pd.DataFrame, label: str, cell_types: str, options: list[str]) -> None:
+        self.run, self.label, self.cell_types, self.options = run, label, cell_types, options
         self.features = [c for c in table.select_dtypes("number") if c not in NOT_MEASUREMENTS | {label}]
         self.train, self.test = train_test_split(table, test_size=0.2, stratify=table[label], random_state=run.seed)
 
     def encoded(self, cells: pd.DataFrame, *options: str) -> pd.DataFrame:
         """Train on some cells, and return what the run says of the test cells."""
-        self.run.train(cells, "--force", *options)
+        self.run.train(cells, "--force", *options, *self.options)
         return self.run.encode(self.test.drop(columns=self.label), "test")
 
     def accuracy(self, named: pd.Series | np.ndarray) -> float:
@@ -55,10 +56,13 @@ def flowsom(t: Trial) -> Scores:
     return dict(flowsom=named_after(seen, t.train[t.label], model.predict(b.values), t.test[t.label]))
 
 
-def calibration(t: Trial) -> Scores:
-    said = t.encoded(t.train, "--label", t.label)
+def calibration_error(t: Trial, said: pd.DataFrame) -> float:
     errors = said.confidence - (said.phenotype == t.test[t.label].to_numpy())
-    return dict(ece=errors.groupby(np.ceil(said.confidence * 15)).sum().abs().sum() / len(said))
+    return errors.groupby(np.ceil(said.confidence * 15)).sum().abs().sum() / len(said)
+
+
+def calibration(t: Trial) -> Scores:
+    return dict(ece=calibration_error(t, t.encoded(t.train, "--label", t.label)))
 
 
 def novelty(t: Trial) -> Scores:
@@ -73,19 +77,20 @@ def novelty(t: Trial) -> Scores:
     return pd.DataFrame(rows).mean().to_dict()
 
 
+def first_labels(labels: pd.Series, count: int) -> pd.Series:
+    """Keep some labels of each class. The split has shuffled the rows."""
+    return labels.where(labels.groupby(labels).cumcount() < count)
+
+
 def few(t: Trial) -> Scores:
-    labels = t.train[t.label]
-    given = (labels.groupby(labels).cumcount() < LABELS_IN_A_CLASS).to_numpy()  # The split has shuffled the rows.
-    said = t.encoded(t.train.assign(**{t.label: labels.where(given)}), "--label", t.label)
+    labels, truth = first_labels(t.train[t.label], LABELS_IN_A_CLASS), t.test[t.label]
+    said, given = t.encoded(t.train.assign(**{t.label: labels}), "--label", t.label), labels.notna().to_numpy()
     a, b = (part.values for part in scaled(t.train, t.test, t.features))
-    codes, names = pd.factorize(labels)
-    sample = given | (np.arange(len(a)) < MOST_FOR_NEIGHBOURS)
-    scores = dict(escell=t.accuracy(said.phenotype),
-                  logistic=t.accuracy(LogisticRegression(max_iter=1000).fit(a[given], labels[given]).predict(b)))
-    for neighbours in (7, 20):
-        spreading = LabelSpreading(kernel="knn", n_neighbors=neighbours)
-        spreading.fit(a[sample], np.where(given, codes, -1)[sample])
-        scores[f"spreading_{neighbours}"] = t.accuracy(names[spreading.predict(b)])
+    scores, counts = dict(ece=calibration_error(t, said)), truth.value_counts()
+    logistic = LogisticRegression(max_iter=1000).fit(a[given], labels[given]).predict(b)
+    for side, named in dict(escell=said.phenotype, logistic=pd.Series(logistic)).items():
+        scores[f"{side}_f1"] = f1_score(truth, named, average="macro")
+        scores[f"{side}_count_error"] = (named.value_counts().reindex(counts.index).fillna(0) / counts - 1).abs().mean()
     return scores
 
 
@@ -93,11 +98,27 @@ def hidden(t: Trial) -> Scores:
     host, *others = t.train[t.label].value_counts().index
     scores = []
     for name in others:
-        said = t.encoded(t.train.replace({t.label: {name: host}}), "--label", t.label, "--set", "replays=0")
-        found = json.loads((t.run.folder / "run" / "run.json").read_text())["findings"].get("populations", [])
-        own = t.test[t.label] == name
-        scores.append(max((f1_score(own, said.symbol.isin(p["symbols"])) for p in found), default=0.0))
+        said = t.encoded(t.train.replace({t.label: {name: host}}), "--label", t.label)
+        own = (t.test[t.label] == name).to_numpy()
+        scores.append(max(f1_score(own, said.symbol == symbol) for symbol in said.symbol[own].unique()))
     return dict(median=float(np.median(scores)), classes=len(scores), above_half=sum(score > 0.5 for score in scores))
+
+
+def continued(t: Trial) -> Scores:
+    truth = t.train[t.label]
+
+    def words(labels: pd.Series, *options: str) -> pd.DataFrame:
+        t.run.train(t.train.assign(**{t.label: labels}), "--label", t.label, "--force", *options)
+        return pd.read_csv(t.run.folder / "run" / "symbols.csv", keep_default_na=False).set_axis(truth.index)
+
+    labels = first_labels(truth, LABELS_IN_A_CLASS)
+    before = words(labels)
+    labels[labels.isna().idxmax()] = truth[labels.isna().idxmax()]
+    after = words(labels, "--from", "run")
+    wrong = truth.index[after.phenotype != truth][:25]
+    labels[wrong] = truth[wrong]
+    followed = words(labels, "--from", "run").phenotype[wrong] == truth[wrong]
+    return dict(kept=(before.word == after.word).mean(), followed=followed.mean())
 
 
 def types(t: Trial) -> Scores:
@@ -105,7 +126,7 @@ def types(t: Trial) -> Scores:
 
 
 MEASURES: dict[str, Callable[[Trial], Scores]] = {
-    f.__name__: f for f in (flowsom, calibration, novelty, few, hidden, types)
+    f.__name__: f for f in (flowsom, calibration, novelty, few, hidden, continued, types)
 }
 
 
@@ -118,16 +139,18 @@ def main() -> None:
     parser.add_argument("--seeds", default="0,1,2")
     parser.add_argument("--cut", type=int, default=0, metavar="CELLS", help="score a random cut of this many cells")
     parser.add_argument("--cell-types", type=Path, default=".", metavar="FILE")
+    parser.add_argument("--set", action="append", default=[], metavar="SETTING=VALUE")
     args = parser.parse_args()
     table = pd.read_csv(args.table)
     if 0 < args.cut < len(table):
         table = table.sample(args.cut, random_state=0)
     table = table[table.groupby(args.label)[args.label].transform("size") >= SMALLEST_CLASS]
-    rows = []
+    rows, options = [], [f"--set={setting}" for setting in args.set]
     for seed in map(int, args.seeds.split(",")):
         with tempfile.TemporaryDirectory() as folder:
             run = Run(str(args.escell.resolve()), Path(folder), seed)
-            rows.append(MEASURES[args.measure](Trial(run, table, args.label, str(args.cell_types.resolve()))))
+            trial = Trial(run, table, args.label, str(args.cell_types.resolve()), options)
+            rows.append(MEASURES[args.measure](trial))
     print(json.dumps(pd.DataFrame(rows).mean().round(4).to_dict()))
 
 
