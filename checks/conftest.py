@@ -74,3 +74,12 @@ def installed():
     """The folder of the other runtimes."""
     script = Path(__file__).parent.parent / ".ci" / "install-runtimes.sh"
     return Path(subprocess.run([script], stdout=subprocess.PIPE, text=True, check=True).stdout.strip())
+
+
+@pytest.fixture(scope="session")
+def display():
+    """The name of a virtual X display, which listens on no network."""
+    server = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as running:
+        yield ":" + running.stdout.readline().strip()
+        running.terminate()

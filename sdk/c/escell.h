@@ -83,6 +83,9 @@ const char *escell_feature(uintptr_t model, size_t index);
 /* The number of symbols that each cell gets: 1, unless the model was trained to send sequences. */
 size_t escell_message_length(uintptr_t model);
 
+/* The width of a cell's patch if the model looks at pixels, whose features are then channels. Otherwise 0. */
+size_t escell_patch_size(uintptr_t model);
+
 size_t escell_lexicon_size(uintptr_t model);
 const char *escell_word(uintptr_t model, int64_t entry);      /* such as "CD8+/2" */
 const char *escell_phenotype(uintptr_t model, int64_t entry); /* such as "CD8+"; empty if it names none */

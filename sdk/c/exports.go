@@ -160,6 +160,9 @@ func escell_feature(handle C.uintptr_t, index C.size_t) *C.escell_chars {
 //export escell_message_length
 func escell_message_length(handle C.uintptr_t) C.size_t { return C.size_t(find(handle).length) }
 
+//export escell_patch_size
+func escell_patch_size(handle C.uintptr_t) C.size_t { return C.size_t(find(handle).patchSize) }
+
 //export escell_lexicon_size
 func escell_lexicon_size(handle C.uintptr_t) C.size_t { return C.size_t(len(find(handle).words)) }
 

@@ -30,7 +30,7 @@ type model struct {
 	threads atomic.Int32 // what limited is limited to
 
 	// The rest is what C reads. Its strings are in C's memory.
-	length                               int
+	length, patchSize                    int
 	features, words, phenotypes, glosses []*C.char
 	description                          *C.char
 }
@@ -67,7 +67,7 @@ func (m *model) register() C.uintptr_t {
 	}
 	description := map[string]any{"features": m.Features, "lexicon": m.Lexicon, "length": m.Length, "novelty": m.HasNovelty()}
 	if m.Patch != nil {
-		description["patch"] = m.Patch
+		description["patch"], m.patchSize = m.Patch, m.Patch.Size
 	}
 	if m.NicheTypes != nil {
 		description["niche_types"] = m.NicheTypes
