@@ -45,7 +45,7 @@ class User:
 
     def click(self, widget: QWidget, point: QPoint | None = None, *options: object) -> None:
         place = widget.mapToGlobal(widget.rect().center() if point is None else point)
-        xdotool("mousemove", place.x(), place.y(), "windowfocus", int(widget.window().winId()), "click", *options or [1])
+        xdotool("mousemove", place.x(), place.y(), "windowfocus", int(self.window.winId()), "click", *options or [1])
 
     def click_row(self, rows: QTreeWidget, row: int, *options: object) -> None:
         self.click(rows.viewport(), rows.visualItemRect(rows.topLevelItem(row)).topLeft() + QPoint(40, 8), *options)

@@ -56,7 +56,8 @@ def truth(home, escell):
     """The demo's cells, and rois.zip, whose groups mark twenty of each class by a point."""
     escell("demo", "--steps", 1, "--out", home / "demo")
     cells = pd.read_csv(home / "demo/simulated-cells.csv", index_col="cell")
-    cells["label"] = pd.read_csv(home / "demo/simulated-labels.csv", index_col="cell").label.map(CLASSES).fillna("Other")
+    labels = pd.read_csv(home / "demo/simulated-labels.csv", index_col="cell").label
+    cells["label"] = labels.map(CLASSES).fillna("Other")
     with zipfile.ZipFile(home / "rois.zip", "w") as archive:
         for group, name in enumerate([*CLASSES.values(), "Other"], 1):
             picked = cells[cells.label == name].sample(20, random_state=0)

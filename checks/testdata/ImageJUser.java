@@ -71,10 +71,18 @@ public class ImageJUser {
         screenshot("dialog");
         Component ok = dialog.getButtons()[0];
         Point corner = ok.getLocationOnScreen();
-        robot.mouseMove(corner.x + ok.getWidth() / 2, corner.y + ok.getHeight() / 2);
-        robot.mousePress(InputEvent.BUTTON1_DOWN_MASK);
-        robot.mouseRelease(InputEvent.BUTTON1_DOWN_MASK);
-        await(() -> !dialog.isShowing());
+        await(() -> { // With no window manager, a click may only give the dialog the focus.
+            if (dialog.isShowing()) {
+                robot.mouseMove(corner.x - 5, corner.y - 5);
+                robot.mouseMove(corner.x + ok.getWidth() / 2, corner.y + ok.getHeight() / 2);
+                robot.mousePress(InputEvent.BUTTON1_DOWN_MASK);
+                robot.mouseRelease(InputEvent.BUTTON1_DOWN_MASK);
+            }
+            for (int waited = 0; waited < 500 && dialog.isShowing(); waited++) {
+                robot.delay(2);
+            }
+            return !dialog.isShowing();
+        });
     }
 
     static GenericDialog dialog() {

@@ -32,7 +32,7 @@ public final class Headless {
             }
             System.exit(1);
         }
-        System.exit(0);
+        System.exit(Command.stopped ? 1 : 0);
     }
 
     @SuppressWarnings("unchecked")

@@ -7,6 +7,7 @@ import ij.ImagePlus;
 import ij.gui.Roi;
 import ij.io.RoiDecoder;
 import ij.plugin.frame.RoiManager;
+import java.awt.HeadlessException;
 import java.awt.Point;
 import java.io.DataInputStream;
 import java.io.File;
@@ -29,9 +30,13 @@ final class Rois {
         if (!file.trim().isEmpty()) {
             return read(new File(file));
         }
-        RoiManager manager = RoiManager.getInstance2();
-        if (manager != null && manager.getCount() > 0) {
-            return Arrays.asList(manager.getRoisAsArray());
+        try {
+            RoiManager manager = RoiManager.getInstance2();
+            if (manager != null && manager.getCount() > 0) {
+                return Arrays.asList(manager.getRoisAsArray());
+            }
+        } catch (HeadlessException none) {
+            // In a batch macro ImageJ makes a manager on demand, which needs a display.
         }
         return Results.usersOverlay(image);
     }

@@ -38,6 +38,7 @@ class SlidePanel(QWidget):
         events = viewer.layers.events
         for event in (events.inserted, events.removed):
             event.connect(self._list_layers)
+        events.renamed.connect(self._relist)
         self.image.activated.connect(self._list_channels)
         self._list_layers()
 
@@ -75,6 +76,10 @@ class SlidePanel(QWidget):
             self._images = images
             _fill(self.image, [each[0].name + (f" and {len(each) - 1} more" if each[1:] else "") for each in images])
             self._list_channels()
+
+    def _relist(self, event: object) -> None:
+        self._images, self._masks = [], []
+        self._list_layers()
 
     def _list_channels(self) -> None:
         self._listed = self._images[self.image.currentIndex()] if self._images else []

@@ -288,7 +288,7 @@ class LabelCells(Controls):
         return slot
 
     def _say(self, text: str) -> None:
-        text = re.sub(r", or accept the values with `any_scale`|`", "", text)
+        text = re.sub(r", or accept the values with `any_scale`|`| with `channels`", "", text)
         self._note = text[:1].upper() + text[1:]
         self.status.setText(self._note)
 
