@@ -45,13 +45,13 @@ type labelling struct {
 
 // These are the names of the columns that can hold the replicates, after [plain].
 var (
-	patientName  = lazy.Regexp(`^(patient|subject|donor|case|mouse|animal|participant|individual)s?` + numbered)
+	patientName  = lazy.Regexp(`^(pid|mrn)$|^(patient|subject|donor|case|mouse|animal|participant|individual|pt|pat)s?` + numbered)
 	specimenName = lazy.Regexp(`^(tissue|tumou?r)id$|^origident$|^(sample|specimen|biopsy|block)` + numbered)
 	slideName    = lazy.Regexp(`^(slide|section)` + numbered)
 	fileName     = lazy.Regexp(`^(source)?file$`)
 )
 
-const numbered = `(id|no|nr|num|number|name|code|key)?$`
+const numbered = `(id|no|nr|num|number|name|code|key|barcode|identifier|tag)?$`
 
 // plain returns the letters of a column's name, in lower case.
 func plain(name string) string {

@@ -148,9 +148,11 @@ func (s *study) replicates(traits []trait, groups []string) trait {
 		// A slide or a file that holds several groups is an array of many patients.
 		nested := len(distinct(t.values)) == len(distinct(zip(t.values, groups)))
 		switch name := plain(t.name); {
-		case t.name == s.Patient || s.Patient == "" && patientName().MatchString(name):
+		case t.name == s.Patient:
 			return t
 		case t.name == s.By:
+		case s.Patient == "" && patientName().MatchString(name):
+			return t
 		case specimenName().MatchString(name), slideName().MatchString(name) && nested:
 			specimens = append(specimens, t)
 		case fileName().MatchString(name) && nested && len(distinct(t.values)) > len(distinct(groups)):
@@ -298,7 +300,8 @@ func (s *study) describe(patientColumn string) {
 	}
 	s.Design = fmt.Sprintf("%s by %s, %s: %s; the replicate is each %s.", s.labels[0].column, s.By, pairing, strings.Join(groups, ", "), cmp.Or(patientColumn, "sample"))
 	if !s.testable {
-		s.notef("Too few samples to test, so there are no p-values: that needs two groups of at least %d patients, either all different or the same in each.", anova.MinPatients)
+		s.notef("Too few samples to test, so there are no p-values: that needs two groups of at least %d patients, either all different or the same in each. "+
+			"If a further column tells the patients apart, name it with --patient.", anova.MinPatients)
 	}
 }
 

@@ -76,11 +76,11 @@ func (s *sheet) join(samples []*sample, keys []string, by string) ([]int, error)
 	for _, on := range joins {
 		for _, spell := range spellings {
 			rows, err := s.joinOn(samples, on, spell, by)
-			if matched(rows) > matched(best) {
+			if gain := matched(rows) - matched(best); gain > 0 || gain == 0 && bestErr != nil && err == nil {
 				best, bestErr = rows, err
 			}
 		}
-		if shared != nil && best != nil {
+		if shared != nil && best != nil && bestErr == nil {
 			break
 		}
 	}

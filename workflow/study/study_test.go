@@ -59,6 +59,7 @@ func TestDesigns(t *testing.T) {
 		"a sheet wins":        {cells: cohort("sample,arm", numberedRows(6, "s%d,old%d", 6, 6)...), sheet: "Sample;Arm\n" + strings.Join(numberedRows(7, "s%d;g%d", 7, 2), "\n"), want: "g0 (3), g1 (3)", tests: true},
 		"a sheet of patients": {cells: cohort("image,patient", numberedRows(12, "i%d,00%d", 12, 6)...), sheet: "patient,arm\n" + strings.Join(numberedRows(6, "%d,g%d", 6, 2), "\n"), want: "g0 (3), g1 (3)", tests: true},
 		"a sheet of files":    {cells: cohort("image", numberedRows(8, "i%d.ome.tif", 8)...), sheet: "name,mouse,arm\n" + strings.Join(numberedRows(8, "i%d,m%d,g%d", 8, 6, 2), "\n"), want: "g0 (3), g1 (3); the replicate is each mouse", tests: true},
+		"a sheet of visits":   {cells: cohort("image,patient", numberedRows(10, "i%d,p%d", 10, 5)...), sheet: "sample,patient,arm\n" + strings.Join(numberedRows(10, "i%d,p%d,g%d", 10, 5, 2), "\n"), want: " paired: g0 (5), g1 (5)", tests: true},
 		"a mistyped sample":   {cells: cohort("sample", "s1", "s2"), sheet: "sample,arm\ns1,a\nz2,b\n", want: "has no row for s2, and its rows for z2 match no cells"},
 		"a contradiction":     {cells: cohort("sample", "s1", "s2"), sheet: "sample,arm\ns1,a\ns2,b\ns1,b\n", want: "lines 2 and 4 both describe"},
 		"another sheet":       {cells: cohort("sample", "s1", "s2"), sheet: "sample,arm\nx,a\ny,b\n", want: "no row of"},

@@ -62,7 +62,7 @@ func TestCountsAreThoseOfThePairs(t *testing.T) {
 			labels[i] = uint16(label)
 		}
 		c := n.region(labels, 0, len(labels)).newCounter()
-		lanes := c.shuffled(1, 0, 3)
+		lanes := c.shuffled(1, 0, 7)
 		got := lanes[len(lanes)-1]
 		for i, s := range n.sites {
 			if table.Labels[s.row] >= 0 {

@@ -74,13 +74,14 @@ type counter struct {
 	width        uint // of a lane, in bits
 	packed       []uint64
 	labels, pool []uint16
-	table        []int // by label and label, with a row and a column for the unlabelled
+	// table counts pairs by label, label and lane. It has a row and a column for the unlabelled.
+	table [][8]int
 	// counts holds, for each lane, the count of each relation by predicate, subject and object.
 	counts [][]int
 }
 
 func (r *region) newCounter() *counter {
-	c := &counter{region: r, width: 8, packed: make([]uint64, len(r.actual)), labels: slices.Clone(r.actual), table: make([]int, (r.classes+1)*(r.classes+1))}
+	c := &counter{region: r, width: 8, packed: make([]uint64, len(r.actual)), labels: slices.Clone(r.actual), table: make([][8]int, (r.classes+1)*(r.classes+1))}
 	for max(r.classes, len(r.around)) >= 1<<(c.width-1) {
 		c.width *= 2
 	}
@@ -115,33 +116,60 @@ func (c *counter) count(lanes int, setLabels func(lane int)) [][]int {
 	for lane, counts := range c.counts[:lanes] {
 		setLabels(lane)
 		clear(counts)
-		c.countPairs(counts)
 		shift := uint(lane) * c.width % 64
 		for i, label := range c.labels {
 			c.packed[i] |= uint64(label) << shift
 		}
 	}
+	c.countPairs(lanes)
 	c.countMajorities(lanes)
 	return c.counts[:lanes]
 }
 
-func (c *counter) countPairs(counts []int) {
-	classes, labels, table := c.classes, c.labels, c.table
+func (c *counter) countPairs(lanes int) {
+	classes := c.classes
 	for ring, edges := range c.edges {
-		clear(table)
-		for _, edge := range edges {
-			table[int(labels[edge[0]])*(classes+1)+int(labels[edge[1]])]++
-		}
-		for a := range classes {
-			for b := range classes {
-				pairs := table[a*(classes+1)+b]
-				if a != b {
-					pairs += table[b*(classes+1)+a]
+		clear(c.table)
+		c.tally(edges)
+		for lane, counts := range c.counts[:lanes] {
+			for a := range classes {
+				for b := range classes {
+					pairs := c.table[a*(classes+1)+b][lane]
+					if a != b {
+						pairs += c.table[b*(classes+1)+a][lane]
+					}
+					counts[(ring*classes+a)*classes+b] = pairs
+					counts[(int(Avoids)*classes+a)*classes+b] += pairs
 				}
-				counts[(ring*classes+a)*classes+b] = pairs
-				counts[(int(Avoids)*classes+a)*classes+b] += pairs
 			}
 		}
+	}
+}
+
+// tally adds some edges to the table, in every lane.
+func (c *counter) tally(edges [][2]int32) {
+	packed, table, stride := c.packed, c.table, uint64(c.classes+1)
+	if c.width > 8 {
+		for lane := range c.counts {
+			shift, full := uint(lane)*c.width, uint64(1)<<c.width-1
+			for _, edge := range edges {
+				table[packed[edge[0]]>>shift&full*stride+packed[edge[1]]>>shift&full][lane]++
+			}
+		}
+		return
+	}
+	const alternate = 0x00ff00ff00ff00ff // One product gives the places of four lanes.
+	for _, edge := range edges {
+		a, b := packed[edge[0]], packed[edge[1]]
+		even, odd := a&alternate*stride+b&alternate, a>>8&alternate*stride+b>>8&alternate
+		table[uint16(even)][0]++
+		table[uint16(odd)][1]++
+		table[uint16(even>>16)][2]++
+		table[uint16(odd>>16)][3]++
+		table[uint16(even>>32)][4]++
+		table[uint16(odd>>32)][5]++
+		table[even>>48][6]++
+		table[odd>>48][7]++
 	}
 }
 
