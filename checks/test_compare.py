@@ -46,13 +46,20 @@ def reference_test(values, paired):
     if len(groups) == 2:
         result = (stats.ttest_rel if paired else stats.ttest_ind)(groups[1], groups[0])
         return result.pvalue, result.confidence_interval()
-    if not paired:
-        return stats.f_oneway(*groups).pvalue, None
-    table = np.array(groups)
-    k, n = table.shape
-    residual = table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()
-    ratio = n * table.mean(1).var(ddof=1) / ((residual**2).sum() / (k - 1) / (n - 1))
-    return stats.f.sf(ratio, k - 1, (k - 1) * (n - 1)), None
+    return (f_test(values, paired, 0) if paired else stats.f_oneway(*groups).pvalue), None
+
+
+def error_variance(values, paired):
+    """The residual mean square of a least-squares fit of the groups, and of the patients if paired; and its degrees."""
+    design = pd.get_dummies(values.index.to_frame()[["arm", "patient"] if paired else ["arm"]], dtype=float).to_numpy()
+    degrees = len(values) - np.linalg.matrix_rank(design)
+    return ((values - design @ np.linalg.lstsq(design, values)[0]) ** 2).sum() / degrees, degrees
+
+
+def f_test(values, paired, added_variance):
+    (error, degrees), k = error_variance(values, paired), values.groupby("arm").ngroups
+    between = ((values.groupby("arm").transform("mean") - values.mean()) ** 2).sum() / (k - 1)
+    return stats.f.sf(between / (error + added_variance), k - 1, degrees)
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -70,12 +77,15 @@ def test_the_tests_are_scipys(escell, tmp_path, groups, paired):
     logs, logits = np.log2(shares + prior), np.log2((shares + prior) / (1 - shares + prior))
     ratios = logs.sub(logs.mean(axis=1), axis=0)
     bias = (ratios.groupby("arm").mean() - ratios.mean()).median(axis=1)
+    of_median = np.pi / 2 * np.median([error_variance(ratios[name], paired)[0] for name in TYPES]) / len(TYPES)
     for name in TYPES:
         row = tests.loc["abundance", name, ""]
-        p, interval = reference_test(ratios[name].sub(bias, level="arm"), paired)
+        values = ratios[name].sub(bias, level="arm")
+        p, means = f_test(values, paired, of_median), values.groupby("arm").mean()
         assert np.isclose(row.share_p, reference_test(logits[name], paired)[0], rtol=1e-6, atol=0)
         assert row.p == 1 and name != "B" or np.isclose(row.p, max(p, row.share_p), rtol=1e-6, atol=0)
-        assert interval is None or np.allclose([row.low, row.high], interval)
+        assert np.isclose(row.effect, means[row.group] - means[row.reference])
+        assert np.isclose(abs(row.effect), np.ptp(means)) and (row.low * row.high > 0) == (p < 0.05)
 
     contacts = got["contacts"].merge(got["quality"][["sample", "patient"]]).rename(columns={"group": "arm"})
     pooled = contacts.groupby(["label", "other", "arm", "patient"])[["count", "expected"]].sum()

@@ -77,6 +77,9 @@ func (s *study) panels(tests []Test, open int) []report.Block {
 		if !math.IsNaN(t.Q) {
 			chart.Note = fmt.Sprintf("p = %.2g, q = %.2g", t.P, t.Q)
 		}
+		if !t.Found() && t.ShareP <= alpha && t.P > alpha { // The dots differ, and the reader must see why that is no finding.
+			chart.Note = fmt.Sprintf("q = %.2g; share alone, p = %.2g", t.Q, t.ShareP)
+		}
 		if row := min(i/open, 1); row == 0 || t.Found() || t.Kind != kindContact {
 			rows[row] = append(rows[row], report.Figure{Title: t.Name(), Chart: chart})
 		}

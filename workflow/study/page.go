@@ -38,12 +38,16 @@ func (s *study) summary() report.Section {
 	for _, sample := range s.samples {
 		total, flagged = total+sample.cells, flagged+min(len(sample.flags), 1)
 	}
+	size := report.Count(total)
+	if total >= 1e7 { // It would not fit its box.
+		size = fmt.Sprintf("%.0f M", float64(total)/1e6)
+	}
 	found := slices.DeleteFunc(slices.Clone(s.Tests), func(t Test) bool { return !t.Found() })
 	blocks := []report.Block{report.KeyFigures{
 		{Label: "Findings", Value: report.Count(len(found)), Detail: "with q at most 0.05, of " + report.Count(len(s.Tests)) + " tests"},
 		{Label: "Patients", Value: report.Count(len(distinct(each(s.units, func(u *unit) string { return u.patient })))), Detail: fmt.Sprintf("in %d groups", len(s.groups))},
 		{Label: "Samples", Value: report.Count(len(s.samples)), Detail: fmt.Sprintf("flagged for quality: %d", flagged)},
-		{Label: "Cells", Value: report.Count(total), Detail: fmt.Sprintf("labels: %d", len(s.labels[0].names))},
+		{Label: "Cells", Value: size, Detail: fmt.Sprintf("labels: %d", len(s.labels[0].names))},
 	}}
 	for _, note := range s.Notes {
 		blocks = append(blocks, report.Note(note))

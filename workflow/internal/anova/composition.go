@@ -7,7 +7,7 @@ import (
 
 // composition tests the parts of a whole. A part differs if its share does, on the logit scale, and if it moves in the
 // same direction against the median part. The second is LinDA's test of centred log ratios (Zhou et al., 2022) with the
-// median for the bias. Its p-value is the larger of the two, which makes an intersection-union test (Berger, 1982).
+// median for the bias, whose variance is added. Its p-value is the larger of the two, which makes an intersection-union test (Berger, 1982).
 type composition struct {
 	shares, ratios []*variable
 	// common lists the parts with enough cells to be the reference.
@@ -72,7 +72,14 @@ func (c *composition) fit(of []int) {
 		}
 		c.bias[g] = Median(c.column)
 	}
+	// The median is an estimate too. That of K values has π/2K times the variance of one.
+	c.column = c.column[:0]
+	for _, part := range c.common {
+		c.column = append(c.column, c.ratios[part].error)
+	}
+	biasError := math.Pi / 2 * Median(c.column) / float64(len(c.common))
 	for _, ratio := range c.ratios {
+		ratio.error += biasError
 		for g := range c.bias {
 			ratio.means[g] -= c.bias[g]
 		}
