@@ -61,10 +61,10 @@ func TestSkewedValuesSeldomGiveAFinding(t *testing.T) {
 }
 
 func TestOnePartsGrowthIsTheOnlyFinding(t *testing.T) {
-	const studies = 50
+	const studies = 100
 	random := rand.New(rand.NewPCG(2, 2))
 	for _, grown := range []int{0, 4} { // the commonest part, and a rare one
-		found, others := 0, 0
+		found, others, byShare := 0, 0, 0
 		for range studies {
 			d := twoGroups(10, 10)
 			counts := make([][]float64, 7) // The last part is absent.
@@ -88,10 +88,14 @@ func TestOnePartsGrowthIsTheOnlyFinding(t *testing.T) {
 				} else if r.Q <= Alpha {
 					others++
 				}
+				if part != grown && r.ShareP*float64(len(counts)) <= Alpha {
+					byShare++
+				}
 			}
 		}
-		if found < studies-1 || others > studies/8 {
-			t.Errorf("part %d grew: it was found in %d of %d studies, with %d other findings", grown, found, studies, others)
+		t.Logf("part %d grew: found in %d of %d studies, with %d other findings; shares alone would give %d", grown, found, studies, others, byShare)
+		if found < studies-2 || others > studies/10 {
+			t.Errorf("part %d grew: want it found in nearly every study, and seldom another", grown)
 		}
 	}
 }
