@@ -148,6 +148,22 @@ func TestColumnsOfEncodedCells(t *testing.T) {
 	}
 }
 
+func TestAPhenotypesOnlyWordIsNotTestedAgain(t *testing.T) {
+	text := "sample,arm,word,phenotype\n"
+	for i := range 6 {
+		for w, word := range []string{"B/1,B", "T/1,T", "T/2,T"} {
+			text += strings.Repeat(fmt.Sprintf("s%d,g%d,%s\n", i, i%2, word), 3+i*w)
+		}
+	}
+	result, err := Compare(t.Context(), Options{Paths: []string{save(t, t.TempDir(), "cells.csv", text)}, By: "arm"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := slices.Sorted(slices.Values(each(result.Tests, Test.Name))); !slices.Equal(got, []string{"B", "T", "T/1", "T/2"}) {
+		t.Errorf("tested %q, want each phenotype and the two words of T", got)
+	}
+}
+
 func TestOnlyAStudysFilesAreReplaced(t *testing.T) {
 	dir := t.TempDir()
 	o := Options{Paths: []string{simulated(t, dir, 1)}, By: "responds", Out: dir}

@@ -82,8 +82,8 @@ func (s *study) test(ctx context.Context) error {
 		var tested []int
 		for class, values := range shares(counts) {
 			// A phenotype with one word is tested once.
-			same := slices.Index(main.names, l.names[class])
-			if len(counts) > 1 && (l.table != wordsTable || same < 0 || !slices.Equal(counts[class], mainCounts[same])) {
+			repeat := l.table == wordsTable && slices.ContainsFunc(mainCounts, func(row []float64) bool { return slices.Equal(row, counts[class]) })
+			if len(counts) > 1 && !repeat {
 				tested, tests = append(tested, class), append(tests, Test{Kind: l.kind, Column: l.column, Label: l.names[class], values: values})
 			}
 		}
