@@ -104,7 +104,16 @@ def test_names_gaps_and_refusals(applied):
 
 def test_training_on_a_few_classified_cells(installed, cells, tmp_path):
     slide = cells[:1500].assign(**{"class": cells["class"].where(cells.index < 300)})
-    results = groovy(installed, tmp_path, ROOT / "hosts/qupath/train.groovy", {"few": slide, "none": slide[300:]})
+    slides = {
+        "few": slide,
+        "more": cells[:1500].assign(**{"class": cells["class"].where(cells.index < 350)}),
+        "renamed": slide.replace({"class": {"other": "rest"}}),
+        "none": slide[300:],
+    }
+    results = groovy(installed, tmp_path, ROOT / "hosts/qupath/train.groovy", slides)
     assert results["few"]["error"] is None and (tmp_path / "escell/run/report.html").exists()
     assert (results["few"]["cells"]["pathClass"] == cells["class"][:1500])[300:].mean() > 0.85
+    continued = [name for name, result in results.items() if "keep the word" in result["said"]]
+    assert continued == ["more"] and results["more"]["error"] is None
+    assert set(results["renamed"]["cells"]["pathClass"]) == set(slides["renamed"]["class"].dropna())
     assert "No cell has a class" in results["none"]["error"]

@@ -59,7 +59,16 @@ def command = { List<String> arguments ->
         process.destroy()
     }
 }
-command(["train", "cells", "--label", "Classification", "--out", "run", "--force"] + options)
+
+// The last run is continued, so that its words stay. It cannot be if a class has gone, or the measurements or options have changed.
+def inputs = new TreeSet([options.inspect()]), lastInputs = new File(folder, "inputs.txt")
+tables.eachFileMatch(~/.*\.csv/) { file ->
+    file.eachLine("UTF-8") { line, number -> inputs << (number == 1 ? line : line.take(line.lastIndexOf('"') + 1)) } // The header, or the class.
+}
+boolean continues = new File(folder, "run/run.json").exists() && lastInputs.exists() && inputs.containsAll(lastInputs.readLines("UTF-8")) &&
+    !options.any { it =~ /^--(symbols|preset|game)/ }
+command(["train", "cells", "--label", "Classification", "--out", "run", "--force"] + (continues ? ["--from", "run"] : []) + options)
+lastInputs.setText(inputs.join("\n"), "UTF-8")
 command(["export", "run", "--target", "qupath", "--out", "escell.groovy"])
 def apply = "import static qupath.lib.scripting.QP.*\n" + new File(folder, "escell.groovy").getText("UTF-8")
 new GroovyShell(getClass().classLoader, binding).evaluate(apply)
