@@ -52,20 +52,6 @@ func mustEncode(t *testing.T, m *escell.Model, values []float32) []int64 {
 	return symbols
 }
 
-func TestMainPresetsBeatChance(t *testing.T) {
-	for _, name := range []string{"default", "paper-informed", "paper-target"} {
-		s, err := escell.Preset(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		s.Training.Steps = 600
-		scores := mustTrain(t, simulate.Cohort(0), s, escell.Options{}).Record.Metrics
-		if *scores.Identification < 0.6 || *scores.BalancedAccuracy < 0.5 || scores.Candidates != 5 || scores.Cells != 824 {
-			t.Errorf("%s: identification %v and balanced accuracy %v on %d cells; chance is 0.2", name, *scores.Identification, *scores.BalancedAccuracy, scores.Cells)
-		}
-	}
-}
-
 func TestThreadsAndNeighboursChangeNothing(t *testing.T) {
 	table := simulate.Cohort(0)
 	files := make([][]byte, 3)

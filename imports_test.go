@@ -17,9 +17,14 @@ var layers = [][]string{
 	{"internal/engine"},
 	{"sdk/graph"},
 	{"sdk", "internal/prior"},
-	{"agents", "games", "export", "plugins", "internal"},
+	{"agents", "games", "export", "plugins", "internal", "internal/run/runfolder", "internal/run/checkpoint"},
+	{"internal/run"},
+	{"internal/run/cellrun", "internal/run/nicherun"},
 	{".", "records"},
-	{"workflow", "hosts", "knowledge", "plugins/conformance", "sdk/c"},
+	{"knowledge", "hosts"},
+	{"workflow/internal", "plugins/conformance"},
+	{"workflow"},
+	{"sdk/c"},
 	{"cmd", "examples", "bench"},
 }
 

@@ -93,3 +93,28 @@ func fixtureAnswers(t *testing.T) map[string][]string {
 		"triplets.txt": bestCompletions(t),
 	}
 }
+
+// The first version was interrupted in each of these, and its checkpoint is in testdata/checkpoints.
+func TestFirstCheckpointsResumeAndFinish(t *testing.T) {
+	const onnx = "train cells.csv --label label --sender batchnorm.onnx --receiver dot --game discrimination --symbols 9 --steps 3000"
+	for _, c := range []struct{ name, line, want string }{
+		{"triplets", "triplets train triplets.tsv --set dimension=4 --steps 1500", "Wrote"},
+		{"concepts", "triplets concepts triplets.tsv --symbols 2 --steps 1000", "Wrote"},
+		{"default", "train cells.csv --label label --symbols 6 --set sender.hidden=4 --set receiver.hidden=4 --steps 2000", "Wrote"},
+		// Its batch normalisation has other weights by now.
+		{"onnx", onnx, "started again"},
+		{"onnx", onnx + " --seed 1", "a setting changed"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			stored, _ := filepath.Abs("testdata/checkpoints")
+			enterCopy(t, "testdata/formats/1")
+			if err := os.CopyFS(".", os.DirFS(stored)); err != nil {
+				t.Fatal(err)
+			}
+			stdout, stderr, code := call(t, strings.Fields(c.line+" --resume --out "+c.name)...)
+			if refused := strings.Contains(c.want, "changed"); (code != 0) != refused || !strings.Contains(stdout+stderr, c.want) {
+				t.Errorf("exit %d with %q and %q; want %q", code, stdout, stderr, c.want)
+			}
+		})
+	}
+}

@@ -84,7 +84,11 @@ func (f *File) decode(data []byte) error {
 		now[settingsName] = c.Identity[settingsName]
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(c.Identity))) {
-		if !same(now[name], c.Identity[name]) {
+		switch {
+		case same(now[name], c.Identity[name]):
+		case f.old && name == settingsName && sameChoices(now[name], c.Identity[name]):
+			c.Stages, f.restarted = nil, true
+		default:
 			return fmt.Errorf("%s %w", name, ErrChanged)
 		}
 	}
@@ -108,6 +112,7 @@ func (f *File) Train(ctx context.Context, stage string, job sdk.Job) (*sdk.Resul
 	if err != nil && f.old && job.Resume != nil && ctx.Err() == nil {
 		job.Resume = nil // The built-in agents may have another shape by now.
 		f.mu.Lock()
+		clear(f.stages) // The others fit no better, and must not be stored under today's format.
 		f.restarted = true
 		f.mu.Unlock()
 		result, err = sdk.Train(ctx, job)

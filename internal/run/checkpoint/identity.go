@@ -58,6 +58,18 @@ func same(now, stored string) bool {
 	return reflect.DeepEqual(values[0], values[1])
 }
 
+// sameChoices compares only the settings whose defaults are the same in every version. Where an earlier version's
+// others differ, it may be the defaults that have changed, and the user could not undo that.
+func sameChoices(now, stored string) bool {
+	var choices [2]struct {
+		Preset       string
+		Seed         uint64
+		TestFraction float64 `json:"test_fraction"`
+		Training     struct{ Steps int }
+	}
+	return json.Unmarshal([]byte(now), &choices[0]) == nil && json.Unmarshal([]byte(stored), &choices[1]) == nil && choices[0] == choices[1]
+}
+
 func dropZeros(settings map[string]any) {
 	for name, value := range settings {
 		table, isTable := value.(map[string]any)

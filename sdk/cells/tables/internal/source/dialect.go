@@ -14,7 +14,6 @@ import (
 type dialect struct {
 	separator byte
 	returns   bool // lines end in a carriage return alone
-	ragged    bool // rows may leave out empty cells at their end
 	// skip is the number of bytes before the first row, and skipLines the number of lines.
 	skip, skipLines int
 	// header is the header's line. Files that were joined end to end repeat it.
@@ -32,8 +31,13 @@ func headRecords(head []byte, separator byte) (records []record) {
 		records = append(records, r)
 		return len(records) < headRows && len(r.cells) <= MaxColumns
 	})
-	// Remarks may outnumber the rows. A header may start with # too, but it is as wide as the table.
-	for len(records) > 1 && head[records[0].start] == '#' && records[0].width() != records[len(records)-1].width() {
+	return withoutRemarks(records)
+}
+
+// withoutRemarks drops the remarks at the top, which may outnumber the rows. A header may start with # too, but it is
+// as wide as the table.
+func withoutRemarks(records []record) []record {
+	for len(records) > 1 && bytes.HasPrefix(records[0].cells[0], []byte("#")) && records[0].width() != records[len(records)-1].width() {
 		records = records[1:]
 	}
 	return records

@@ -1,11 +1,9 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,16 +38,16 @@ type feature struct {
 	} `json:"properties"`
 }
 
-// cellTable writes cells as rows of text, with the columns of QuPath's own table of measurements.
+// cellTable collects cells as rows, with the columns of QuPath's own table of measurements.
 type cellTable struct {
-	rows    *csv.Writer
+	rows    func(line int, cells []string) error
 	names   []string
 	columns map[string]int
 	cells   int
 	others  map[string]int // counts by type
 }
 
-// openGeoJSON copies the cells to text one at a time, since the columns are not known before the last.
+// openGeoJSON stores the cells one at a time, since the columns are not known before the last.
 func (f *File) openGeoJSON(ctx context.Context) error {
 	f.unit = "cell"
 	text, done, err := f.input.text(f.Name)
@@ -61,13 +59,16 @@ func (f *File) openGeoJSON(ctx context.Context) error {
 	for _, name := range []string{"Object ID", "Object type", "Name", "Classification", "Centroid X px", "Centroid Y px"} {
 		t.column(name)
 	}
-	err = f.convert(func(w *bufio.Writer) error {
-		t.rows = csv.NewWriter(w)
-		if err := eachFeature(ctx, text, func(object *feature) error { return t.add(object, false) }); err != nil {
-			return cmp.Or(ctx.Err(), t.rows.Error(), f.unreadableText(f.Place(t.cells+1), err))
+	err = f.storeRows(func(add func(int, []string) error) error {
+		var storeErr error
+		t.rows = func(line int, cells []string) error {
+			storeErr = add(line, cells)
+			return storeErr
 		}
-		t.rows.Flush()
-		return t.rows.Error()
+		if err := eachFeature(ctx, text, func(object *feature) error { return t.add(object, false) }); err != nil {
+			return cmp.Or(ctx.Err(), storeErr, f.unreadableText(f.Place(t.cells+1), err))
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -81,7 +82,7 @@ func (f *File) openGeoJSON(ctx context.Context) error {
 	for c, name := range t.names {
 		f.Columns = append(f.Columns, Column{Name: name, Mark: number.Point, Wordy: c < 4})
 	}
-	f.start = func(r Request) (cursor, error) { return f.startText(dialect{separator: ',', ragged: true}, r) }
+	f.start = func(Request) (cursor, error) { return f.startRows(0, nil) }
 	return nil
 }
 
@@ -207,7 +208,7 @@ func (t *cellTable) addCell(object *feature, id, kind string) error {
 		return limitError{fmt.Errorf("there are more than the limit of %d columns", MaxColumns)}
 	}
 	t.cells++
-	return t.rows.Write(row)
+	return t.rows(t.cells, row)
 }
 
 // eachMeasurement walks an object of values by name, in order, or the older list of names and values.

@@ -68,7 +68,7 @@ func (f *File) open(ctx context.Context, o Options) (err error) {
 				return errors.New(strings.ReplaceAll(format.advice, "FILE", f.Name))
 			}
 		}
-		return f.openText(ctx, o, dialect{})
+		return f.openText(ctx, o)
 	}
 	if packed { // These formats are read out of order.
 		err := f.convert(func(w *bufio.Writer) error {

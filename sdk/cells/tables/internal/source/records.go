@@ -6,6 +6,13 @@ import (
 	"io"
 )
 
+// recordCursor is a cursor whose rows are cells of text.
+type recordCursor interface {
+	cursor
+	// records calls each for a block's rows that are not empty, until it returns false. The cells' slice is reused.
+	records(b *Block, each func(record) bool)
+}
+
 // Records calls each with the cells of every row of a headless file. In text, rows may differ in length.
 func (f *File) Records(ctx context.Context, each func(line int, cells []string)) error {
 	request := Request{}
@@ -17,15 +24,16 @@ func (f *File) Records(ctx context.Context, each func(line int, cells []string))
 		return err
 	}
 	defer from.close()
-	text, ok := from.(*textCursor)
+	text, ok := from.(recordCursor)
 	if !ok || !f.Headless {
 		return f.typedRecords(ctx, request, each)
 	}
 	var b Block
+	_, ragged := from.(*rowCursor)
 	for err = text.next(&b); err == nil; err = cmp.Or(ctx.Err(), text.next(&b)) {
-		splitRecords(b.raw, b.line, text.separator, func(r record) bool {
+		text.records(&b, func(r record) bool {
 			cells := r.texts()[:max(r.reach(), min(r.width(), len(f.Columns)))]
-			for text.ragged && len(cells) < len(f.Columns) {
+			for ragged && len(cells) < len(f.Columns) {
 				cells = append(cells, "")
 			}
 			each(r.line, cells)

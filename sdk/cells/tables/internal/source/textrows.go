@@ -52,11 +52,7 @@ func (f *File) startText(d dialect, r Request) (cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	shortestRow := len(steps)
-	if d.ragged {
-		shortestRow = min(shortestRow, 8)
-	}
-	chunks.size = min(chunks.size, r.mostRows()*shortestRow)
+	chunks.size = min(chunks.size, r.mostRows()*len(steps))
 	return &textCursor{d, chunks, done, steps}, nil
 }
 
@@ -66,6 +62,10 @@ func (t *textCursor) next(b *Block) (err error) {
 	b.raw, b.line, err = t.chunks.next(b.raw)
 	b.final = t.chunks.ended
 	return err
+}
+
+func (t *textCursor) records(b *Block, each func(record) bool) {
+	splitRecords(b.raw, b.line, t.separator, each)
 }
 
 func (t *textCursor) decode(b *Block) error {
@@ -89,8 +89,15 @@ func (t *textCursor) decode(b *Block) error {
 		at, line = end+1, line+breaks
 	}
 	for row := max(b.Rows-footerRows, 1); b.final && t.header != nil && row < b.Rows; row++ {
-		if word := t.footerWord(b.raw, starts[row%footerRows]); word != nil {
-			return fmt.Errorf("%s: the row %.40q is a footer and no cell; remove it", b.File.Place(b.Lines[row]), word)
+		var word []byte
+		at := starts[row%footerRows]
+		top, _, _ := splitCell(text, 0, t.separator)
+		splitRecords(text[at:], 0, t.separator, func(r record) bool {
+			word = footerWord(r, top, text[:at])
+			return false
+		})
+		if word != nil {
+			return b.File.footer(word, b.Lines[row])
 		}
 	}
 	return nil
@@ -99,19 +106,19 @@ func (t *textCursor) decode(b *Block) error {
 // footerRows is how many of a file's last rows may be a footer.
 const footerRows = 5
 
-// footerWord returns the first text in the row at text[at] if that row sums up the others, and so would pass for
-// a very bright cell, or if it is a lone remark below a column of numbers.
-func (t *textCursor) footerWord(text []byte, at int) (word []byte) {
-	splitRecords(text[at:], 0, t.separator, func(r record) bool {
-		cell := r.cells[slices.IndexFunc(r.cells, filled)]
-		top, _, _ := splitCell(text, 0, t.separator)
-		summary := slices.Contains(summaryWords, string(bytes.ToLower(bytes.Trim(cell, " :"))))
-		if summary && !bytes.Contains(text[:at], cell) || r.reach() == 1 && isWord(cell) && isNumber(top) {
-			word = cell
-		}
-		return false
-	})
-	return word
+// footerWord returns the first text in a row that sums up the others, and so would pass for a very bright cell, or
+// that is a lone remark below a column of numbers. Top is the block's first cell, and above its bytes before the row.
+func footerWord(r record, top, above []byte) []byte {
+	cell := r.cells[slices.IndexFunc(r.cells, filled)]
+	summary := slices.Contains(summaryWords, string(bytes.ToLower(bytes.Trim(cell, " :"))))
+	if summary && !bytes.Contains(above, cell) || r.reach() == 1 && isWord(cell) && isNumber(top) {
+		return cell
+	}
+	return nil
+}
+
+func (f *File) footer(word []byte, line int) error {
+	return fmt.Errorf("%s: the row %.40q is a footer and no cell; remove it", f.Place(line), word)
 }
 
 var summaryWords = []string{"total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "stdev", "std dev", "min", "max", "count"}
@@ -157,11 +164,8 @@ func (t *textCursor) decodeRow(b *Block, at, line int) (end, breaks int, err err
 		}
 		end, breaks, cells = cellEnd, breaks+cellBreaks, cells+1
 	}
-	if reach > 0 || cells < len(t.steps) && !t.ragged {
+	if reach > 0 || cells < len(t.steps) {
 		return 0, 0, t.wrongWidth(b, line, cells)
-	}
-	for ; cells < len(t.steps); cells++ {
-		_ = t.store(b, numbers, cells, nil, line) // An empty cell is never an error.
 	}
 	return end, breaks, nil
 }
@@ -180,7 +184,7 @@ func (t *textCursor) store(b *Block, numbers []float32, column int, cell []byte,
 // checkWidth returns an error if the row on a line has too few or too many cells.
 func (t *textCursor) checkWidth(b *Block, line int) (err error) {
 	splitRecords(b.raw, b.line, t.separator, func(r record) bool {
-		if r.line == line && (r.reach() > len(t.steps) || r.width() < len(t.steps) && !t.ragged) {
+		if r.line == line && (r.reach() > len(t.steps) || r.width() < len(t.steps)) {
 			err = t.wrongWidth(b, line, r.width())
 		}
 		return r.line < line
@@ -190,9 +194,7 @@ func (t *textCursor) checkWidth(b *Block, line int) (err error) {
 
 func (t *textCursor) wrongWidth(b *Block, line, cells int) error {
 	advice := "complete or remove the row"
-	if t.ragged {
-		advice = "clear the cells beside the table, or name their columns"
-	} else if cells > len(t.steps) {
+	if cells > len(t.steps) {
 		advice = fmt.Sprintf("put quotes around any cell that holds %q, or remove the extra cells", string(t.separator))
 	}
 	return fmt.Errorf("%s: the row has %d cells and the header has %d; %s", b.File.Place(line), cells, len(t.steps), advice)

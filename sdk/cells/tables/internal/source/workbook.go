@@ -2,11 +2,8 @@ package source
 
 import (
 	"archive/zip"
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 
@@ -15,7 +12,7 @@ import (
 	"github.com/escell/escell/internal/suggest"
 )
 
-// openWorkbook copies a sheet to text, so that titles, empty rows and numbers typed as text are handled once.
+// openWorkbook stores the rows of one sheet. Titles, empty rows and numbers typed as text are then handled as in text.
 func (f *File) openWorkbook(ctx context.Context, archive *zip.Reader, content io.Reader, o Options) error {
 	f.unit = "row"
 	var merges mergeFinder
@@ -43,24 +40,21 @@ func (f *File) openWorkbook(ctx context.Context, archive *zip.Reader, content io
 			return damaged(f.Name, err)
 		}
 	}
-	err = f.convert(func(w *bufio.Writer) error {
-		text, width, row := csv.NewWriter(w), 0, 0
-		text.Comma = '\t'
-		err := f.eachRow(book, sheet, func(cells []string) error {
+	err = f.storeRows(func(add func(int, []string) error) error {
+		width, row := 0, 0
+		return f.eachRow(book, sheet, func(cells []string) error {
 			row++
 			cells = merged.fill(row, cells)
 			if width = max(width, len(cells)); len(cells) > 0 { // A sheet stores no empty cells at the end of a row.
 				cells = append(cells, make([]string, width-len(cells))...)
 			}
-			return errors.Join(ctx.Err(), text.Write(cells))
+			return cmp.Or(ctx.Err(), add(row, cells))
 		})
-		text.Flush()
-		return errors.Join(err, text.Error())
 	})
 	if err != nil {
 		return err
 	}
-	return f.openText(ctx, o, dialect{separator: '\t', ragged: true})
+	return f.openRows(ctx, o)
 }
 
 func (f *File) eachRow(book *excelize.File, sheet string, each func([]string) error) error {
