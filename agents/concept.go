@@ -5,14 +5,14 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// Concept is the sender of the concepts game. An entity's scores are the mean of those of its roles, plus some of
+// conceptSender is the sender of the concepts game. An entity's scores are the mean of those of its roles, plus some of
 // its own. Its own count for more as it has more triplets, since one or two would just be overfitted.
-type Concept struct {
+type conceptSender struct {
 	Own float64 `json:"own" help:"the weight of an entity's own scores beside those of its roles, where it has many triplets"`
 }
 
 // Send implements sdk.Sender.
-func (c Concept) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (c conceptSender) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	if spec.Seen.Range == 0 || seen.Dim(1) < 2 {
 		return graph.Errorf("it is made for the concepts game; use it with escell triplets concepts")
 	}

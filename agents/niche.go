@@ -9,21 +9,21 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// Niche is the default sender and receiver for niches. Both read a place with one linear layer, whose weights they
+// nicheAgent is the default sender and receiver for niches. Both read a place with one linear layer, whose weights they
 // share. It starts as the nearest-centroid rule of the world's classes if there is one for each symbol, and otherwise
 // of a k-means partition. The receiver also learns which niches adjoin, so that the game maximises the mutual
 // information between the symbols of nearby places, as in invariant information clustering (Ji et al., 2019).
-type Niche struct {
+type nicheAgent struct {
 	Firmness float64 `json:"firmness" help:"how sharply a place prefers its nearest centroid at the start"`
 }
 
 // Send implements sdk.Sender.
-func (n Niche) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (n nicheAgent) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	return n.score(spec, graph.Flatten(seen, 1))
 }
 
 // Receive implements sdk.Receiver. A candidate's score is the log probability that a place close to it gets the symbol.
-func (n Niche) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+func (n nicheAgent) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
 	// Same is the chance of the same symbol at the start. Speed lets the receiver keep up with the sender.
 	const same, speed = 0.9, 30
 	logits := make([]float32, spec.Symbols*spec.Symbols)
@@ -35,7 +35,7 @@ func (n Niche) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Val
 	return graph.Match(message, graph.MatMul(own, adjoining))
 }
 
-func (n Niche) score(spec sdk.Spec, x graph.Value) graph.Value {
+func (n nicheAgent) score(spec sdk.Spec, x graph.Value) graph.Value {
 	examples := cluster.Matrix{Values: spec.Examples.Values, Width: x.Dim(-1)}
 	switch {
 	case x.Err() != nil:

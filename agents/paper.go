@@ -7,16 +7,16 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// Paper is the sender of Chowdhury and others (ESCELL). It embeds each cell that it sees, convolves across
+// paperSender is the sender of Chowdhury and others (ESCELL). It embeds each cell that it sees, convolves across
 // those cells at each position of the embedding, merges the filters with a second convolution, and scores
 // the vocabulary from the result.
-type Paper struct {
+type paperSender struct {
 	Embedding int `json:"embedding" help:"the size of a cell's embedding"`
 	Filters   int `json:"filters" help:"the number of filters in the first convolution"`
 }
 
 // Send implements sdk.Sender.
-func (p Paper) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (p paperSender) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	cells := 1 + spec.Context
 	embedded := graph.Dense("embed", graph.Reshape(seen, 0, cells, -1), p.Embedding)
 	// With one row for each of the cells, a convolution of width 1 is a single product along the whole batch.

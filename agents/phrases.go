@@ -10,10 +10,10 @@ import (
 
 const notRetrieval = "it is made for the retrieval game; use it with escell triplets analogy"
 
-// Analogy is the sender of the retrieval game (Peyre and others, 2019). It projects word vectors into the four
+// analogySender is the sender of the retrieval game (Peyre and others, 2019). It projects word vectors into the four
 // joint spaces. By analogy, a phrase u is the sum of G(t, u) (w_t + Γ(t, u)) over the source phrases t that are
 // most like it by G. Every embedding has length 1.
-type Analogy struct {
+type analogySender struct {
 	Hidden  int       `json:"hidden" help:"the width of the hidden layer of each projection"`
 	Gamma   int       `json:"gamma" help:"the width of the hidden layer of the transformation; a wide one learns the training phrases by heart"`
 	Sources int       `json:"sources" help:"how many source phrases an analogy starts from"`
@@ -31,7 +31,7 @@ type phraseSpace struct {
 }
 
 // Send implements sdk.Sender.
-func (a Analogy) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (a analogySender) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	data, err := triplets.DataOf(spec.Tables)
 	space := phraseSpace{size: spec.Symbols / triplets.Parts, sources: data.Sources}
 	switch {
@@ -91,7 +91,7 @@ func (s phraseSpace) sourceWords(slot int) graph.Value {
 
 // choose returns the source phrases with the highest G, and their G, as [N, Sources+1]. A phrase is never its own
 // source, so that training meets each as if it were unseen.
-func (a Analogy) choose(space phraseSpace, words [3]graph.Value) (rows, similarities graph.Value) {
+func (a analogySender) choose(space phraseSpace, words [3]graph.Value) (rows, similarities graph.Value) {
 	const never = 1e3
 	var asked, offered []graph.Value
 	for slot, vectors := range space.compared {
@@ -122,7 +122,7 @@ func (a Analogy) choose(space phraseSpace, words [3]graph.Value) (rows, similari
 }
 
 // transfer returns the phrase as made from its sources. Its loss trains Γ, and shapes the sources so that they transfer.
-func (a Analogy) transfer(space phraseSpace, words [3]graph.Value, rows, similarities graph.Value) graph.Value {
+func (a analogySender) transfer(space phraseSpace, words [3]graph.Value, rows, similarities graph.Value) graph.Value {
 	var from [3]graph.Value
 	var differences []graph.Value
 	for slot := range words {
@@ -136,15 +136,15 @@ func (a Analogy) transfer(space phraseSpace, words [3]graph.Value, rows, similar
 	return unit(graph.Sum(graph.Mul(graph.Add(space.phrase(from), gamma), graph.Column(similarities)), 1))
 }
 
-// Joint is the receiver of the retrieval game. It projects an item into the four joint spaces. After training its
+// jointReceiver is the receiver of the retrieval game. It projects an item into the four joint spaces. After training its
 // score is the logarithm of the product of the four sigmoids.
-type Joint struct {
+type jointReceiver struct {
 	Hidden  []int   `json:"hidden" help:"the width of each hidden layer of each projection"`
 	Dropout float64 `json:"dropout" help:"the share of the last hidden layer that is dropped in training"`
 }
 
 // Receive implements sdk.Receiver.
-func (j Joint) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+func (j jointReceiver) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
 	data, err := triplets.DataOf(spec.Tables)
 	if err != nil || len(data.Sources) == 0 {
 		return graph.Errorf(notRetrieval)

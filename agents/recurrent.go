@@ -7,10 +7,10 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// Recurrent holds the settings of [RNN], [GRU] and [LSTM], each of which is both a sender and a receiver.
+// recurrentAgent holds the settings of rnnAgent, gruAgent and lstmAgent, each of which is both a sender and a receiver.
 // The sender starts from a state made of what it sees, and reads each symbol that it has said.
 // The receiver reads the message, and answers from its last state.
-type Recurrent struct {
+type recurrentAgent struct {
 	Hidden    int `json:"hidden" help:"the width of the state"`
 	Embedding int `json:"embedding" help:"the size of a symbol's embedding"`
 	Layers    int `json:"layers" help:"the number of cells on top of one another"`
@@ -18,45 +18,45 @@ type Recurrent struct {
 
 // The recurrent agents, by their cell.
 type (
-	// RNN is [Recurrent] with Elman's cell.
-	RNN Recurrent
-	// GRU is [Recurrent] with a gated recurrent unit.
-	GRU Recurrent
-	// LSTM is [Recurrent] with a long short-term memory.
-	LSTM Recurrent
+	// RNN is recurrentAgent with Elman's cell.
+	rnnAgent recurrentAgent
+	// GRU is recurrentAgent with a gated recurrent unit.
+	gruAgent recurrentAgent
+	// LSTM is recurrentAgent with a long short-term memory.
+	lstmAgent recurrentAgent
 )
 
 // Send implements sdk.Sender.
-func (r RNN) Send(spec sdk.Spec, seen graph.Value) graph.Value {
-	return Recurrent(r).send(graph.RNN, spec, seen)
+func (r rnnAgent) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+	return recurrentAgent(r).send(graph.RNN, spec, seen)
 }
 
 // Send implements sdk.Sender.
-func (r GRU) Send(spec sdk.Spec, seen graph.Value) graph.Value {
-	return Recurrent(r).send(graph.GRU, spec, seen)
+func (r gruAgent) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+	return recurrentAgent(r).send(graph.GRU, spec, seen)
 }
 
 // Send implements sdk.Sender.
-func (r LSTM) Send(spec sdk.Spec, seen graph.Value) graph.Value {
-	return Recurrent(r).send(graph.LSTM, spec, seen)
+func (r lstmAgent) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+	return recurrentAgent(r).send(graph.LSTM, spec, seen)
 }
 
 // Receive implements sdk.Receiver.
-func (r RNN) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
-	return Recurrent(r).receive(graph.RNN, spec, message, candidates)
+func (r rnnAgent) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+	return recurrentAgent(r).receive(graph.RNN, spec, message, candidates)
 }
 
 // Receive implements sdk.Receiver.
-func (r GRU) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
-	return Recurrent(r).receive(graph.GRU, spec, message, candidates)
+func (r gruAgent) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+	return recurrentAgent(r).receive(graph.GRU, spec, message, candidates)
 }
 
 // Receive implements sdk.Receiver.
-func (r LSTM) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
-	return Recurrent(r).receive(graph.LSTM, spec, message, candidates)
+func (r lstmAgent) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+	return recurrentAgent(r).receive(graph.LSTM, spec, message, candidates)
 }
 
-func (r Recurrent) send(cell graph.Cell, spec sdk.Spec, seen graph.Value) graph.Value {
+func (r recurrentAgent) send(cell graph.Cell, spec sdk.Spec, seen graph.Value) graph.Value {
 	if err := checkLayers(r.Layers); err != nil {
 		return graph.Errorf("%w", err)
 	}
@@ -70,7 +70,7 @@ func (r Recurrent) send(cell graph.Cell, spec sdk.Spec, seen graph.Value) graph.
 	})
 }
 
-func (r Recurrent) receive(cell graph.Cell, spec sdk.Spec, message, candidates graph.Value) graph.Value {
+func (r recurrentAgent) receive(cell graph.Cell, spec sdk.Spec, message, candidates graph.Value) graph.Value {
 	if err := checkLayers(r.Layers); err != nil {
 		return graph.Errorf("%w", err)
 	}

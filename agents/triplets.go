@@ -6,24 +6,24 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// N3 is the setting that the triplet senders have in common.
-type N3 struct {
+// n3Penalty is the setting that the triplet senders have in common.
+type n3Penalty struct {
 	Penalty float64 `json:"penalty" help:"the weight of the N3 penalty on the vectors"`
 }
 
-// ComplEx is the triplet sender that multiplies complex vectors (Trouillon and others, 2016), with the N3
+// complExSender is the triplet sender that multiplies complex vectors (Trouillon and others, 2016), with the N3
 // penalty of Lacroix and others (2018).
-type ComplEx struct{ N3 }
+type complExSender struct{ n3Penalty }
 
 // Send implements sdk.Sender.
-func (c ComplEx) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (c complExSender) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	q := newQuestion(spec, seen)
 	a, b := halves(q.first), halves(q.second)
 	return q.send(a.times(b, q.sign()), c.Penalty, a.squared(), b.squared())
 }
 
 // DistMult is the triplet sender that multiplies real vectors (Yang and others, 2015).
-type DistMult struct{ N3 }
+type DistMult struct{ n3Penalty }
 
 // Send implements sdk.Sender.
 func (d DistMult) Send(spec sdk.Spec, seen graph.Value) graph.Value {
@@ -31,20 +31,20 @@ func (d DistMult) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	return q.send(graph.Mul(q.first, q.second), d.Penalty, square(q.first), square(q.second))
 }
 
-// TransE is the triplet sender that moves the subject by the predicate (Bordes and others, 2013).
-type TransE struct{ N3 }
+// transESender is the triplet sender that moves the subject by the predicate (Bordes and others, 2013).
+type transESender struct{ n3Penalty }
 
 // Send implements sdk.Sender.
-func (t TransE) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (t transESender) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	q := newQuestion(spec, seen)
 	return q.send(graph.Add(graph.Mul(q.first, q.sign()), q.second), t.Penalty, square(q.first), square(q.second))
 }
 
-// RotatE is the triplet sender that turns the subject by the predicate's phases (Sun and others, 2019).
-type RotatE struct{ N3 }
+// rotatESender is the triplet sender that turns the subject by the predicate's phases (Sun and others, 2019).
+type rotatESender struct{ n3Penalty }
 
 // Send implements sdk.Sender.
-func (r RotatE) Send(spec sdk.Spec, seen graph.Value) graph.Value {
+func (r rotatESender) Send(spec sdk.Spec, seen graph.Value) graph.Value {
 	q := newQuestion(spec, seen)
 	a, b := halves(q.first), halves(q.second)
 	modulus := graph.Where(q.asks(triplets.Predicate), graph.Scalar(1), graph.Sqrt(graph.Add(b.squared(), graph.Scalar(1e-12))))
@@ -71,21 +71,21 @@ func (a complexes) times(b complexes, sign graph.Value) graph.Value {
 	return graph.Concat(1, graph.Sub(graph.Mul(a.re, b.re), graph.Mul(im, b.im)), graph.Add(graph.Mul(a.re, b.im), graph.Mul(im, b.re)))
 }
 
-// Product is the triplet receiver that scores a term by the dot product of its vector with the message.
-type Product struct{}
+// productReceiver is the triplet receiver that scores a term by the dot product of its vector with the message.
+type productReceiver struct{}
 
 // Receive implements sdk.Receiver.
-func (Product) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+func (productReceiver) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
 	return graph.Match(message, TermVectors(spec, candidates, message.Dim(-1)))
 }
 
-// Distance is the triplet receiver that scores a term by how near its vector is to the message.
-type Distance struct {
+// distanceReceiver is the triplet receiver that scores a term by how near its vector is to the message.
+type distanceReceiver struct {
 	Scale float64 `json:"scale" help:"how much the score falls for each unit of Euclidean distance"`
 }
 
 // Receive implements sdk.Receiver.
-func (d Distance) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
+func (d distanceReceiver) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Value {
 	vectors := TermVectors(spec, candidates, message.Dim(-1))
 	squares := graph.Add(graph.Match(graph.Scale(message, -2), vectors), graph.Sum(square(vectors), -1))
 	squares = graph.Add(squares, graph.Column(graph.Sum(square(message), -1)))

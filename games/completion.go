@@ -13,9 +13,9 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Completion is the game of knowledge triplets. The sender sees two terms of a triplet, and the receiver picks
+// completionGame is the game of knowledge triplets. The sender sees two terms of a triplet, and the receiver picks
 // the third from a pool of candidates. The world holds the pools of a [triplets.GameData].
-type Completion struct {
+type completionGame struct {
 	Batch      int     `json:"batch" help:"the number of questions in a step"`
 	Epochs     float64 `json:"epochs" help:"how many times each question is asked"`
 	Candidates int     `json:"candidates" help:"the most candidates in a step; a larger pool is sampled"`
@@ -32,7 +32,7 @@ type pool struct {
 }
 
 // Rules implements sdk.Game.
-func (g Completion) Rules(world sdk.World) (sdk.Rules, error) {
+func (g completionGame) Rules(world sdk.World) (sdk.Rules, error) {
 	if g.Batch < 1 || g.Candidates < 2 || !(g.Epochs > 0 && g.Predicates > 0 && g.Forget >= 0 && g.Forget < 1) {
 		return sdk.Rules{}, errors.New("batch, epochs and predicates must be positive, candidates at least 2, and forget from 0 to below 1")
 	}
@@ -65,7 +65,7 @@ func (g Completion) Rules(world sdk.World) (sdk.Rules, error) {
 }
 
 // pools shares the batch among the world's pools, and returns the number of questions in an epoch.
-func (g Completion) pools(data triplets.GameData) (pools []pool, questions float64, err error) {
+func (g completionGame) pools(data triplets.GameData) (pools []pool, questions float64, err error) {
 	var weights []float64
 	for i, given := range data.Pools {
 		p := pool{questions: given.Questions, candidates: given.Candidates, name: fmt.Sprint(i)}

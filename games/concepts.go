@@ -10,15 +10,15 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Concepts is the game in which symbols become kinds of entities. Both ends of a triplet pass through the channel,
+// conceptsGame is the game in which symbols become kinds of entities. Both ends of a triplet pass through the channel,
 // so the receiver never learns which entity it is sent. From one end's symbol it picks, among all of a step, the
 // right role and symbol of the other end. A candidate is those two, each one-hot.
-type Concepts struct {
+type conceptsGame struct {
 	Batch int `json:"batch" help:"the number of triplets in a step"`
 }
 
 // Rules implements sdk.Game.
-func (g Concepts) Rules(world sdk.World) (sdk.Rules, error) {
+func (g conceptsGame) Rules(world sdk.World) (sdk.Rules, error) {
 	const epochs, minSteps, maxBatch = 15, 1500, 8192
 	data, err := triplets.DataOf(world.Tables)
 	entities, links := data.Entities, data.Links

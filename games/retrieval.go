@@ -11,18 +11,18 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Retrieval is the game of finding the items that a triplet describes (Peyre and others, 2019). The sender embeds
+// retrievalGame is the game of finding the items that a triplet describes (Peyre and others, 2019). The sender embeds
 // a phrase, and the receiver says of each item whether it fits. The loss is the sum of four logistic losses, for
 // the subject, the predicate, the object and the whole phrase, and a fifth for the phrase as made by analogy.
 // The receiver gets one part at a time, with zeros for the rest, and answers with a logit.
-type Retrieval struct {
+type retrievalGame struct {
 	Phrases int     `json:"phrases" help:"the number of phrases in a step, each with one item that it describes"`
 	Others  int     `json:"others" help:"the number of further items in a step"`
 	Analogy float64 `json:"analogy" help:"the weight of the loss on phrases made by analogy"`
 }
 
 // Rules implements sdk.Game.
-func (g Retrieval) Rules(world sdk.World) (sdk.Rules, error) {
+func (g retrievalGame) Rules(world sdk.World) (sdk.Rules, error) {
 	const steps, maxItems = 4000, 4096
 	if g.Phrases < 1 || g.Others < 0 || g.Phrases+g.Others > maxItems || !(g.Analogy >= 0) {
 		return sdk.Rules{}, fmt.Errorf("phrases must be positive, others and analogy at least 0, and phrases and others at most %d together", maxItems)
@@ -91,7 +91,7 @@ func newPhraseIndex(descriptions []triplets.Description, size int) (phraseIndex,
 }
 
 // draw takes phrases evenly, so that rare ones are learned too, and the other items as they come.
-func (g Retrieval) draw(deal sdk.Deal, book phraseIndex) {
+func (g retrievalGame) draw(deal sdk.Deal, book phraseIndex) {
 	random, count := deal.Rand(), g.Phrases+g.Others
 	for step := range deal.Steps {
 		items, sent := deal.Rows["items"][step*count:][:count], deal.Rows["phrases"][step*8*g.Phrases:]

@@ -34,7 +34,7 @@ func (r *Run) calibrate(ctx context.Context, c *dataset) (err error) {
 	}
 	// Subjects and objects from one list have one weight, or inverse predicates would differ.
 	if c.shared() || c.pools[nested] != nil {
-		calibration.Logistic, err = r.fitLogistic(ctx, positives, negatives, [][]int{{triplets.Subject, triplets.Object}, {triplets.Predicate}})
+		calibration.logisticFit, err = r.fitLogistic(ctx, positives, negatives, [][]int{{triplets.Subject, triplets.Object}, {triplets.Predicate}})
 		return err
 	}
 	features := [][]int{{triplets.Subject}, {triplets.Predicate}, {triplets.Object}}
@@ -48,7 +48,7 @@ func (r *Run) calibrate(ctx context.Context, c *dataset) (err error) {
 			positives, negatives = c.withKnown(positives, slot), c.withKnown(negatives, slot)
 		}
 	}
-	calibration.Logistic, err = r.fitLogistic(ctx, positives, negatives, features)
+	calibration.logisticFit, err = r.fitLogistic(ctx, positives, negatives, features)
 	return err
 }
 
@@ -72,7 +72,7 @@ func (c *dataset) withKnown(s *triplets.Set, slot int) *triplets.Set {
 
 // fitLogistic is a logistic regression, with true and false triplets weighted to equal shares. Each feature is the sum of
 // some slots' scores.
-func (r *Run) fitLogistic(ctx context.Context, positives, negatives *triplets.Set, features [][]int) (f Logistic, err error) {
+func (r *Run) fitLogistic(ctx context.Context, positives, negatives *triplets.Set, features [][]int) (f logisticFit, err error) {
 	trueScores, trueErr := r.scores(ctx, positives)
 	falseScores, falseErr := r.scores(ctx, negatives)
 	if err := errors.Join(trueErr, falseErr); err != nil {
@@ -113,7 +113,7 @@ func (r *Run) fitLogistic(ctx context.Context, positives, negatives *triplets.Se
 }
 
 // byPredicate gives each predicate a slope and a bias of its own. One with few examples stays near the common ones.
-func (c Calibration) byPredicate(f Logistic, examples []labelledScores) Logistic {
+func (c calibrationFit) byPredicate(f logisticFit, examples []labelledScores) logisticFit {
 	groups := map[string][]labelledScores{}
 	for _, v := range examples {
 		groups[v.predicate] = append(groups[v.predicate], v)
@@ -139,7 +139,7 @@ type labelledScores struct {
 // labelled leaves out the triplets that the rules exclude.
 func labelled(set *triplets.Set, scores [][3]float32, truth bool, weight float64) (all []labelledScores) {
 	for row, three := range scores {
-		if !slices.Contains(three[:], Excluded) {
+		if !slices.Contains(three[:], excludedCount) {
 			all = append(all, labelledScores{set.Rows[row].Triplet[triplets.Predicate].Name, three, truth, weight})
 		}
 	}

@@ -16,8 +16,8 @@ func TestEachPredicateGetsItsOwnSlopeAndBias(t *testing.T) {
 		predicate, score := []string{"steep", "flat", "backwards"}[i%3], 2*random.NormFloat64()
 		examples = append(examples, labelledScores{predicate, [3]float32{float32(score)}, random.Float64() < truth(predicate, score), 1})
 	}
-	var c Calibration
-	c.Logistic = c.byPredicate(Logistic{Weights: [3]float64{1}}, examples)
+	var c calibrationFit
+	c.logisticFit = c.byPredicate(logisticFit{Weights: [3]float64{1}}, examples)
 	for _, predicate := range []string{"steep", "flat"} {
 		for _, score := range []float64{-2, -0.5, 1} {
 			if got, want := c.of([3]float32{float32(score)}, predicate), truth(predicate, score); math.Abs(got-want) > 0.04 {

@@ -168,7 +168,7 @@ func (c *checker) exclusions(ctx context.Context) error {
 		}
 		if err := list.ask(ctx, questions, forScores, func(i int, scores []float32) error {
 			for g, fault := range faults[i] {
-				broken := slices.DeleteFunc(slices.Clone(g.places), func(place int) bool { return scores[place] == Excluded })
+				broken := slices.DeleteFunc(slices.Clone(g.places), func(place int) bool { return scores[place] == excludedCount })
 				example := ""
 				if len(broken) > 0 {
 					example = fmt.Sprintf("%v is offered as the %s of %v", list.term(broken[0]), sideNames[slot], asked.Rows[i].Triplet[triplets.Predicate])

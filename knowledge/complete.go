@@ -74,7 +74,7 @@ func (r *Run) Complete(ctx context.Context, q Query) ([]Answer, error) {
 	var skip []int32
 	var total float64
 	for place, score := range scores {
-		if total += math.Exp(float64(score)); score == Excluded || q.New && known(q.Triplet.With(q.Missing, list.term(place))) != "" {
+		if total += math.Exp(float64(score)); score == excludedCount || q.New && known(q.Triplet.With(q.Missing, list.term(place))) != "" {
 			skip = append(skip, int32(place))
 		}
 	}

@@ -8,19 +8,19 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Calibration turns a triplet's three scores, one from the question for each slot, into a probability.
-type Calibration struct {
-	Logistic
+// calibrationFit turns a triplet's three scores, one from the question for each slot, into a probability.
+type calibrationFit struct {
+	logisticFit
 	// Unseen holds, for a slot with traits, the function for triplets whose name in that slot is new.
-	Unseen [3]*Logistic `json:"unseen"`
+	Unseen [3]*logisticFit `json:"unseen"`
 	// Even holds the score that stands in for that of any other name which is no candidate: an even share.
 	Even [3]float64 `json:"even"`
 	// Against says in words what the probability was fitted to.
 	Against string `json:"against"`
 }
 
-// Logistic is the logistic function of Bias plus the weighted sum of three scores.
-type Logistic struct {
+// logisticFit is the logistic function of Bias plus the weighted sum of three scores.
+type logisticFit struct {
 	Bias    float64    `json:"bias"`
 	Weights [3]float64 `json:"weights"`
 	// For some predicates that sum is multiplied by 1 + Steeper, and ByPredicate is then added. Only known false
@@ -30,14 +30,14 @@ type Logistic struct {
 }
 
 // unscored stands for the score of a name that is no candidate.
-const unscored = -Excluded
+const unscored = -excludedCount
 
 // of is computed so that swapping the subject's score with the object's, at equal weights, changes no bit.
-func (c Calibration) of(scores [3]float32, predicate string) float64 {
-	if slices.Contains(scores[:], Excluded) {
+func (c calibrationFit) of(scores [3]float32, predicate string) float64 {
+	if slices.Contains(scores[:], excludedCount) {
 		return 0
 	}
-	f := c.Logistic
+	f := c.logisticFit
 	for slot, unseen := range c.Unseen {
 		if unseen != nil && scores[slot] == unscored {
 			f = *unseen
@@ -47,12 +47,12 @@ func (c Calibration) of(scores [3]float32, predicate string) float64 {
 }
 
 // odds returns the log odds that hold for any predicate.
-func (c Calibration) odds(f Logistic, scores [3]float32) float64 {
+func (c calibrationFit) odds(f logisticFit, scores [3]float32) float64 {
 	part := func(slot int) float64 { return float64(f.Weights[slot] * c.score(scores, slot)) } // The conversion forbids a fused multiply.
 	return part(triplets.Subject) + part(triplets.Object) + part(triplets.Predicate) + f.Bias
 }
 
-func (c Calibration) score(scores [3]float32, slot int) float64 {
+func (c calibrationFit) score(scores [3]float32, slot int) float64 {
 	if scores[slot] == unscored {
 		return c.Even[slot]
 	}
@@ -80,7 +80,7 @@ func (r *Run) scores(ctx context.Context, set *triplets.Set) ([][3]float32, erro
 	}
 	for i, row := range set.Rows {
 		// The other two questions know nothing of subclasses.
-		if triplets.IsTypePredicate(row.Triplet[triplets.Predicate].Name) && !slices.Contains(scores[i][:], Excluded) {
+		if triplets.IsTypePredicate(row.Triplet[triplets.Predicate].Name) && !slices.Contains(scores[i][:], excludedCount) {
 			scores[i][triplets.Subject], scores[i][triplets.Predicate] = scores[i][triplets.Object], 0
 		}
 	}
@@ -112,7 +112,7 @@ func (r *candidateList) score(ctx context.Context, set *triplets.Set, scores [][
 		if math.IsNaN(float64(score)) {
 			return triplets.ErrNaN
 		}
-		if score != Excluded {
+		if score != excludedCount {
 			score += amongListed(all, listed)
 		}
 		scores[rows[i]][questions[i].slot] = score

@@ -12,8 +12,8 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Excluded is the score of an answer that the ontology rules out. Its confidence is 0.
-const Excluded = -1e9
+// excludedCount is the score of an answer that the ontology rules out. Its confidence is 0.
+const excludedCount = -1e9
 
 // enforcement makes an ontology's rules hold in the exported graph, whatever the agents have learned.
 //
@@ -71,11 +71,11 @@ func (c *dataset) enforcement() (*enforcement, error) {
 		}
 		e.kinds[v.ID(triplets.Term{Name: entity}, triplets.Subject)] = kindOf[key]
 	}
-	e.examples, e.count, e.limits = examples, len(examples), slices.Repeat([]float32{-Excluded}, int(roles+1)*len(examples))
+	e.examples, e.count, e.limits = examples, len(examples), slices.Repeat([]float32{-excludedCount}, int(roles+1)*len(examples))
 	for role := range roles {
 		for kind, classes := range examples {
 			if c.reasoner.Clash(classes, c.reasoner.ClassesOf(c.roleOf(first+role))) != nil {
-				e.limits[int(role)*e.count+kind] = Excluded
+				e.limits[int(role)*e.count+kind] = excludedCount
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func (e *enforcement) apply(side int, scores, questions graph.Value) graph.Value
 	if i := slices.IndexFunc(v.Predicates, triplets.IsTypePredicate); i >= 0 && side != nested && e.pools[side] == e.pools[triplets.Object] {
 		scores = graph.Where(graph.Equal(second, index(int(v.FirstPredicate())+i)), e.applyToTypes(scores, first), scores)
 	}
-	if !slices.Contains(e.limits, Excluded) {
+	if !slices.Contains(e.limits, excludedCount) {
 		return scores
 	}
 	table, roles := graph.Const(e.limits, len(e.limits)/e.count, e.count), e.roleRows()
@@ -180,13 +180,13 @@ func (e *enforcement) applyToTypes(scores, subject graph.Value) graph.Value {
 	if places == nil {
 		return scores
 	}
-	count, limits := scores.Dim(1), slices.Repeat([]float32{-Excluded}, e.count*len(places))
+	count, limits := scores.Dim(1), slices.Repeat([]float32{-excludedCount}, e.count*len(places))
 	sources := numbers.Span[int32](0, count)
 	for i, place := range places {
 		sources[place] = int32(count + i)
 		for kind, classes := range e.examples {
 			if e.reasoner.Clash(classes, e.reasoner.Superclasses(e.vocabulary.Name(e.names[triplets.Object][place]))) != nil {
-				limits[kind*len(places)+i] = Excluded
+				limits[kind*len(places)+i] = excludedCount
 			}
 		}
 	}
@@ -248,7 +248,7 @@ func (e *enforcement) applyToPredicates(scores, subject, object graph.Value) gra
 		}
 		scores = graph.Largest(graph.Gather(graph.Reshape(scores, -1, copies*len(names)), 1, graph.Indices(sources, len(names), copies)), 2)
 	}
-	if !slices.Contains(e.limits, Excluded) {
+	if !slices.Contains(e.limits, excludedCount) {
 		return scores
 	}
 	roles := e.roleRows()

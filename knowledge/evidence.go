@@ -18,13 +18,13 @@ type Evidence struct {
 	// Why says in words how its other two terms match the given ones.
 	Why string `json:"why"`
 	// Similar holds the terms that stand in for a given one.
-	Similar []Similar `json:"similar,omitempty"`
+	Similar []similarTerm `json:"similar,omitempty"`
 
 	strength float64
 }
 
-// Similar is a name that the model takes to be like another.
-type Similar struct {
+// similarTerm is a name that the model takes to be like another.
+type similarTerm struct {
 	Name string `json:"name"`
 	To   string `json:"to"`
 	// Similarity is the cosine of their vectors.
@@ -88,7 +88,7 @@ func (r *Run) compare(set *triplets.Set, codes []int32, vectors []float32, i, j,
 			}
 		}
 		if strength >= minSimilarity/2 {
-			reasons, e.strength, e.Similar = append(reasons, reason), e.strength+strength, append(e.Similar, Similar{e.Triplet[slot], given, similarity})
+			reasons, e.strength, e.Similar = append(reasons, reason), e.strength+strength, append(e.Similar, similarTerm{e.Triplet[slot], given, similarity})
 		}
 	}
 	// In a graph, very many triplets share only the predicate, and they say nothing of the given entity.

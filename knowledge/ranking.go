@@ -88,7 +88,7 @@ func (m *model) ranks(ctx context.Context, set *triplets.Set, known *filterSet, 
 func (t *rankingTask) ranks(ctx context.Context) ([]float64, error) {
 	ranks := make([]float64, len(t.questions))
 	return ranks, t.ask(ctx, t.questions, forOrder, func(i int, scores []float32) (err error) {
-		if ranks[i], err = triplets.Rank(scores, t.answers[i], t.others[i]); scores[t.answers[i]] == Excluded {
+		if ranks[i], err = triplets.Rank(scores, t.answers[i], t.others[i]); scores[t.answers[i]] == excludedCount {
 			ranks[i] = math.Inf(1)
 		}
 		return err

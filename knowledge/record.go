@@ -93,14 +93,14 @@ func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 	return err
 }
 
-func (r *Run) examples(ctx context.Context, set *triplets.Set) (examples []Example, err error) {
+func (r *Run) examples(ctx context.Context, set *triplets.Set) (examples []scoredExample, err error) {
 	confidences, confidenceErr := r.Confidence(ctx, set)
 	evidence, evidenceErr := r.Explain(set, triplets.Object)
 	if err := errors.Join(confidenceErr, evidenceErr); err != nil {
 		return nil, err
 	}
 	for i, row := range set.Rows {
-		examples = append(examples, Example{row.Key(), confidences[i], evidence[i]})
+		examples = append(examples, scoredExample{row.Key(), confidences[i], evidence[i]})
 	}
 	return examples, nil
 }

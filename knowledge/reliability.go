@@ -14,14 +14,14 @@ type Reliability struct {
 	False int `json:"false"`
 	// Accuracy is at a confidence of one half. Error is the expected calibration error: the mean gap, over 15
 	// bins of equal width, between the confidence and the share that is true.
-	Accuracy float64 `json:"accuracy"`
-	AUROC    float64 `json:"auroc"`
-	Error    float64 `json:"calibration_error"`
-	Bins     []Bin   `json:"bins"`
+	Accuracy float64          `json:"accuracy"`
+	AUROC    float64          `json:"auroc"`
+	Error    float64          `json:"calibration_error"`
+	Bins     []reliabilityBin `json:"bins"`
 }
 
-// Bin is the triplets of about one confidence.
-type Bin struct {
+// reliabilityBin is the triplets of about one confidence.
+type reliabilityBin struct {
 	Triplets   int     `json:"triplets"`
 	Confidence float64 `json:"confidence"`
 	True       float64 `json:"true"`
@@ -29,7 +29,7 @@ type Bin struct {
 
 // MeasureConfidence measures the confidence on true and false triplets.
 func (r *Run) MeasureConfidence(ctx context.Context, trues, falses *triplets.Set) (Reliability, error) {
-	result, bins := Reliability{True: trues.Len(), False: falses.Len()}, make([]Bin, 15)
+	result, bins := Reliability{True: trues.Len(), False: falses.Len()}, make([]reliabilityBin, 15)
 	var all []float32
 	var labels []bool
 	total := float64(result.True + result.False)
@@ -49,7 +49,7 @@ func (r *Run) MeasureConfidence(ctx context.Context, trues, falses *triplets.Set
 	for _, bin := range bins {
 		if n := float64(bin.Triplets); n > 0 {
 			result.Error += math.Abs(bin.Confidence-bin.True) / total
-			result.Bins = append(result.Bins, Bin{bin.Triplets, bin.Confidence / n, bin.True / n})
+			result.Bins = append(result.Bins, reliabilityBin{bin.Triplets, bin.Confidence / n, bin.True / n})
 		}
 	}
 	result.AUROC = metrics.AUROC(all, labels)

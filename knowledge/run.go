@@ -57,21 +57,21 @@ type Record struct {
 	// TrainingSeconds is the part of Seconds that the ranking needs: the first training, and the weighing of its votes.
 	TrainingSeconds float64 `json:"training_seconds"`
 	// Weights holds the weights of the agents and the votes, for each slot that votes were found to help.
-	Weights []Weight `json:"weights,omitempty"`
+	Weights []voteWeight `json:"weights,omitempty"`
 	// Calibration defines the confidence, and Reliability measures it on the ScoredOn set and its corruptions or,
 	// if GivenFalse is set, the false triplets that it was calibrated against or, if FalseTest is, those of the test.
-	Calibration Calibration `json:"calibration"`
-	Reliability Reliability `json:"reliability"`
-	GivenFalse  bool        `json:"given_false,omitempty"`
-	FalseTest   bool        `json:"false_test,omitempty"`
+	Calibration calibrationFit `json:"calibration"`
+	Reliability Reliability    `json:"reliability"`
+	GivenFalse  bool           `json:"given_false,omitempty"`
+	FalseTest   bool           `json:"false_test,omitempty"`
 	// Examples holds a few triplets of the ScoredOn set.
-	Examples []Example `json:"examples,omitempty"`
+	Examples []scoredExample `json:"examples,omitempty"`
 	// Rules is nil without an ontology.
 	Rules *Rules `json:"rules,omitempty"`
 }
 
-// Example is a triplet with its confidence, and the evidence for its object.
-type Example struct {
+// scoredExample is a triplet with its confidence, and the evidence for its object.
+type scoredExample struct {
 	Triplet    triplets.Key `json:"triplet"`
 	Confidence float64      `json:"confidence"`
 	Evidence   []Evidence   `json:"evidence"`

@@ -13,8 +13,8 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Weight says how much one source of evidence counts in the ranking of one slot.
-type Weight struct {
+// voteWeight says how much one source of evidence counts in the ranking of one slot.
+type voteWeight struct {
 	Slot   string  `json:"slot"`
 	Source string  `json:"source"`
 	Weight float64 `json:"weight"`
@@ -58,9 +58,9 @@ func (b stacking) scores(received, questions, candidates graph.Value) graph.Valu
 }
 
 // fitVoteWeights fits the stacking of each pool on the validation triplets.
-func (a *assembly) fitVoteWeights(ctx context.Context, threads int) ([]Weight, error) {
+func (a *assembly) fitVoteWeights(ctx context.Context, threads int) ([]voteWeight, error) {
 	const maxTriplets, minQuestions = 1500, 50
-	var weights []Weight
+	var weights []voteWeight
 	plain := newModel(a.vocabulary, a.names, a.sender(), a.receiver(), threads)
 	rankingTasks := plain.rankingTasks(thin(a.Validation, maxTriplets), a.known, triplets.Subject, triplets.Predicate, triplets.Object)
 	for side, p := range a.pools {
@@ -75,24 +75,24 @@ func (a *assembly) fitVoteWeights(ctx context.Context, threads int) ([]Weight, e
 			continue
 		}
 		a.stackings[side] = b
-		weights = append(weights, Weight{a.sideName(side), "the agents", b.weights[0]})
+		weights = append(weights, voteWeight{a.sideName(side), "the agents", b.weights[0]})
 		for i, v := range b.votes {
-			weights = append(weights, Weight{a.sideName(side), v.name, b.weights[1+i]})
+			weights = append(weights, voteWeight{a.sideName(side), v.name, b.weights[1+i]})
 		}
 	}
 	return weights, nil
 }
 
 // reuseVoteWeights gives each pool the weights that were fitted for an earlier training.
-func (a *assembly) reuseVoteWeights(weights []Weight) {
+func (a *assembly) reuseVoteWeights(weights []voteWeight) {
 	for side, p := range a.pools {
-		own := slices.DeleteFunc(slices.Clone(weights), func(w Weight) bool { return w.Slot != a.sideName(side) })
+		own := slices.DeleteFunc(slices.Clone(weights), func(w voteWeight) bool { return w.Slot != a.sideName(side) })
 		if p == nil || p.side != side || len(own) == 0 {
 			continue
 		}
 		b := stacking{weights: []float64{own[0].Weight}}
 		for _, v := range p.votes() {
-			if i := slices.IndexFunc(own, func(w Weight) bool { return w.Source == v.name }); i >= 0 {
+			if i := slices.IndexFunc(own, func(w voteWeight) bool { return w.Source == v.name }); i >= 0 {
 				b.votes, b.weights, own = append(b.votes, v), append(b.weights, own[i].Weight), slices.Delete(own, i, i+1)
 			}
 		}

@@ -12,9 +12,9 @@ import (
 	"github.com/escell/escell/internal/pluginpb"
 )
 
-// Version is that of the protocol. An addition leaves it alone; a removal or a change of meaning raises it,
+// protocolVersion is that of the protocol. An addition leaves it alone; a removal or a change of meaning raises it,
 // and then plugins must be rebuilt.
-const Version = 1
+const protocolVersion = 1
 
 const (
 	cookieKey, cookieValue = "ESCELL_PLUGIN", "serve"
@@ -25,7 +25,7 @@ const (
 )
 
 func handshake() plugin.HandshakeConfig {
-	return plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: cookieKey, MagicCookieValue: cookieValue}
+	return plugin.HandshakeConfig{ProtocolVersion: protocolVersion, MagicCookieKey: cookieKey, MagicCookieValue: cookieValue}
 }
 
 // checkGreeting explains the first lines that go-plugin would refuse in its own terms.
@@ -35,10 +35,10 @@ func checkGreeting(line string) error {
 	switch {
 	case len(fields) < 5 || err != nil:
 		return fmt.Errorf("it is not an escell plugin, or it prints before its handshake: its first line was %.60q", line)
-	case version > Version:
-		return fmt.Errorf("it speaks version %d of the protocol and this escell speaks version %d; update escell", version, Version)
-	case version < Version:
-		return fmt.Errorf("it speaks version %d of the protocol and this escell speaks version %d; rebuild the plugin", version, Version)
+	case version > protocolVersion:
+		return fmt.Errorf("it speaks version %d of the protocol and this escell speaks version %d; update escell", version, protocolVersion)
+	case version < protocolVersion:
+		return fmt.Errorf("it speaks version %d of the protocol and this escell speaks version %d; rebuild the plugin", version, protocolVersion)
 	case len(fields) < 7 || fields[4] != "grpc" || fields[5] == "":
 		return fmt.Errorf("its handshake %.60q does not offer gRPC with a TLS certificate; see escell.proto", line)
 	}

@@ -11,12 +11,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
-
-	"github.com/escell/escell/internal/run/runfolder"
 )
-
-// EventsFile is a name under which TensorBoard finds what [Events] writes.
-const EventsFile = runfolder.Events
 
 // The fields of TensorBoard's messages Event, Summary and Summary.Value.
 const (
@@ -27,6 +22,7 @@ const (
 
 // Events returns a Writer of a TensorBoard event file. Its scalars are "training/loss", "validation/NAME", and the
 // parts' own figures under their names.
+// TensorBoard finds a file by the word "tfevents" in its name.
 func Events(w io.Writer) Writer {
 	started := false
 	return func(entry Entry) error {

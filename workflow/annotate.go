@@ -53,7 +53,7 @@ func annotate(ctx context.Context, model *escell.Model, e Encoding) (int, error)
 		codes := numbers.As[int32](naming.Symbols)
 		columns := []tables.Values{{Ints: naming.Symbols}, {Codes: codes, Names: words}, {Codes: codes, Names: phenotypes}, {Floats: naming.Confidence}}
 		if model.Length > 1 {
-			columns = append(columns, tables.Values{Texts: spell(naming.Messages, model.Length)})
+			columns = append(columns, tables.Values{Texts: formatMessages(naming.Messages, model.Length)})
 		}
 		if model.HasNovelty() && err == nil {
 			var novelty []float32
@@ -149,8 +149,8 @@ func marks(novelty []float32) []int64 {
 	return marks
 }
 
-// spell writes each message with spaces between its symbols, as a spreadsheet would take dashes for a date.
-func spell(symbols []int64, length int) []string {
+// formatMessages writes each message with spaces between its symbols, as a spreadsheet would take dashes for a date.
+func formatMessages(symbols []int64, length int) []string {
 	texts := make([]string, 0, len(symbols)/length)
 	var text []byte
 	for message := range slices.Chunk(symbols, length) {

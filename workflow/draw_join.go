@@ -109,8 +109,8 @@ type maskJoin struct {
 	located []tissue.Cell
 }
 
-// fewestPlaces is how many cells it takes for their positions to tell one image from another.
-const fewestPlaces = 10
+// minPlaces is how many cells it takes for their positions to tell one image from another.
+const minPlaces = 10
 
 // rows returns the rows whose cells are in the mask. If the ids start again in each of the table's samples, they are
 // those of the one sample whose cells lie where the mask's do.
@@ -130,7 +130,7 @@ func (j maskJoin) rows(note func(string, ...any)) ([]int, error) {
 	var best []int
 	var fitting []string
 	for sample, own := range samples {
-		if rows, fit := j.match(own); fit && j.unique(own) && j.table.X != nil && len(rows) >= fewestPlaces {
+		if rows, fit := j.match(own); fit && j.unique(own) && j.table.X != nil && len(rows) >= minPlaces {
 			best, fitting = rows, append(fitting, j.table.SampleNames[sample])
 		}
 	}
@@ -174,5 +174,5 @@ func samePlaces(given, masked [2][]float64) bool {
 	follows := func(i, j int) bool {
 		return stat.StdDev(masked[j], nil) < 2 || math.Abs(stat.Correlation(given[i], masked[j], nil)) >= least
 	}
-	return len(given[0]) < fewestPlaces || follows(0, 0) && follows(1, 1) || follows(0, 1) && follows(1, 0)
+	return len(given[0]) < minPlaces || follows(0, 0) && follows(1, 1) || follows(0, 1) && follows(1, 0)
 }

@@ -1,11 +1,9 @@
 package workflow
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/escell/escell"
@@ -46,14 +44,10 @@ func originOf(run *escell.Run) (origin, error) {
 	return o, nil
 }
 
-// trainedOptions returns how a run's tables were read, as far as [inherit] needs it.
+// trainedOptions returns how a run's tables were read.
 func trainedOptions(dir string) tables.Options {
 	var record struct{ Table origin }
-	// Most runs are spared the parsing, and a bare ONNX file has no record.
-	data, _ := os.ReadFile(filepath.Join(dir, runfolder.Record))
-	if bytes.Contains(data, []byte(`"compensate":`)) || bytes.Contains(data, []byte(`"group":`)) || bytes.Contains(data, []byte(`"coherence":`)) {
-		_ = json.Unmarshal(data, &record) // Encoding needs no record, so a damaged one counts as none.
-	}
+	_ = runfolder.ReadRecord(dir, &record) // Encoding needs no record, and a bare ONNX file has none.
 	return record.Table.Options
 }
 

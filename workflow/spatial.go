@@ -135,7 +135,7 @@ func (n namedRows) write(ctx context.Context, model *escell.Model, paths []strin
 			columns[2] = tables.Values{Codes: n.types[from:to], Names: n.typeNames}
 			columns = append(columns, word)
 		case model.Length > 1:
-			columns = append(columns, tables.Values{Texts: spell(n.Messages[from*model.Length:to*model.Length], model.Length)})
+			columns = append(columns, tables.Values{Texts: formatMessages(n.Messages[from*model.Length:to*model.Length], model.Length)})
 		}
 		if n.parts != nil {
 			columns = append(columns, splitColumn(n.parts[from:to]))

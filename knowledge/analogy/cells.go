@@ -15,8 +15,8 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// Pairing says how cells became items.
-type Pairing struct {
+// pairSource says how cells became items.
+type pairSource struct {
 	// Markers names the features of one cell.
 	Markers []string `json:"markers"`
 	// Touch is the touching distance that was asked for, or 0 for one that follows from each cohort's spacing.
@@ -79,7 +79,7 @@ func PairsOf(table *cells.Table, touch float64) (Data, error) {
 		return at
 	}
 	items := &cells.Table{Features: pairFeatures(table.Features)}
-	data, writer := Data{Items: items, Pairs: &Pairing{table.Features, touch}}, pairWriter{table: table, touch: n.Touch}
+	data, writer := Data{Items: items, Pairs: &pairSource{table.Features, touch}}, pairWriter{table: table, touch: n.Touch}
 	share, random := float64(min(maxPairs, maxValues/len(items.Features)))/float64(n.Len()), rand.New(rand.NewPCG(0, 0))
 	groups := map[[3]float64]int32{}
 	for pair := range n.Pairs() {

@@ -18,8 +18,8 @@ type Scores struct {
 	MAP    map[Method]float64 `json:"map"`
 	Chance float64            `json:"chance"`
 	// Gain is analogy's MAP less each other method's.
-	Gain    map[Method]Gain `json:"gain"`
-	Queries []Retrieved     `json:"queries"`
+	Gain    map[Method]meanGain `json:"gain"`
+	Queries []queryResult       `json:"queries"`
 }
 
 // Best returns the method with the highest MAP, or the given one if nothing was measured.
@@ -33,14 +33,14 @@ func (s Scores) Best(otherwise Method) Method {
 	return best
 }
 
-// Gain is a mean difference over the queries, with the half-width of its 95% interval by Student's t.
-type Gain struct {
+// meanGain is a mean difference over the queries, with the half-width of its 95% interval by Student's t.
+type meanGain struct {
 	Mean   float64 `json:"mean"`
 	Margin float64 `json:"margin"`
 }
 
-// Retrieved is the result of one query.
-type Retrieved struct {
+// queryResult is the result of one query.
+type queryResult struct {
 	Triplet triplets.Key `json:"triplet"`
 	// Matches counts the test items that the triplet describes.
 	Matches int                `json:"matches"`
@@ -63,7 +63,7 @@ func (r *Run) evaluate(ctx context.Context, data Data, parts split) (err error) 
 }
 
 func (r *Run) retrieve(ctx context.Context, data Data, test []int32, queries []triplets.Key) (Scores, error) {
-	s := Scores{MAP: map[Method]float64{}, Gain: map[Method]Gain{}, Queries: make([]Retrieved, len(queries))}
+	s := Scores{MAP: map[Method]float64{}, Gain: map[Method]meanGain{}, Queries: make([]queryResult, len(queries))}
 	if len(queries) == 0 {
 		return s, nil
 	}
@@ -77,7 +77,7 @@ func (r *Run) retrieve(ctx context.Context, data Data, test []int32, queries []t
 	}
 	for i, t := range queries {
 		phrases[i], _ = r.vocabulary.phrase(t) // The split keeps every word in training.
-		s.Queries[i] = Retrieved{Triplet: t, Matches: len(matches[t]), AP: map[Method]float64{}}
+		s.Queries[i] = queryResult{Triplet: t, Matches: len(matches[t]), AP: map[Method]float64{}}
 		s.Chance += float64(len(matches[t])) / float64(len(test)*len(queries))
 	}
 	for _, method := range Methods() {
@@ -132,15 +132,15 @@ func averagePrecision(scores []float32, matches []int) float64 {
 	return sum / float64(len(bars))
 }
 
-func gainOver(other Method, queries []Retrieved) Gain {
+func gainOver(other Method, queries []queryResult) meanGain {
 	differences := make([]float64, len(queries))
 	for i, q := range queries {
 		differences[i] = q.AP[ByAnalogy] - q.AP[other]
 	}
 	if len(queries) == 1 {
-		return Gain{differences[0], 1}
+		return meanGain{differences[0], 1}
 	}
 	mean, sd := stat.MeanStdDev(differences, nil)
 	n := float64(len(queries))
-	return Gain{mean, distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * sd / math.Sqrt(n)}
+	return meanGain{mean, distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * sd / math.Sqrt(n)}
 }

@@ -36,7 +36,7 @@ type Record struct {
 	run.Header
 	Settings Settings `json:"settings"`
 	// Pairs is set when the items are pairs of cells.
-	Pairs *Pairing `json:"pairs,omitempty"`
+	Pairs *pairSource `json:"pairs,omitempty"`
 	// OwnVectors says that the words' vectors are the means of their items.
 	OwnVectors    bool `json:"own_vectors"`
 	TrainingItems int  `json:"training_items"`

@@ -25,7 +25,7 @@ type Data struct {
 	// Vectors holds a vector for each word. Without it, a word's vector is the mean of its training items.
 	Vectors map[string][]float32
 	// Pairs is set by [PairsOf].
-	Pairs *Pairing
+	Pairs *pairSource
 }
 
 // Settings decides the result of a training.

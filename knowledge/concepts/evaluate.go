@@ -17,17 +17,17 @@ import (
 	"github.com/escell/escell/sdk/triplets"
 )
 
-// TypeScores compares groupings of the entities with their types.
-type TypeScores struct {
+// typeScores compares groupings of the entities with their types.
+type typeScores struct {
 	// Typed counts the entities that have a type. The figures are over those, which have Types different ones.
 	Typed int `json:"typed"`
 	Types int `json:"types"`
 	// Groupings holds the concepts first, and then what they are compared with.
-	Groupings []Grouping `json:"groupings"`
+	Groupings []groupingScores `json:"groupings"`
 }
 
-// Grouping scores one way to group the entities.
-type Grouping struct {
+// groupingScores scores one way to group the entities.
+type groupingScores struct {
 	Name string `json:"name"`
 	// Groups counts those that hold a typed entity.
 	Groups int `json:"groups"`
@@ -58,7 +58,7 @@ func (r *Run) evaluate(ctx context.Context, set *triplets.Set, typeOf map[string
 	shuffled := slices.Clone(concepts)
 	random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 	names, labels := labelsOf(entities, typeOf)
-	r.Record.TypeScores = &TypeScores{Typed: r.describeTypes(typeOf), Types: len(names), Groupings: []Grouping{
+	r.Record.TypeScores = &typeScores{Typed: r.describeTypes(typeOf), Types: len(names), Groupings: []groupingScores{
 		score("concepts", concepts, labels),
 		score("k-means on ComplEx vectors", kMeans(vectors, len(entities), k, random), labels),
 		score("k-means on counts of roles", kMeans(r.net.roleCounts(entities), len(entities), k, random), labels),
@@ -87,7 +87,7 @@ func (r *Run) describeTypes(typeOf map[string]string) (typed int) {
 }
 
 // score compares each entity's group with its label, where it has one.
-func score(name string, groups []int64, labels []int32) Grouping {
+func score(name string, groups []int64, labels []int32) groupingScores {
 	var typed, truth metrics.Interaction
 	for i, label := range labels {
 		if label >= 0 {
@@ -95,7 +95,7 @@ func score(name string, groups []int64, labels []int32) Grouping {
 			truth.Symbols = append(truth.Symbols, int64(label))
 		}
 	}
-	return Grouping{name, metrics.SymbolsUsed(&typed), metrics.Agree(&typed, &truth), metrics.Purity(&typed)}
+	return groupingScores{name, metrics.SymbolsUsed(&typed), metrics.Agree(&typed, &truth), metrics.Purity(&typed)}
 }
 
 // aligned returns pairs of an entity and a type with the entities written as the triplets write them.

@@ -73,7 +73,7 @@ type Record struct {
 	Concepts  []Concept  `json:"concepts"`
 	Relations []Relation `json:"relations"`
 	// TypeScores is nil without types.
-	TypeScores *TypeScores `json:"judgement,omitempty"`
+	TypeScores *typeScores `json:"judgement,omitempty"`
 }
 
 // Data is what concepts are found in, and evaluated by.

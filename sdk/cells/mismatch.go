@@ -18,10 +18,10 @@ type Mismatch struct {
 // units, standardised values, an arcsinh or a logarithm on one side alone, and a feature that has gone empty.
 // It passes what a slide can do by itself: staining a few times brighter or dimmer, and any mix of cell types.
 func (p Profile) Mismatches(values []float32) []Mismatch {
-	const mostRows = 500
+	const maxRows = 500
 	width := max(len(p), 1)
 	rows := len(values) / width
-	count := min(rows, mostRows)
+	count := min(rows, maxRows)
 	given := profileOf(len(p), count, func(i int) []float32 { return values[i*rows/count*width:][:width] }, quantilesOf)
 
 	var comparable []int

@@ -9,10 +9,10 @@ import (
 )
 
 // Profile describes the size of each feature's values, well enough to tell when new cells are on another scale.
-type Profile []Magnitudes
+type Profile []magnitudeProfile
 
-// Magnitudes describes one feature, leaving aside zeros and missing values.
-type Magnitudes struct {
+// magnitudeProfile describes one feature, leaving aside zeros and missing values.
+type magnitudeProfile struct {
 	// Quantiles holds the magnitudes at 25%, 50%, 75%, 90% and 98%. It is empty if there were too few values.
 	Quantiles []float32 `json:"quantiles,omitempty"`
 	Largest   float32   `json:"largest"`
@@ -28,8 +28,8 @@ var profileLevels = [...]float64{0.25, 0.5, 0.75, 0.9, 0.98}
 // NewProfile describes the given rows of a table. Since a model stores it, each magnitude is the mean of
 // [MinDescribed] values of neighbouring ranks, and a feature with fewer values has none.
 func NewProfile(t *Table, rows []int32) Profile {
-	const mostRows = 2000
-	few := Thin(rows, mostRows)
+	const maxRows = 2000
+	few := Thin(rows, maxRows)
 	p := profileOf(len(t.Features), len(few), func(i int) []float32 { return t.Row(int(few[i])) }, smoothQuantiles)
 	for f, top := range topValues(t, rows) {
 		if p[f].Quantiles != nil {

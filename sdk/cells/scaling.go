@@ -18,9 +18,9 @@ type Scaling struct {
 // FitScaling fits a scaling to the given rows, which should be training cells. A feature's cofactor is its
 // median magnitude, or its mean magnitude if the median is zero.
 func FitScaling(t *Table, rows []int32) Scaling {
-	const mostRows, mostValues, rowsForMedian = 100_000, 1 << 23, 2000
+	const maxRows, maxValues, rowsForMedian = 100_000, 1 << 23, 2000
 	width := len(t.Features)
-	rows = Thin(rows, min(mostRows, max(mostValues/width, rowsForMedian)))
+	rows = Thin(rows, min(maxRows, max(maxValues/width, rowsForMedian)))
 	sample, columns := make([]float32, len(rows)*width), make([]float32, len(rows)*width)
 	kernel.GatherRows(sample, t.Values, width, rows)
 	kernel.Transpose(columns, sample, len(rows), width)

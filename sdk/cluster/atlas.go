@@ -26,7 +26,7 @@ type Atlas struct {
 func NewAtlas(cells Matrix, random *rand.Rand) (*Atlas, error) {
 	// A cell's kind is as rare as its region of a rough partition is small. The power stops short of 1, at which a
 	// region of a few odd cells would weigh as much as any.
-	const mostRegions, cellsInRegion, rounds, evening = 128, 25, 6, 0.9
+	const maxRegions, cellsInRegion, rounds, evening = 128, 25, 6, 0.9
 	if cells.Len() == 0 {
 		return nil, errors.New("an atlas needs at least one cell")
 	}
@@ -50,7 +50,7 @@ func NewAtlas(cells Matrix, random *rand.Rand) (*Atlas, error) {
 		return nil, err
 	}
 
-	rough := KMeans(a.Places, nil, min(cells.Len()/cellsInRegion+1, mostRegions), rounds, random)
+	rough := KMeans(a.Places, nil, min(cells.Len()/cellsInRegion+1, maxRegions), rounds, random)
 	typical := slices.Sorted(slices.Values(rough.Distances))[cells.Len()/2] + 1e-6
 	for i, owner := range rough.Owners {
 		a.Rarity[i] = float32(math.Pow(float64(rough.Sizes[owner]), -evening) / float64(1+rough.Distances[i]/typical))

@@ -71,12 +71,12 @@ func languageOf(p *Interaction, table *cells.Table, rows []int32, attributes int
 	}
 	l.Reconstruction, l.AttributeAccuracy = Reconstruction(p, attributes)
 
-	mostRows := 500 // as many as topographic similarity looks at
+	maxRows := 500 // as many as topographic similarity looks at
 	if attributes > 0 {
-		mostRows = 100_000
+		maxRows = 100_000
 	}
 	few, length := &Interaction{Length: p.Length, Width: len(table.Features)}, max(p.Length, 1)
-	for _, place := range cells.Thin(numbers.Span[int](0, len(rows)), mostRows) {
+	for _, place := range cells.Thin(numbers.Span[int](0, len(rows)), maxRows) {
 		few.Symbols = append(few.Symbols, p.Symbols[place*length:][:length]...)
 		few.Inputs = append(few.Inputs, table.Row(int(rows[place]))...)
 	}
@@ -86,7 +86,7 @@ func languageOf(p *Interaction, table *cells.Table, rows []int32, attributes int
 		l.PositionalDisentanglement, l.BagDisentanglement = new(PositionalDisentanglement(few)), new(BagDisentanglement(few))
 		return l, nil
 	}
-	scaling := cells.FitScaling(table, cells.Thin(rows, mostRows)).Function()
+	scaling := cells.FitScaling(table, cells.Thin(rows, maxRows)).Function()
 	var err error
 	if few.Inputs, err = scaling.Run(scaling.Names()[0], few.Inputs); err == nil {
 		l.TopographicSimilarity = new(TopographicSimilarity(few, Euclidean))

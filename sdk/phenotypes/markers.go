@@ -111,7 +111,7 @@ func measure(table *cells.Table, rows []int32, name string, columns []int) marke
 // on a few cells, and Otsu's method would cut their background in two; so the dim values are flattened first. A marker
 // that is on many cells, or that has no bright tail, is cut on a plain logarithmic scale.
 func threshold(sorted []float32) (cut int, clarity float64) {
-	const common, leastSkew = 0.15, 0.3
+	const common, minSkew = 0.15, 0.3
 	if len(sorted) < 2 {
 		return 0, 0
 	}
@@ -123,7 +123,7 @@ func threshold(sorted []float32) (cut int, clarity float64) {
 	for _, z := range plain {
 		skew += z * z * z / float32(len(plain))
 	}
-	if cut, clarity = otsu(sorted, bright); skew < leastSkew || float64(cut) < (1-common)*float64(len(sorted)) {
+	if cut, clarity = otsu(sorted, bright); skew < minSkew || float64(cut) < (1-common)*float64(len(sorted)) {
 		cut, _ = otsu(sorted, plain)
 	}
 	return intoValley(plain, cut), clarity

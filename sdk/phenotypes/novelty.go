@@ -14,15 +14,15 @@ import (
 // than [cells.MinDescribed] cells. The unit is the distance that
 // 99% of the held-out rows stay within, so a cell above 1 is novel.
 func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Function, error) {
-	const prototypes, mostGroups, mostCells, cellsForOne, rounds = 64, 256, 8000, 32, 5
+	const prototypes, maxGroups, mostCells, cellsForOne, rounds = 64, 256, 8000, 32, 5
 	// A prototype's few cells understate its spread, so half the typical one is added.
-	const pooling, leastVariance, usual = 0.5, 0.02, 0.99
+	const pooling, minVariance, usual = 0.5, 0.02, 0.99
 	all := slices.Concat(groups...)
 	if groups = slices.DeleteFunc(slices.Clone(groups), func(rows []int32) bool { return len(rows) < cells.MinDescribed }); len(groups) == 0 {
 		groups = [][]int32{all} // Its mean says no more than the model's scaling does.
 	}
 	slices.SortStableFunc(groups, func(a, b []int32) int { return len(b) - len(a) })
-	groups = groups[:min(len(groups), mostGroups)]
+	groups = groups[:min(len(groups), maxGroups)]
 	scaling, width := cells.FitScaling(table, cells.Thin(slices.Concat(groups...), typicalCells)), len(table.Features)
 
 	var centres, variances []float32
@@ -48,7 +48,7 @@ func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Funct
 	squares, linear, bias := make([]float32, width*k), make([]float32, width*k), make([]float32, k)
 	for i, centre := range centres {
 		j, f := i/width, i%width
-		precision := 1 / (variances[i] + pooling*pooled[f] + leastVariance)
+		precision := 1 / (variances[i] + pooling*pooled[f] + minVariance)
 		squares[f*k+j], linear[f*k+j] = -precision, 2*centre*precision
 		bias[j] -= centre * centre * precision
 	}

@@ -29,7 +29,7 @@ type Population struct {
 	// Shelf says that there is no valley, but a fall in density that levels off where the smaller part begins.
 	Shelf bool `json:"shelf,omitempty"`
 	// Markers are those that differ most from the rest of the family.
-	Markers []Contrast `json:"markers"`
+	Markers []markerContrast `json:"markers"`
 	// Recurs counts the Replays, trainings from other seeds, that also gave it symbols of its own.
 	Recurs  int `json:"recurs"`
 	Replays int `json:"replays"`
@@ -38,8 +38,8 @@ type Population struct {
 	members, others []int // places in the census
 }
 
-// Contrast is how a marker differs between two groups of cells.
-type Contrast struct {
+// markerContrast is how a marker differs between two groups of cells.
+type markerContrast struct {
 	Marker string `json:"marker"`
 	// Shift is the difference of the means after arcsinh, in standard deviations within the groups.
 	Shift float64 `json:"shift"`
@@ -149,7 +149,7 @@ func (c *Census) mass(places []int) (sum float64) {
 }
 
 // contrasts returns the markers that differ most between two groups, each by its most telling column.
-func (c *Census) contrasts(members, others []int) []Contrast {
+func (c *Census) contrasts(members, others []int) []markerContrast {
 	const most, least = 4, 1.0
 	width := c.scaled.Width
 	means, variances := cluster.NewMatrix(2, width), make([]float32, width)
@@ -170,13 +170,13 @@ func (c *Census) contrasts(members, others []int) []Contrast {
 			sizes[f] = float32(math.Abs(shifts[f]))
 		}
 	}
-	var contrasts []Contrast
+	var contrasts []markerContrast
 	for _, f := range ranked(sizes) {
 		if len(contrasts) == most || len(contrasts) > 0 && sizes[f] < least {
 			break
 		}
-		if name := Marker(c.table.Features[f]); !slices.ContainsFunc(contrasts, func(c Contrast) bool { return c.Marker == name }) {
-			contrasts = append(contrasts, Contrast{name, math.Round(10*shifts[f]) / 10})
+		if name := Marker(c.table.Features[f]); !slices.ContainsFunc(contrasts, func(c markerContrast) bool { return c.Marker == name }) {
+			contrasts = append(contrasts, markerContrast{name, math.Round(10*shifts[f]) / 10})
 		}
 	}
 	return contrasts

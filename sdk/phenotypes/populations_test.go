@@ -128,7 +128,7 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 			t.Errorf("it recurs in %d of %d replays, want in the true one of two", p.Recurs, p.Replays)
 		}
 	}
-	if got, want := findings.SlideSymbols, []SlideSymbol{{symbols[150], "b"}}; !slices.Equal(got, want) {
+	if got, want := findings.SlideSymbols, []sampleSymbol{{symbols[150], "b"}}; !slices.Equal(got, want) {
 		t.Errorf("the symbols of one slide are %v, want %v", got, want)
 	}
 }

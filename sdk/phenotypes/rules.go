@@ -45,13 +45,13 @@ func (r *Rule) String() string {
 // Rules fits a rule to each symbol, and measures it on held-out rows and their symbols. A symbol has none if fewer
 // than [cells.MinDescribed] cells were given it, or no threshold helps.
 func (c *Census) Rules(heldOut []int32, symbols []int64) []*Rule {
-	const mostRules = 512
+	const maxRules = 512
 	sizes := make([]float32, len(c.counts))
 	for symbol, count := range c.counts {
 		sizes[symbol] = float32(count)
 	}
 	rules, search := make([]*Rule, len(c.counts)), c.newSearch()
-	for _, symbol := range top(sizes, mostRules) {
+	for _, symbol := range top(sizes, maxRules) {
 		if c.counts[symbol] < cells.MinDescribed {
 			continue
 		}
@@ -153,9 +153,9 @@ func (c *Census) newSearch() *search {
 // fit returns the cuts for the cells from one place up to another. Each new cut spares the symbol's cells, as later
 // ones cannot win them back; then each is chosen again given the rest, and those that add little are dropped.
 func (s *search) fit(from, to int) []cut {
-	const mostCuts, sparing, leastGain = 4, 4, 0.02
+	const maxCuts, sparing, minGain = 4, 4, 0.02
 	var cuts []cut
-	for len(cuts) < mostCuts {
+	for len(cuts) < maxCuts {
 		next, gain := s.best(cuts, from, to, sparing)
 		if gain <= 0 {
 			break
@@ -164,7 +164,7 @@ func (s *search) fit(from, to int) []cut {
 	}
 	for i := len(cuts) - 1; i >= 0; i-- {
 		others := slices.Delete(slices.Clone(cuts), i, i+1)
-		if next, gain := s.best(others, from, to, 1); gain > leastGain || len(others) == 0 && gain > 0 {
+		if next, gain := s.best(others, from, to, 1); gain > minGain || len(others) == 0 && gain > 0 {
 			cuts[i] = next
 		} else {
 			cuts = others

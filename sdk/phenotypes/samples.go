@@ -16,8 +16,8 @@ type Presence struct {
 	Only string `json:"only_in,omitempty"`
 }
 
-// SlideSymbol is a symbol that only marks one sample.
-type SlideSymbol struct {
+// sampleSymbol is a symbol that only marks one sample.
+type sampleSymbol struct {
 	Symbol int64  `json:"symbol"`
 	Sample string `json:"sample"`
 }
@@ -29,7 +29,7 @@ func (f *Findings) Count(summary *metrics.Summary) {
 		f.SlideSymbols = nil
 		for _, entry := range s.Lexicon {
 			if only := PresenceOf(s, entry).Only; only != "" && len(entry.Message) == 1 {
-				f.SlideSymbols = append(f.SlideSymbols, SlideSymbol{entry.Message[0], only})
+				f.SlideSymbols = append(f.SlideSymbols, sampleSymbol{entry.Message[0], only})
 			}
 		}
 	}

@@ -35,11 +35,11 @@ func rescale(m cluster.Matrix, s cells.Scaling) {
 // Counts are blurred, or every step from one whole number to the next would be a gap, and values that
 // were cut off at zero are spread out below it, or they would be a peak.
 func scaleSmoothly(table *cells.Table, rows, typical []int32) cluster.Matrix {
-	const mostRows, belowFloor, fewCounts = 2000, 0.6, 4
+	const maxRows, belowFloor, fewCounts = 2000, 0.6, 4
 	m, random := cluster.Matrix{Values: table.Values, Width: len(table.Features)}.Pick(rows), fixedRand()
 	s := cells.Scaling{Cofactor: make([]float32, m.Width), Gain: make([]float32, m.Width), Offset: make([]float32, m.Width)}
 	for f := range m.Width {
-		values := sortedColumn(table, cells.Thin(typical, mostRows), f)
+		values := sortedColumn(table, cells.Thin(typical, maxRows), f)
 		if s.Cofactor[f] = 1; len(values) == 0 {
 			continue
 		}

@@ -27,7 +27,7 @@ type Findings struct {
 	// one family, which has no name.
 	Populations []Population `json:"populations,omitempty"`
 	// SlideSymbols only mark one sample.
-	SlideSymbols []SlideSymbol `json:"slide_symbols,omitempty"`
+	SlideSymbols []sampleSymbol `json:"slide_symbols,omitempty"`
 	// WorthLabelling holds the rows, counted from 0, of the unlabelled cells to label next. The most useful is first.
 	WorthLabelling []int32 `json:"worth_labelling,omitempty"`
 }

@@ -13,9 +13,9 @@ import (
 const (
 	rounds       = 12   // trees, each fitted to what the earlier ones got wrong
 	rowsPerTree  = 2500 // about this many rows are drawn for a tree, the badly fitted ones first
-	mostOften    = 0.8  // no row is certain to be drawn, so trees differ on small tables too
+	maxOften     = 0.8  // no row is certain to be drawn, so trees differ on small tables too
 	sameGate     = 0.05 // splits closer than this, in standard deviations, are one gate
-	fewestCells  = 20   // a class of fewer cells counts for less, or a stray cell or two would draw all the gates
+	minCells     = 20   // a class of fewer cells counts for less, or a stray cell or two would draw all the gates
 	halfEvidence = 5    // the gain, in cells of a balanced table, that earns half the full strength
 )
 
@@ -74,7 +74,7 @@ func Accuracy(training, test [][][]float32, random *rand.Rand) float64 {
 	var sum, classes float64
 	logits := make([]float32, b.classes)
 	for class, rows := range asked {
-		weight := min(float64(len(rows))/fewestCells, 1)
+		weight := min(float64(len(rows))/minCells, 1)
 		classes += weight
 		for _, row := range rows {
 			clear(logits)
@@ -135,12 +135,12 @@ func newBooster(classes [][][]float32, random *rand.Rand) *booster {
 	b.cuts = newCuts(b.classes, b.width)
 	var total float32
 	for _, rows := range classes {
-		total += min(float32(len(rows))/fewestCells, 1)
+		total += min(float32(len(rows))/minCells, 1)
 	}
 	for class, rows := range classes {
 		for range rows {
 			b.labels = append(b.labels, class)
-			b.weights = append(b.weights, float32(len(b.rows))/total/float32(max(len(rows), fewestCells)))
+			b.weights = append(b.weights, float32(len(b.rows))/total/float32(max(len(rows), minCells)))
 		}
 	}
 
@@ -201,7 +201,7 @@ func (b *booster) draw(random *rand.Rand) []int {
 	}
 	var rows []int
 	for row, label := range b.labels {
-		often := min(mostOften, rowsPerTree*need[row]/total)
+		often := min(maxOften, rowsPerTree*need[row]/total)
 		if random.Float32() >= often {
 			continue
 		}

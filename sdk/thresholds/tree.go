@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	binCount     = 128
-	mostLeaves   = 24
-	mostFeatures = 48  // below the root, a wide table's search keeps to the root's best features
-	leastGain    = 8   // a smaller gain is not worth a split
-	shrinkage    = 0.4 // the share of its Newton step that a leaf takes
-	longestStep  = 4
-	ridge        = 5 // added to a leaf's curvature, so that a leaf of few cells moves little
+	binCount    = 128
+	maxLeaves   = 24
+	maxFeatures = 48  // below the root, a wide table's search keeps to the root's best features
+	minGain     = 8   // a smaller gain is not worth a split
+	shrinkage   = 0.4 // the share of its Newton step that a leaf takes
+	longestStep = 4
+	ridge       = 5 // added to a leaf's curvature, so that a leaf of few cells moves little
 )
 
 // split sends the rows whose feature is at most at to the left.
@@ -43,14 +43,14 @@ func (b *booster) addTree(rows []int) (root *node, splits []split) {
 	}
 	slices.SortStableFunc(ranked, func(a, b split) int { return cmp.Compare(b.gain, a.gain) })
 	root.split = ranked[0]
-	features := make([]int, min(mostFeatures, b.features))
+	features := make([]int, min(maxFeatures, b.features))
 	for i := range features {
 		features[i] = ranked[i].feature
 	}
 
-	for leaves := []*node{root}; len(leaves) < mostLeaves; {
+	for leaves := []*node{root}; len(leaves) < maxLeaves; {
 		best := slices.MaxFunc(leaves, func(a, b *node) int { return cmp.Compare(a.gain, b.gain) })
-		if best.gain <= leastGain {
+		if best.gain <= minGain {
 			break
 		}
 		b.divide(best, features)

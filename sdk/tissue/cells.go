@@ -10,8 +10,8 @@ import (
 	"github.com/escell/escell/sdk/tissue/internal/sweep"
 )
 
-// MaxCellArea is the most pixels that one cell may have.
-const MaxCellArea = 1 << 24
+// maxCellArea is the most pixels that one cell may have.
+const maxCellArea = 1 << 24
 
 // Cell is where one id of a mask lies.
 type Cell struct {

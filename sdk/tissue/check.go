@@ -74,9 +74,9 @@ func (m *Mask) isScattered(cell Cell, p pieces, ids int) bool {
 func (m *Mask) checkSpans(cells []Cell) error {
 	const span, times = 0.9, 10
 	largest := slices.MaxFunc(cells, func(a, b Cell) int { return a.Area - b.Area })
-	if largest.Area > MaxCellArea {
+	if largest.Area > maxCellArea {
 		return fmt.Errorf("%s: the id %d covers %d pixels, and the limit for a cell is %d; if it is the background, set it to 0",
-			m.Name, largest.ID, largest.Area, MaxCellArea)
+			m.Name, largest.ID, largest.Area, maxCellArea)
 	}
 	spans := func(c Cell) bool {
 		return float64(c.Bounds.Dx()) >= span*float64(m.Width) && float64(c.Bounds.Dy()) >= span*float64(m.Height)

@@ -8,14 +8,14 @@ import (
 	"github.com/escell/escell/sdk/tissue/internal/sweep"
 )
 
-// MaxGrowth is the furthest, in pixels, that [Mask.Grow] goes.
-const MaxGrowth = 200
+// maxGrowth is the furthest, in pixels, that [Mask.Grow] goes.
+const maxGrowth = 200
 
 // Grow returns a view of the mask in which each background pixel within distance pixels of a cell belongs to the
 // nearest one. It makes whole cells from nuclei. Closing the view does nothing.
 func (m *Mask) Grow(distance float64) (*Mask, error) {
-	if !(distance >= 1 && distance <= MaxGrowth) {
-		return nil, fmt.Errorf("cannot grow cells by %.3g pixels; give a distance from 1 to %d pixels", distance, MaxGrowth)
+	if !(distance >= 1 && distance <= maxGrowth) {
+		return nil, fmt.Errorf("cannot grow cells by %.3g pixels; give a distance from 1 to %d pixels", distance, maxGrowth)
 	}
 	view := *m
 	view.Release = nil

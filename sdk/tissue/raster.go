@@ -43,13 +43,13 @@ func (g *Grid) Close() error {
 
 // Windows cuts the grid into rectangles, in reading order, that follow Block and are a good size for one read.
 func (g *Grid) Windows() []image.Rectangle {
-	const side, fewestRows, largest = 512, 64, 1 << 28
+	const side, minRows, largest = 512, 64, 1 << 28
 	multiple := func(atLeast, of int) int { return (atLeast + of - 1) / of * of }
 	width := min(multiple(side, max(g.Block.X, 1)), g.Width)
 	if width <= 0 {
 		return nil
 	}
-	height := min(multiple(max(side*side/width, fewestRows), max(g.Block.Y, 1)), max(largest/width, 1))
+	height := min(multiple(max(side*side/width, minRows), max(g.Block.Y, 1)), max(largest/width, 1))
 	var windows []image.Rectangle
 	for y := 0; y < g.Height; y += height {
 		for x := 0; x < g.Width; x += width {

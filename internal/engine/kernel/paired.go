@@ -130,7 +130,7 @@ func scalePanelGo(panel []float32, groups int) {
 			squares += panel[k*panelLines+line] * panel[k*panelLines+line]
 		}
 		length := root(squares)
-		scale := 1 / max(length, leastLength)
+		scale := 1 / max(length, minLength)
 		for k := range depth {
 			if panel[k*panelLines+line] *= scale; k%pairGroup()%2 == 1 {
 				pairs += panel[(k-1)*panelLines+line] * panel[k*panelLines+line]
@@ -140,7 +140,7 @@ func scalePanelGo(panel []float32, groups int) {
 	}
 }
 
-const leastLength = 1e-30
+const minLength = 1e-30
 
 func pairedTilesGo(j *pairedJob, c, a, b, bias []float32) {
 	const next = panelLines

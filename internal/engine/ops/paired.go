@@ -37,12 +37,12 @@ func PairProducts(roots []*Node) ([]*Node, error) {
 		}
 	}
 	return Rewrite(roots, func(n, original *Node) *Node {
-		const leastGain = 0.05
+		const minGain = 0.05
 		if !isProduct(n) {
 			return nil
 		}
 		s, left, a, b := sidesOf(original)
-		if s.PairedGain(uses[a], uses[b]) < leastGain {
+		if s.PairedGain(uses[a], uses[b]) < minGain {
 			return nil
 		}
 		in, attrs := slices.Clone(n.In), maps.Clone(n.Attrs)

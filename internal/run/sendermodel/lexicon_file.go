@@ -133,14 +133,14 @@ func wholeNumber(text string) int {
 
 // findHeader returns a reader that stands after the header, and the header in lower case.
 func findHeader(text []byte) (*csv.Reader, []string, error) {
-	const mostTitles = 20
+	const maxTitles = 20
 	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	for _, separator := range ",;\t|" {
 		reader := csv.NewReader(bytes.NewReader(text))
 		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
-		for range mostTitles {
+		for range maxTitles {
 			row, _ := reader.Read() // A title need not be CSV.
 			for i, name := range row {
 				row[i] = strings.ToLower(strings.TrimSpace(name))

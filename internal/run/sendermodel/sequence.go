@@ -15,10 +15,10 @@ import (
 // ListMessages gives a sender of sequences the outputs "entry" and "confidence", from what it said of the training
 // cells. It also returns the class that each entry names, and the entries' messages.
 func ListMessages(agents *sdk.Agents, spoken *metrics.Interaction) (graph.Function, []int32, [][]int64) {
-	const mostEntries, mostValues = 1024, 1 << 20
+	const maxEntries, maxValues = 1024, 1 << 20
 	spec, uses, names := agents.Spec, metrics.Usage(spoken), metrics.NameSymbols(spoken)
 	slices.SortStableFunc(uses, func(a, b metrics.Use) int { return b.Count - a.Count })
-	uses = uses[:min(len(uses), mostEntries, max(mostValues/(spec.Length*spec.Symbols), 1))]
+	uses = uses[:min(len(uses), maxEntries, max(maxValues/(spec.Length*spec.Symbols), 1))]
 
 	classes, messages, purity := make([]int32, len(uses)), make([][]int64, len(uses)), make([]float32, len(uses))
 	for i, use := range uses {

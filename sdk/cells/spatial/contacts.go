@@ -27,8 +27,8 @@ func CountContacts(x, y []float32, labels []int32, classes int, touch float64) (
 	switch {
 	case len(x) != len(y) || len(x) != len(labels):
 		return nil, fmt.Errorf("there are %d x, %d y and %d labels; give one of each for every cell", len(x), len(y), len(labels))
-	case classes < 0 || classes > MaxLabels:
-		return nil, fmt.Errorf("the cells have %d labels, and the limit is %d", classes, MaxLabels)
+	case classes < 0 || classes > maxLabels:
+		return nil, fmt.Errorf("the cells have %d labels, and the limit is %d", classes, maxLabels)
 	}
 	g := grids.Get().(*grid)
 	defer grids.Put(g)

@@ -12,8 +12,8 @@ import (
 	"github.com/escell/escell/internal/cores"
 )
 
-// MaxLabels is the limit on the labels of a test.
-const MaxLabels = 512
+// maxLabels is the limit on the labels of a test.
+const maxLabels = 512
 
 // Options says how relations are tested. The zero value is sound.
 type Options struct {
@@ -60,8 +60,8 @@ func (n *Neighbours) Test(ctx context.Context, o Options) (*Findings, error) {
 	switch classes := len(n.table.Classes); {
 	case n.table.Labels == nil:
 		return nil, errors.New("the cells have no labels")
-	case classes > MaxLabels:
-		return nil, fmt.Errorf("the cells have %d labels, and the limit is %d; use a coarser column, such as phenotype", classes, MaxLabels)
+	case classes > maxLabels:
+		return nil, fmt.Errorf("the cells have %d labels, and the limit is %d; use a coarser column, such as phenotype", classes, maxLabels)
 	case !(o.Alpha > 0 && o.Alpha < 1):
 		return nil, fmt.Errorf("alpha is %v and must be between 0 and 1", o.Alpha)
 	case o.Shuffles > 1e6 || float64(o.Shuffles+1)*o.Alpha < 1:

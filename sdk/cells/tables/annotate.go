@@ -170,7 +170,7 @@ func convert(b *source.Block, j, at int, kind vector.Kind) error {
 	if v.Kind == kind {
 		return nil
 	}
-	if v.Spell(); kind == vector.Text {
+	if v.ToText(); kind == vector.Text {
 		return nil
 	}
 	for row, cell := range v.Texts {

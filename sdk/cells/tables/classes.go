@@ -13,8 +13,8 @@ import (
 	"github.com/escell/escell/sdk/cells/tables/internal/sink"
 )
 
-// MaxClasses is the limit on the different labels in a table.
-const MaxClasses = 1024
+// maxClasses is the limit on the different labels in a table.
+const maxClasses = 1024
 
 // longestLabel is in bytes.
 const longestLabel = 1024

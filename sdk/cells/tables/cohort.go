@@ -235,10 +235,10 @@ func slot(list *[]int, column int) int {
 	return slices.Index(*list, column)
 }
 
-// spell turns every kept column of a block into text.
-func spell(b *source.Block) error {
+// keepAsText turns every kept column of a block into text.
+func keepAsText(b *source.Block) error {
 	for i := range b.Kept {
-		b.Kept[i].Spell()
+		b.Kept[i].ToText()
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func idColumns(p *plan, name string) ([]int, error) {
 
 func (c *cohort) wholeNumbers(ctx context.Context, column int) (numbers []uint64, err error) {
 	_, err = c.scan(ctx, source.Request{Keep: []int{column}}, func() source.Worker {
-		return source.Worker{Work: spell, Commit: func(b *source.Block) error {
+		return source.Worker{Work: keepAsText, Commit: func(b *source.Block) error {
 			for row, text := range b.Kept[0].Texts {
 				n, err := strconv.ParseUint(idText(text), 10, 64)
 				if err != nil {

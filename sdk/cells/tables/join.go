@@ -133,7 +133,7 @@ func readJoin(ctx context.Context, second, table *plan, theirs, ours []int) (*jo
 		numbering = order{slot: slot(&keep, ids[0])}
 	}
 	_, err := second.scan(ctx, source.Request{Keep: keep}, func() source.Worker {
-		return source.Worker{Work: spell, Commit: func(b *source.Block) error {
+		return source.Worker{Work: keepAsText, Commit: func(b *source.Block) error {
 			for row, text := range b.Kept[label].Texts {
 				if err := j.add(text, b.File, b.Lines[row]); err != nil {
 					return err

@@ -57,7 +57,7 @@ func (j *join) headerAmong(lines []int, rows int, name string) int {
 }
 
 func (c *cohort) countRows(ctx context.Context) (int, error) {
-	rows, err := c.scan(ctx, source.Request{}, func() source.Worker { return source.Worker{Work: spell} })
+	rows, err := c.scan(ctx, source.Request{}, func() source.Worker { return source.Worker{Work: keepAsText} })
 	return rows + len(c.omitted), err
 }
 

@@ -58,7 +58,7 @@ func peek(ctx context.Context, file *source.File, numbers, keep []int, see func(
 	enough := errors.New("enough")
 	request := source.Request{Numbers: numbers, Keep: keep, Lenient: true}
 	_, err := source.Scan(ctx, []source.Part{{File: file, Request: request}}, 1, func() source.Worker {
-		return source.Worker{Work: spell, Commit: func(b *source.Block) error {
+		return source.Worker{Work: keepAsText, Commit: func(b *source.Block) error {
 			if !see(b) {
 				return enough
 			}

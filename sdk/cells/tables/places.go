@@ -70,7 +70,7 @@ func loadCovariates(ctx context.Context, t *cells.Table, p *plan) error {
 		}
 		return nil
 	}
-	if _, err := p.scan(ctx, request, func() source.Worker { return source.Worker{Work: spell, Commit: commit} }); err != nil {
+	if _, err := p.scan(ctx, request, func() source.Worker { return source.Worker{Work: keepAsText, Commit: commit} }); err != nil {
 		return err
 	}
 	t.Covariates = map[string]sdk.Covariate{}

@@ -97,7 +97,7 @@ func examine(ctx context.Context, c *cohort, features []string, o Options) (*pla
 		return nil, nil, err
 	}
 	labels := s.labelNames.merge()
-	if err := judge(p, s, labels); err != nil {
+	if err := inferRoles(p, s, labels); err != nil {
 		return nil, nil, err
 	}
 	used := slices.Concat(p.having(Feature), p.x, p.y, []int{p.label, p.group})
@@ -194,7 +194,7 @@ func load(ctx context.Context, t *cells.Table, p *plan, rows int) error {
 				t.Y[at] += values[y[i]] / float32(len(y))
 			}
 		}
-		return spell(b)
+		return keepAsText(b)
 	}
 	loaded, err := p.scan(ctx, source.Request{Numbers: wanted, Keep: tagger.keep}, func() source.Worker {
 		return source.Worker{Work: work, Commit: func(b *source.Block) error { return tagger.tag(&codes, b) }}

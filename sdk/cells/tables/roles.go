@@ -15,8 +15,8 @@ import (
 // enoughRows is the least that a judgement of a column by its values rests on.
 const enoughRows = 20
 
-// judge settles the roles that the names left open, from what the survey found.
-func judge(p *plan, s *survey, labels merged) error {
+// inferRoles settles the roles that the names left open, from what the survey found.
+func inferRoles(p *plan, s *survey, labels merged) error {
 	profiles := s.excerpt.profiles(len(s.numbers))
 	var open []int // places in s.numbers
 	for j, i := range s.numbers {

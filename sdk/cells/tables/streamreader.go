@@ -169,7 +169,7 @@ func (r *sampleReader) newWorker() source.Worker {
 				return fault
 			}
 		}
-		_ = spell(b) // It never fails.
+		_ = keepAsText(b) // It never fails.
 		for i, column := range r.labels {
 			codes[i] = codes[i][:0]
 			for _, text := range b.Kept[column.slot].Texts {

@@ -95,7 +95,7 @@ func takeSurvey(ctx context.Context, p *plan, findRepeats bool) (*survey, error)
 		return source.Worker{
 			Work: func(b *source.Block) error {
 				countBlanks(blanks, b.Numbers)
-				err := spell(b)
+				err := keepAsText(b)
 				if s.repeats != nil {
 					hashes = s.repeats.hash(hashes[:0], b)
 				}

@@ -76,9 +76,9 @@ func (t *tagger) labelOf(b *source.Block, row int) (code int32, err error) {
 // checkLabel judges a label when it is first seen, as the last of so many.
 func checkLabel(label []byte, labels int, place string) error {
 	switch {
-	case labels > MaxClasses:
+	case labels > maxClasses:
 		return fmt.Errorf("%s: there are more than the limit of %d classes; --label should name a column of classes, not of ids or measurements",
-			place, MaxClasses)
+			place, maxClasses)
 	case len(label) > longestLabel:
 		return fmt.Errorf("%s: the label %.40q is longer than the limit of %d bytes; --label should name a column of classes", place, label, longestLabel)
 	case bytes.ContainsRune(label, utf8.RuneError): // Parquet and workbooks hold text that no reader of ours decodes.

@@ -91,8 +91,8 @@ func readPNG(path string) (*tissue.Mask, error) {
 	if err != nil {
 		return nil, err
 	}
-	const mostPixelsInAByte = 8 * 1040
-	if int64(config.Width)*int64(config.Height) > min(int64(len(data))*mostPixelsInAByte, 1<<29) {
+	const maxPixelsInAByte = 8 * 1040
+	if int64(config.Width)*int64(config.Height) > min(int64(len(data))*maxPixelsInAByte, 1<<29) {
 		return nil, fmt.Errorf("%d by %d pixels are too many for this PNG; save the mask as a tiled TIFF", config.Width, config.Height)
 	}
 	decoded, err := png.Decode(bytes.NewReader(data))

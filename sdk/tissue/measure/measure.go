@@ -39,10 +39,10 @@ func Stream(ctx context.Context, img *tissue.Image, mask *tissue.Mask, options O
 		return err
 	}
 	// A cell's pixels are held in every channel at once.
-	const mostValues = 1 << 27
-	if i := slices.IndexFunc(all, func(c tissue.Cell) bool { return c.Area*len(img.Planes) > mostValues }); i >= 0 {
+	const maxValues = 1 << 27
+	if i := slices.IndexFunc(all, func(c tissue.Cell) bool { return c.Area*len(img.Planes) > maxValues }); i >= 0 {
 		return fmt.Errorf("%s: the id %d covers %d pixels, and with %d channels the limit for a cell is %d; if it is the background, set it to 0",
-			mask.Name, all[i].ID, all[i].Area, len(img.Planes), mostValues/len(img.Planes))
+			mask.Name, all[i].ID, all[i].Area, len(img.Planes), maxValues/len(img.Planes))
 	}
 	if options.budget == 0 {
 		options.budget = 128 << 20

@@ -17,8 +17,8 @@ import (
 	"github.com/escell/escell/sdk/tissue/internal/sweep"
 )
 
-// MaxFigurePixels bounds the picture in a figure.
-const MaxFigurePixels = 1 << 27
+// maxFigurePixels bounds the picture in a figure.
+const maxFigurePixels = 1 << 27
 
 // WritePNG writes the scene's [Scene.Figure].
 func (s *Scene) WritePNG(ctx context.Context, w io.Writer, view View) error {
@@ -135,9 +135,9 @@ func layOut(region image.Rectangle, view View) (frames []image.Rectangle, zoom f
 	}
 	zoom = cmp.Or(view.Zoom, min(usualLength/float64(max(region.Dx(), region.Dy())), 16))
 	width, height := math.Ceil(zoom*float64(region.Dx())-1e-6), math.Ceil(zoom*float64(region.Dy())-1e-6)
-	if !(min(width, height) >= 1 && width*height*float64(view.Panels) <= MaxFigurePixels && zoom <= largestZoom) {
+	if !(min(width, height) >= 1 && width*height*float64(view.Panels) <= maxFigurePixels && zoom <= largestZoom) {
 		return nil, 0, fmt.Errorf("a zoom of %g makes a picture of %.0f by %.0f pixels; choose a zoom up to %d and a region that give at most %d megapixels",
-			zoom, width, height, largestZoom, MaxFigurePixels>>20/view.Panels)
+			zoom, width, height, largestZoom, maxFigurePixels>>20/view.Panels)
 	}
 	frame, gap := image.Rect(0, 0, int(width), int(height)), int(max(width, height)/80)
 	step := image.Pt(frame.Dx()+gap, 0)

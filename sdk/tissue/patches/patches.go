@@ -15,8 +15,8 @@ import (
 
 // The limits on a patch's side, in pixels.
 const (
-	MinSize = 4
-	MaxSize = 128
+	minSize = 4
+	maxSize = 128
 )
 
 // Options says how to cut. The zero value suits most images.
@@ -47,8 +47,8 @@ type Set struct {
 
 // Cut finds and measures the cells of the mask or, if that is nil, the tiles of a grid. It reads no patch yet.
 func Cut(ctx context.Context, img *tissue.Image, mask *tissue.Mask, o Options) (*Set, error) {
-	if o.Size != 0 && (o.Size < MinSize || o.Size > MaxSize) {
-		return nil, fmt.Errorf("the patch size is %d and must be from %d to %d pixels", o.Size, MinSize, MaxSize)
+	if o.Size != 0 && (o.Size < minSize || o.Size > maxSize) {
+		return nil, fmt.Errorf("the patch size is %d and must be from %d to %d pixels", o.Size, minSize, maxSize)
 	}
 	s := &Set{Mask: mask, image: img, threads: o.Threads, patch: cells.Patch{Size: o.Size, PixelSize: img.PixelSize, Tiles: mask == nil}}
 	if mask == nil {

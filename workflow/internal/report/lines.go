@@ -30,12 +30,12 @@ type Series struct {
 func (l Lines) draw(width length) *drawing {
 	d := newDrawing(width)
 	hues := colours(len(l.Series), func(i int) color.NRGBA { return l.Series[i].Colour })
-	xs, ys := extent{leastStep: 1}, extent{}
+	xs, ys := extent{minStep: 1}, extent{}
 	var swatches []Swatch
 	for i, series := range l.Series {
 		xs.include(series.X...)
 		if slices.ContainsFunc(series.X, func(x float64) bool { return x != math.Trunc(x) }) {
-			xs.leastStep = 0
+			xs.minStep = 0
 		}
 		ys.include(series.Y...)
 		ys.include(series.Low...)

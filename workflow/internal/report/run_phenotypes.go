@@ -14,8 +14,8 @@ func (r Run) phenotypes(look look) Section {
 	if len(s.Majorities) == 0 {
 		return Section{}
 	}
-	const mostDrawn = 128
-	if len(s.Classes) > mostDrawn {
+	const maxDrawn = 128
+	if len(s.Classes) > maxDrawn {
 		return Section{"Phenotypes", []Block{r.majorities(look), Prose("There are too many phenotypes to draw. The confusion matrix is in run.json.")}}
 	}
 	blocks := []Block{r.majorities(look)}

@@ -122,8 +122,8 @@ func (d *drawing) nameRows(p *plot.Plot, names []string) {
 type extent struct {
 	low, high float64
 	any       bool
-	// leastStep keeps ticks at least this far apart.
-	leastStep float64
+	// minStep keeps ticks at least this far apart.
+	minStep float64
 }
 
 func (e *extent) include(values ...float64) {
@@ -167,7 +167,7 @@ func (e extent) scale(axis *plot.Axis, ticks length, percent bool) {
 			e.high = 1
 		}
 	}
-	step := roundStep(max(e.leastStep, (e.high-e.low)/max(2, float64(ticks))))
+	step := roundStep(max(e.minStep, (e.high-e.low)/max(2, float64(ticks))))
 	first, last := math.Floor(e.low/step+1e-9), math.Ceil(e.high/step-1e-9)
 	var marks plot.ConstantTicks
 	for i := first; i <= last; i++ {

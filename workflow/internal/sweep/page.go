@@ -12,7 +12,7 @@ import (
 )
 
 // The most points in a chart, and the most rows in a table of the page.
-const mostDrawn, mostListed = 40, 500
+const maxDrawn, maxListed = 40, 500
 
 func (r *Results) page(title string) report.Page {
 	shown := slices.DeleteFunc(slices.Clone(r.Figures), func(f figure) bool {
@@ -43,7 +43,7 @@ func (r *Results) page(title string) report.Page {
 	}
 	if r.Failed != nil {
 		failures := report.Table{Caption: "A point with a failed trial ranks below those with none.", Columns: []string{"Trial", "Error"}}
-		for _, task := range r.Failed[:min(len(r.Failed), mostListed)] {
+		for _, task := range r.Failed[:min(len(r.Failed), maxListed)] {
 			failures.Rows = append(failures.Rows, []string{task.Name, task.Failure()})
 		}
 		page.Badges = []string{fmt.Sprintf("%d failed", len(r.Failed))}
@@ -67,12 +67,12 @@ func (r *Results) Verdict() string {
 
 func (r *Results) chart(title string, f figure) report.Figure {
 	intervals, hues := report.Intervals{Label: words(f.name)}, palette.Hues(2)
-	for rank, point := range r.Points[:min(len(r.Points), mostDrawn)] {
+	for rank, point := range r.Points[:min(len(r.Points), maxDrawn)] {
 		e := point.estimate(f)
 		if math.IsNaN(e.Low) {
 			e.Low, e.High = e.Value, e.Value
 		}
-		if name := fmt.Sprintf("#%d: %s", rank+1, strings.Join(r.spelled(rank), ", ")); !math.IsNaN(e.Value) {
+		if name := fmt.Sprintf("#%d: %s", rank+1, strings.Join(r.formatPoint(rank), ", ")); !math.IsNaN(e.Value) {
 			intervals.Rows = append(intervals.Rows, report.Interval{Name: name, Value: e.Value, Low: e.Low, High: e.High, Colour: hues[max(1-rank, 0)]})
 		}
 	}
@@ -91,8 +91,8 @@ func (r *Results) list(figures []figure) report.Table {
 	for _, f := range figures {
 		list.Columns = append(list.Columns, f.heading()+" "+words(f.name))
 	}
-	for rank, point := range r.Points[:min(len(r.Points), mostListed)] {
-		row := slices.Concat([]string{fmt.Sprint(rank + 1)}, r.spelled(rank), []string{fmt.Sprintf("%d of %d", len(r.Seeds)-point.Failures(), len(r.Seeds))})
+	for rank, point := range r.Points[:min(len(r.Points), maxListed)] {
+		row := slices.Concat([]string{fmt.Sprint(rank + 1)}, r.formatPoint(rank), []string{fmt.Sprintf("%d of %d", len(r.Seeds)-point.Failures(), len(r.Seeds))})
 		for _, f := range figures {
 			row = append(row, strings.ReplaceAll(Format(point.estimate(f)), " ", "\u00a0"))
 		}

@@ -17,7 +17,7 @@ import (
 // maxTrials bounds a sweep.
 const maxTrials = 100_000
 
-// Plan is a sweep with its points spelled out.
+// Plan is a sweep with its points listed.
 type Plan struct {
 	config.Sweep
 	// Keys names the settings that vary, and each of Values has a value for each.
@@ -38,7 +38,7 @@ func Read(path string) (*Plan, error) {
 		// These keep TOML's own types, which tell 1 from 1.0.
 		p.Settings, _ = changes["settings"].(map[string]any)
 		p.Search, _ = changes["search"].(map[string]any)
-		err = p.spellOut()
+		err = p.listPoints()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -46,7 +46,7 @@ func Read(path string) (*Plan, error) {
 	return p, nil
 }
 
-func (p *Plan) spellOut() error {
+func (p *Plan) listPoints() error {
 	axes := map[string]axis{}
 	if err := readAxes(p.Search, "", axes); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (p *Plan) Changes(point int, seed uint64) map[string]any {
 func (p *Plan) Describe(point int) string {
 	words := make([]string, len(p.Keys))
 	for i, key := range p.Keys {
-		words[i] = key + "=" + spell(p.Values[point][i])
+		words[i] = key + "=" + formatValue(p.Values[point][i])
 	}
 	if len(words) == 0 {
 		return "the settings"
@@ -105,12 +105,12 @@ func (p *Plan) Describe(point int) string {
 	return strings.Join(words, ", ")
 }
 
-func spell(value any) string {
+func formatValue(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
 	if part, ok := value.(map[string]any); ok && len(part) == 1 && part["name"] != nil {
-		return spell(part["name"])
+		return formatValue(part["name"])
 	}
 	text, err := json.Marshal(value)
 	if err != nil {

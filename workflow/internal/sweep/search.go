@@ -121,7 +121,7 @@ func (p *Plan) draw(axes map[string]axis) {
 func distinct(points [][]any) [][]any {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(points, func(point []any) bool {
-		text := spell(point)
+		text := formatValue(point)
 		defer func() { seen[text] = true }()
 		return seen[text]
 	})

@@ -100,16 +100,16 @@ func (r *Results) writeTrials(path string) error {
 // leading returns the cells that start a point's rows: its rank and its settings.
 func (r *Results) leading(rank int) []tables.Values {
 	row := []tables.Values{count(rank + 1)}
-	for _, value := range r.spelled(rank) {
+	for _, value := range r.formatPoint(rank) {
 		row = append(row, text(value))
 	}
 	return row
 }
 
-// spelled returns the values that set a point apart.
-func (r *Results) spelled(rank int) (values []string) {
+// formatPoint returns the values that set a point apart.
+func (r *Results) formatPoint(rank int) (values []string) {
 	for _, value := range r.Values[r.Points[rank].Index] {
-		values = append(values, spell(value))
+		values = append(values, formatValue(value))
 	}
 	return values
 }

@@ -208,7 +208,7 @@ type fcsCursor struct {
 func (c *fcsCursor) close() { c.done() }
 
 func (c *fcsCursor) next(b *Block) error {
-	b.Rows, b.line = min(c.events-c.event, blockBytes/c.eventBytes+1, b.request.mostRows()), c.event+1
+	b.Rows, b.line = min(c.events-c.event, blockBytes/c.eventBytes+1, b.request.maxRows()), c.event+1
 	if b.Rows == 0 {
 		return io.EOF
 	}

@@ -64,8 +64,8 @@ func (f *File) compareRepeats(ctx context.Context, repeats []int, first map[stri
 		return Worker{Commit: func(b *Block) error {
 			for j, i := range repeats {
 				one, other := &b.Kept[slots[first[f.Columns[i].Name]]], &b.Kept[slots[i]]
-				one.Spell()
-				other.Spell()
+				one.ToText()
+				other.ToText()
 				for row, cell := range one.Texts {
 					differs[j] = differs[j] || !sameCell(cell, other.Texts[row], f.Columns[i].Mark)
 				}

@@ -154,7 +154,7 @@ func (p *parquetCursor) next(b *Block) error {
 	if err := unpacking.Wait(); err != nil {
 		return err
 	}
-	rows := min(p.left, int64(min(max(blockBytes/2/max(len(p.columns), 1), 256), 8192, b.request.mostRows())))
+	rows := min(p.left, int64(min(max(blockBytes/2/max(len(p.columns), 1), 256), 8192, b.request.maxRows())))
 	for _, r := range p.columns {
 		rows = min(rows, r.rows-r.used)
 	}

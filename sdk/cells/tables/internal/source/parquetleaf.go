@@ -27,7 +27,7 @@ type leaf struct {
 	defined  byte // the definition level of a cell that is not null
 	list     bool
 	// spell is set for the types that become text, such as dates and decimals.
-	spell func([]byte, parquet.Value) []byte
+	toText func([]byte, parquet.Value) []byte
 }
 
 func newLeaf(column parquet.LeafColumn) leaf {
@@ -37,14 +37,14 @@ func newLeaf(column parquet.LeafColumn) leaf {
 	if t.LogicalType() != nil {
 		logical = t.LogicalType().Value
 	}
-	l.spell = speller(l.physical, logical)
+	l.toText = formatterOf(l.physical, logical)
 	if integer, ok := logical.(*format.IntType); ok {
 		l.unsigned = !integer.IsSigned
 	}
 	switch {
-	case l.list && l.spell == nil:
-		l.spell = func(text []byte, v parquet.Value) []byte { return append(text, v.String()...) }
-	case l.spell != nil:
+	case l.list && l.toText == nil:
+		l.toText = func(text []byte, v parquet.Value) []byte { return append(text, v.String()...) }
+	case l.toText != nil:
 	case l.physical == parquet.ByteArray:
 		l.wordy = true
 	default:
@@ -54,8 +54,8 @@ func newLeaf(column parquet.LeafColumn) leaf {
 	return l
 }
 
-// speller returns the function that writes a value as text, or nil for the types that a vector holds as they are.
-func speller(physical parquet.Kind, logical format.LogicalTypeValue) func([]byte, parquet.Value) []byte {
+// formatterOf returns the function that writes a value as text, or nil for the types that a vector holds as they are.
+func formatterOf(physical parquet.Kind, logical format.LogicalTypeValue) func([]byte, parquet.Value) []byte {
 	switch logical := logical.(type) {
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		return nil
@@ -78,7 +78,7 @@ func speller(physical parquet.Kind, logical format.LogicalTypeValue) func([]byte
 	case *format.DecimalType:
 		return decimalSpeller(int(min(max(logical.Scale, 0), 100)))
 	case *format.Float16Type:
-		return spellHalf
+		return formatHalf
 	case *format.UUIDType:
 		return func(text []byte, v parquet.Value) []byte {
 			b := v.ByteArray()
@@ -129,7 +129,7 @@ func decimalSpeller(scale int) func([]byte, parquet.Value) []byte {
 	}
 }
 
-func spellHalf(text []byte, v parquet.Value) []byte {
+func formatHalf(text []byte, v parquet.Value) []byte {
 	half := uint32(binary.LittleEndian.Uint16(v.ByteArray()))
 	if half&0x7c00 == 0x7c00 {
 		return text // NaN or an infinity.
@@ -141,7 +141,7 @@ func spellHalf(text []byte, v parquet.Value) []byte {
 // read fills v, which is empty, from a page.
 func (l *leaf) read(v *vector.Vector, page parquet.Page, rows int) error {
 	switch {
-	case l.spell != nil || l.kind == vector.Bool:
+	case l.toText != nil || l.kind == vector.Bool:
 		if err := l.readValues(v, page); err != nil {
 			return err
 		}
@@ -183,7 +183,7 @@ func (l *leaf) readNumbers(b *Block, j int, page parquet.Page) (err error) {
 	if err := l.read(&b.cells, page, b.Rows); err != nil {
 		return damaged(b.File.Name, err)
 	}
-	b.cells.Spell()
+	b.cells.ToText()
 	for i, cell := range b.cells.Texts {
 		if out[i], err = b.parse(cell, j, b.Lines[i]); err != nil {
 			return err
@@ -301,7 +301,7 @@ func (l *leaf) readValues(v *vector.Vector, page parquet.Page) error {
 			text = append(text, '[')
 		}
 		if !value.IsNull() {
-			text = l.spell(text, value)
+			text = l.toText(text, value)
 		}
 		if i+1 < len(values) && values[i+1].RepetitionLevel() > 0 {
 			text = append(text, ", "...)

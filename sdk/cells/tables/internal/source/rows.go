@@ -67,7 +67,7 @@ func (c *rowCursor) next(b *Block) error {
 		switch {
 		case err != nil && (rows == 0 || !errors.Is(err, io.EOF)):
 			return err
-		case err != nil || len(b.raw) >= blockBytes || rows == b.request.mostRows():
+		case err != nil || len(b.raw) >= blockBytes || rows == b.request.maxRows():
 			b.final = err != nil
 			return nil
 		}

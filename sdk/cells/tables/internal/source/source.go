@@ -90,9 +90,9 @@ type Request struct {
 	Lenient bool
 }
 
-// mostRows bounds the rows of a block, so that its memory is bounded even if a file has far fewer cells in a row
+// maxRows bounds the rows of a block, so that its memory is bounded even if a file has far fewer cells in a row
 // than the request has.
-func (r Request) mostRows() int { return max(1<<21/max(len(r.Numbers)+len(r.Keep), 1), 1) }
+func (r Request) maxRows() int { return max(1<<21/max(len(r.Numbers)+len(r.Keep), 1), 1) }
 
 // Block is a run of rows. Its memory is reused for a later block.
 type Block struct {
@@ -165,7 +165,7 @@ func (b *Block) Omit(rows []int) {
 		return
 	}
 	for j := range b.Kept {
-		b.Kept[j].Spell()
+		b.Kept[j].ToText()
 	}
 	rows = rows[from:to]
 	kept, width := 0, len(b.request.Numbers)

@@ -52,7 +52,7 @@ func (f *File) startText(d dialect, r Request) (cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	chunks.size = min(chunks.size, r.mostRows()*len(steps))
+	chunks.size = min(chunks.size, r.maxRows()*len(steps))
 	return &textCursor{d, chunks, done, steps}, nil
 }
 

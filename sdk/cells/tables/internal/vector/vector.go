@@ -85,8 +85,8 @@ func (v *Vector) AppendCell(text []byte, row int) []byte {
 	return strconv.AppendFloat(text, value, format, -1, bits)
 }
 
-// Spell turns the cells into Text.
-func (v *Vector) Spell() {
+// ToText turns the cells into Text.
+func (v *Vector) ToText() {
 	if v.Kind == Text {
 		return
 	}
