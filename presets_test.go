@@ -35,12 +35,12 @@ func TestEveryPresetBeatsItsUntrainedStart(t *testing.T) {
 	tiles, regions := texturedTiles(t)
 	trueRegions := func(r *escell.Run) float64 {
 		naming, err := r.NamePatches(tiles, 0, tiles.Len())
-		return agreement(t, naming, err, regions)
+		return adjustedRand(t, naming, err, regions)
 	}
 	placed, niches := simulate.Niches(4, 2, 1500, 0)
 	trueNiches := func(r *escell.Run) float64 {
 		naming, err := r.NameTable(t.Context(), placed)
-		return agreement(t, naming, err, niches)
+		return adjustedRand(t, naming, err, niches)
 	}
 	cases := map[string]struct {
 		table   *cells.Table
@@ -85,8 +85,8 @@ func TestEveryPresetBeatsItsUntrainedStart(t *testing.T) {
 	}
 }
 
-// agreement returns the adjusted Rand index of some symbols and the truth.
-func agreement(t *testing.T, naming escell.Naming, err error, truth []int32) float64 {
+// adjustedRand returns the adjusted Rand index of some symbols and the truth.
+func adjustedRand(t *testing.T, naming escell.Naming, err error, truth []int32) float64 {
 	if err != nil {
 		t.Error(err)
 	}

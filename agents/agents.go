@@ -7,12 +7,12 @@ func Entries() []sdk.Entry {
 	recurrent, transformer := recurrentAgent{Hidden: 64, Embedding: 16, Layers: 1}, Transformer{Embedding: 32, Heads: 2, Hidden: 64, Layers: 1}
 	return []sdk.Entry{
 		sdk.SenderEntry("gated", "A sparse network over the features and over thresholds found in the labels", Gated{Hidden: 64, Gates: 128, Sparsity: 8, Noise: 0.08, Blur: 0.6}),
-		sdk.SenderEntry("prototypes", "Says the symbol of the nearest prototype; they start where the populations are", Prototypes{Firmness: 1}),
+		sdk.SenderEntry("prototypes", "Says the symbol of the nearest prototype; they start where the populations are", prototypeAgent{Firmness: 1}),
 		sdk.SenderEntry("niche", "For niches: one linear layer, which starts as the nearest centroid", nicheAgent{Firmness: 16}),
 		sdk.SenderEntry("dense", "A network of dense layers", Dense{Hidden: []int{64}, Noise: 0.1}),
 		sdk.SenderEntry("paper", "The paper's sender: an embedding, then two 1-D convolutions with sigmoids", paperSender{Embedding: 15, Filters: 20}),
 		sdk.ReceiverEntry("gated", "Scores each candidate by how likely the symbol is for it, with the gated sender's kind of network", Gated{Hidden: 32, Gates: 48, Sparsity: 3}),
-		sdk.ReceiverEntry("prototypes", "Scores each candidate by how near it is to its own prototype of the symbol", Prototypes{Firmness: 1}),
+		sdk.ReceiverEntry("prototypes", "Scores each candidate by how near it is to its own prototype of the symbol", prototypeAgent{Firmness: 1}),
 		sdk.ReceiverEntry("niche", "For niches: reads each place as that sender does, and learns which niches adjoin", nicheAgent{Firmness: 16}),
 		sdk.ReceiverEntry("dot", "Scores each candidate by the dot product of its embedding with the symbol's", Dot{Hidden: []int{64}, Embedding: 32}),
 		sdk.ReceiverEntry("dense", "A network of dense layers over the whole message", DenseReceiver{Hidden: []int{64}}),

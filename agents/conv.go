@@ -46,7 +46,7 @@ func (c Conv) Receive(spec sdk.Spec, message, candidates graph.Value) graph.Valu
 	if spec.Examples.Labels != nil {
 		return c.Head.Receive(ofMeans, message, x)
 	}
-	if spec.Symbols > mostWeights/spec.Symbols {
+	if spec.Symbols > maxWeights/spec.Symbols {
 		return graph.Errorf("conv cannot tell %d symbols apart without labels; use fewer", spec.Symbols)
 	}
 	// The receiver learns how its own symbol for a patch goes with the sender's. If it took them to be equal,
@@ -82,7 +82,7 @@ func (c Conv) look(spec sdk.Spec, item sdk.Item, patches graph.Value) (sdk.Spec,
 	channels, axis := item.Shape[0]-1, len(patches.Shape())-3
 	own := graph.Slice(patches, axis, channels, channels+1)
 	// A tiny area keeps the weights finite where a patch holds none of its cell, as a blank one does.
-	area := graph.Add(graph.Sum(own, -2, -1), graph.Scalar(leastArea))
+	area := graph.Add(graph.Sum(own, -2, -1), graph.Scalar(minArea))
 	own = graph.Div(own, graph.Column(graph.Column(area)))
 	means := graph.Slice(graph.Match(graph.Flatten(own, axis), graph.Flatten(patches, axis+1)), axis, 0, channels)
 

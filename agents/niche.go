@@ -44,7 +44,7 @@ func (n nicheAgent) score(spec sdk.Spec, x graph.Value) graph.Value {
 		return graph.Errorf("niche needs a firmness above 0; it has %v", n.Firmness)
 	case spec.Length > 1 || examples.Len() == 0 || examples.Len() != len(spec.Examples.Rows):
 		return graph.Errorf("niche needs a game of one symbol in which it sees one whole item")
-	case max(examples.Width, spec.Symbols)*spec.Symbols > mostWeights:
+	case max(examples.Width, spec.Symbols)*spec.Symbols > maxWeights:
 		return graph.Errorf("%v is too wide for %d symbols; use fewer features or symbols", x, spec.Symbols)
 	}
 	type centroidsOf struct{ symbols int }

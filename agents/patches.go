@@ -7,7 +7,7 @@ import (
 
 // What the conv agents learn from the example patches before training.
 
-const leastArea = 1e-3
+const minArea = 1e-3
 
 // gainsOf returns, for each plane of some patches, the factor that brings its pixels down to a size of about 1.
 // They were scaled for the cells' means, from which single pixels can lie so far that every score would saturate.
@@ -33,7 +33,7 @@ func ownMeans(patches []float32, shape []int, fromRow, toRow int) (means []float
 	for patch := range slices.Chunk(patches, shape[0]*plane) {
 		own := patch[max(len(patch)-plane, 0):]
 		for channel := range slices.Chunk(patch[:len(patch)-len(own)], plane) {
-			sum, area := float32(0), float32(leastArea)
+			sum, area := float32(0), float32(minArea)
 			for i := from; i < to; i++ {
 				sum, area = sum+channel[i]*own[i], area+own[i]
 			}

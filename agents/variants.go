@@ -16,7 +16,7 @@ import (
 func scoreVariants(spec sdk.Spec, x graph.Value, noise float64, trust float32) graph.Value {
 	const usualWidth = 30
 	features, variants := x.Dim(-1), spec.Symbols/spec.Families
-	if x.Err() != nil || features*spec.Symbols > mostWeights {
+	if x.Err() != nil || features*spec.Symbols > maxWeights {
 		return graph.Errorf("%v is too wide for %d symbols; use fewer features or symbols", x, spec.Symbols)
 	}
 	type variantsOf struct {
@@ -72,11 +72,11 @@ func moments(rows cluster.Matrix) (mean, variance []float32) {
 
 func newPartition(spec sdk.Spec, features int, trust float32) partition {
 	const (
-		mostValues  = 1 << 16 // of a class, for k-means
-		fewestRows  = 500
-		rounds      = 10
-		firmness    = 2   // times the log likelihoods of a mixture of round Gaussians
-		leastSpread = 0.1 // keeps the scores finite when a class has few distinct cells
+		maxValues = 1 << 16 // of a class, for k-means
+		minRows   = 500
+		rounds    = 10
+		firmness  = 2   // times the log likelihoods of a mixture of round Gaussians
+		minSpread = 0.1 // keeps the scores finite when a class has few distinct cells
 	)
 	variants := spec.Symbols / spec.Families
 	weights, means := make([]float32, features*spec.Symbols), make([]float32, features*spec.Symbols)
@@ -88,14 +88,14 @@ func newPartition(spec sdk.Spec, features int, trust float32) partition {
 			continue
 		}
 		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		rows = rows[:min(len(rows), max(mostValues/features, fewestRows))]
+		rows = rows[:min(len(rows), max(maxValues/features, minRows))]
 		class := cluster.Matrix{Values: slices.Concat(rows...), Width: len(rows[0])}
 		for i := range class.Values {
 			class.Values[i] *= relevance[i%class.Width]
 		}
 		mean, clusters := cluster.KMeans(class, nil, 1, 1, random).Centres, cluster.KMeans(class, nil, variants, rounds, random)
 		centres := clusters.MergeSmall(class, nil, cells.MinDescribed).Repeat(variants, random)
-		precision := trust * firmness / (clusters.Spread + leastSpread)
+		precision := trust * firmness / (clusters.Spread + minSpread)
 		for variant := range variants {
 			symbol, centre := family*variants+variant, centres.Row(variant)
 			for f, middle := range mean.Values {
@@ -108,5 +108,5 @@ func newPartition(spec sdk.Spec, features int, trust float32) partition {
 	return partition{weights, means, biases, relevance}
 }
 
-// mostWeights bounds a layer that is filled in before the graph can check its size.
-const mostWeights = 1 << 26
+// maxWeights bounds a layer that is filled in before the graph can check its size.
+const maxWeights = 1 << 26

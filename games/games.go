@@ -6,7 +6,7 @@ import "github.com/escell/escell/sdk"
 func Entries() []sdk.Entry {
 	return []sdk.Entry{
 		sdk.GameEntry("families", "Each phenotype owns a small family of symbols", Families{Batch: 128}),
-		sdk.GameEntry("views", "No labels: find a cell from another noisy view of it, with rare kinds drawn more often", Views{Batch: 128, Noise: 0.3, Mixing: 8}),
+		sdk.GameEntry("views", "No labels: find a cell from another noisy view of it, with rare kinds drawn more often", viewsGame{Batch: 128, Noise: 0.3, Mixing: 8}),
 		sdk.GameEntry("discrimination", "The paper's game: find the target among cells of other classes", Discrimination{Batch: 32, Alone: 0.5}),
 		sdk.GameEntry("retrieval", "For triplets: find the items that a triplet describes", retrievalGame{Phrases: 64, Others: 64, Analogy: 1}),
 		sdk.GameEntry("concepts", "For triplets: find an entity's link from its symbol alone", conceptsGame{Batch: 256}),

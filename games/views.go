@@ -12,20 +12,20 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// Views is the default game for cells without labels. The sender sees a noisy view of a cell, and the receiver must
+// viewsGame is the default game for cells without labels. The sender sees a noisy view of a cell, and the receiver must
 // find that cell among other noisy views of the whole batch. A border that runs through a crowd of cells is often
 // crossed by the noise, so borders settle in the gaps. Cells of rare kinds are drawn more often: otherwise the game
 // would spend its symbols on equal slices of the commonest kind.
 //
 // With several samples it is played across them, so that a symbol means the same on every slide; see [Views.acrossSamples].
-type Views struct {
+type viewsGame struct {
 	Batch  int     `json:"batch" help:"the cells in a step"`
 	Noise  float64 `json:"noise" help:"the standard deviation of the noise on each view's scaled features"`
 	Mixing float64 `json:"mixing" help:"with several samples, the cost of a symbol that tells which sample a cell is from; 0 ignores the samples"`
 }
 
 // Rules implements sdk.Game.
-func (v Views) Rules(world sdk.World) (sdk.Rules, error) {
+func (v viewsGame) Rules(world sdk.World) (sdk.Rules, error) {
 	const symbols, steps = 32, 60
 	examples := world.Examples
 	if len(examples.Rows) < 2 {
@@ -34,17 +34,17 @@ func (v Views) Rules(world sdk.World) (sdk.Rules, error) {
 	if v.Batch < 2 || v.Noise < 0 || v.Mixing < 0 {
 		return sdk.Rules{}, fmt.Errorf("views needs a batch of at least 2 and noise and mixing of at least 0; it has %+v", v)
 	}
-	atlas, err := cluster.NewAtlas(cluster.Matrix{Values: examples.Values, Width: len(examples.Values) / len(examples.Rows)}, rand.New(rand.NewPCG(1, 2)))
+	embedding, err := cluster.NewEmbedding(cluster.Matrix{Values: examples.Values, Width: len(examples.Values) / len(examples.Rows)}, rand.New(rand.NewPCG(1, 2)))
 	if err != nil {
 		return sdk.Rules{}, err
 	}
 	spec := sdk.Spec{Seen: world.Item, Candidate: world.Item, Symbols: cmp.Or(world.Symbols, symbols), Length: world.Length}
 	if world.SampleCount > 1 && v.Mixing > 0 && v.Batch >= 8 && v.Batch%2 == 0 && spec.Length <= 1 {
-		if rules, mixed := v.acrossSamples(world, spec, atlas); mixed {
+		if rules, mixed := v.acrossSamples(world, spec, embedding); mixed {
 			return rules, nil
 		}
 	}
-	cells, pick := world.Items("cells", v.Batch), weightedDraw(atlas.Rarity)
+	cells, pick := world.Items("cells", v.Batch), weightedDraw(embedding.Rarity)
 	_, picks := v.play(spec, cells)
 	return sdk.Rules{
 		Spec: spec, Loss: graph.CrossEntropy(picks, graph.Range(v.Batch)), Steps: steps,
@@ -59,7 +59,7 @@ func (v Views) Rules(world sdk.World) (sdk.Rules, error) {
 }
 
 // play returns the sender's scores for a view of each cell, and the receiver's for a second view of them all.
-func (v Views) play(spec sdk.Spec, cells graph.Value) (scores, picks graph.Value) {
+func (v viewsGame) play(spec sdk.Spec, cells graph.Value) (scores, picks graph.Value) {
 	scores = spec.Send(graph.Noise(cells, v.Noise))
 	return scores, spec.Receive(spec.Transmit(scores), graph.Reshape(graph.Noise(cells, v.Noise), append([]int{1}, cells.Shape()...)...))
 }

@@ -14,10 +14,10 @@ import (
 // more in one half of the batch than in the other, and for covering cells that lie far apart, as in Harmony (Korsunsky and
 // others, 2019). Since the halves hold the same kinds, a real difference of composition costs nothing.
 // It reports false if the training cells are of one sample.
-func (v Views) acrossSamples(world sdk.World, spec sdk.Spec, atlas *cluster.Atlas) (sdk.Rules, bool) {
+func (v viewsGame) acrossSamples(world sdk.World, spec sdk.Spec, embedding *cluster.Embedding) (sdk.Rules, bool) {
 	const kinds, rounds, steps, impossible = 8, 10, 800, -30
 	random := rand.New(rand.NewPCG(1, 1))
-	pools := newPools(world, cluster.KMeans(atlas.Places, atlas.Rarity, kinds, rounds, random))
+	pools := newPools(world, cluster.KMeans(embedding.Places, embedding.Rarity, kinds, rounds, random))
 	if len(pools.bySample) < 2 {
 		return sdk.Rules{}, false
 	}
@@ -42,13 +42,13 @@ func (v Views) acrossSamples(world sdk.World, spec sdk.Spec, atlas *cluster.Atla
 	relative := graph.Div(use, graph.StopGradient(graph.Sqrt(graph.Add(graph.Mean(use, 0), graph.Scalar(floor)))))
 	imbalance := graph.Sum(graph.Mul(graph.MatMul(graph.Const(contrast, v.Batch, v.Batch), relative), relative), -1)
 
-	places := atlas.Place(graph.Flatten(cells, 1))
+	places := embedding.Place(graph.Flatten(cells, 1))
 	centres := graph.StopGradient(graph.Div(graph.MatMul(graph.Transpose(places, 1, 0), use), graph.Add(graph.Sum(use, 0), graph.Scalar(floor))))
 	distances := graph.Add(graph.Sub(graph.Sum(graph.Mul(centres, centres), 0), graph.Scale(graph.MatMul(places, centres), 2)), graph.Column(graph.Sum(graph.Mul(places, places), -1)))
-	typical := float64(cluster.KMeans(atlas.Places, atlas.Rarity, min(spec.Symbols, 64), rounds/2, random).Spread+floor) * float64(atlas.Places.Width)
+	typical := float64(cluster.KMeans(embedding.Places, embedding.Rarity, min(spec.Symbols, 64), rounds/2, random).Spread+floor) * float64(embedding.Places.Width)
 	distortion := graph.Scale(graph.Sum(graph.Mul(use, distances), -1), 1/typical)
 
-	pick := weightedDraw(atlas.Rarity)
+	pick := weightedDraw(embedding.Rarity)
 	return sdk.Rules{
 		Spec: spec, Loss: graph.Add(identification, graph.Add(graph.Scale(imbalance, v.Mixing), distortion)), Steps: steps,
 		Draw: func(deal sdk.Deal) error {

@@ -41,7 +41,7 @@ func Evaluate(ctx context.Context, dir string, e Evaluation) (scores metrics.Sco
 		table, _, err = readFor(ctx, run.Model, e.Paths, e.Table, e.staining())
 	} else {
 		var set *patches.Set
-		if set, err = e.Slide.Patches(ctx, run.Model, patches.Options{MostTiles: mostTiles, Threads: e.Table.Threads}, e.staining()); err != nil {
+		if set, err = e.Slide.Patches(ctx, run.Model, patches.Options{MaxTiles: maxTiles, Threads: e.Table.Threads}, e.staining()); err != nil {
 			return scores, err
 		}
 		pixels := &patchTable{set}

@@ -95,7 +95,7 @@ func (in *input) readSlide(ctx context.Context) error {
 	if err = errors.Join(sizeErr, err); err != nil {
 		return err
 	}
-	set, err := patches.Cut(ctx, img, in.Slide.Mask, patches.Options{Size: size, MostTiles: mostTiles, Threads: in.Options.Threads})
+	set, err := patches.Cut(ctx, img, in.Slide.Mask, patches.Options{Size: size, MaxTiles: maxTiles, Threads: in.Options.Threads})
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (s Slide) files() []string {
 }
 
 // The most tiles to train on or to score, and the most bytes of patches to keep in memory meanwhile.
-const mostTiles, keptBytes = 50_000, 256 << 20
+const maxTiles, keptBytes = 50_000, 256 << 20
 
 // ErrNoMask is returned when a run that gives symbols to cells meets an image without its mask.
 var ErrNoMask = errors.New("the run gives symbols to cells; name the image's mask with --mask")

@@ -66,7 +66,7 @@ func escell_name_image(handle C.uintptr_t, image *C.escell_pixels, flags C.int, 
 		if cells == nil || count == nil {
 			return errors.New("cells or count is a null pointer")
 		}
-		first, n, err := m.nameImage(unsafe.Pointer(image), workflow.Staining{AnyScale: flags&^asIs != 0, AsIs: flags&asIs != 0}, listener{unsafe.Pointer(progress), user})
+		first, n, err := m.nameImage(unsafe.Pointer(image), workflow.Staining{AnyScale: flags&^asIs != 0, AsIs: flags&asIs != 0}, progressCallback{unsafe.Pointer(progress), user})
 		*cells, *count = (*C.escell_named)(first), C.size_t(n)
 		return err
 	})

@@ -71,7 +71,7 @@ func imageOf[T tissue.Number](given *C.escell_image) (_ *tissue.Image, err error
 }
 
 // nameImage returns an array of escell_cell in C's memory.
-func (m *model) nameImage(image unsafe.Pointer, staining workflow.Staining, l listener) (first unsafe.Pointer, count int, err error) {
+func (m *model) nameImage(image unsafe.Pointer, staining workflow.Staining, l progressCallback) (first unsafe.Pointer, count int, err error) {
 	slide, err := slideOf((*C.escell_image)(image))
 	if err != nil {
 		return nil, 0, err

@@ -37,7 +37,7 @@ func measureImage(pixels, settings unsafe.Pointer) (unsafe.Pointer, error) {
 	}
 	var table *cells.Table
 	var located []tissue.Cell
-	err = listener{unsafe.Pointer(given.progress), given.user}.follow(func(ctx context.Context, tell func(sdk.Progress)) (err error) {
+	err = progressCallback{unsafe.Pointer(given.progress), given.user}.follow(func(ctx context.Context, tell func(sdk.Progress)) (err error) {
 		slide.Mask = withProgress(slide.Mask, tell)
 		if m == closed {
 			table, located, err = measure.Table(ctx, slide.Image, slide.Mask, nil, options)

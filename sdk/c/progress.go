@@ -21,11 +21,11 @@ import (
 
 var errCancelled = errors.New("the work was cancelled")
 
-// listener is a host's escell_progress, which may be null, with its argument.
-type listener struct{ progress, user unsafe.Pointer }
+// progressCallback is a host's escell_progress, which may be null, with its argument.
+type progressCallback struct{ progress, user unsafe.Pointer }
 
 // follow works on another goroutine, so that the host hears of progress on its own thread, and can cancel in any phase.
-func (l listener) follow(work func(ctx context.Context, tell func(sdk.Progress)) error) error {
+func (l progressCallback) follow(work func(ctx context.Context, tell func(sdk.Progress)) error) error {
 	var latest atomic.Pointer[sdk.Progress]
 	latest.Store(new(sdk.Progress))
 	goOn := func() bool {

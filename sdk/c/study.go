@@ -25,7 +25,7 @@ func compare(pointer unsafe.Pointer) (unsafe.Pointer, error) {
 		return nil, err
 	}
 	var result *study.Result
-	err = listener{unsafe.Pointer(request.progress), request.user}.follow(func(ctx context.Context, _ func(sdk.Progress)) (err error) {
+	err = progressCallback{unsafe.Pointer(request.progress), request.user}.follow(func(ctx context.Context, _ func(sdk.Progress)) (err error) {
 		result, err = study.Compare(ctx, o)
 		return err
 	})

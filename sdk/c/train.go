@@ -31,7 +31,7 @@ func train(pointer unsafe.Pointer, pluginPaths []string) (run *escell.Run, err e
 	if request.out != nil {
 		work = workflow.Train
 	}
-	err = listener{unsafe.Pointer(request.progress), request.user}.follow(func(ctx context.Context, tell func(sdk.Progress)) (err error) {
+	err = progressCallback{unsafe.Pointer(request.progress), request.user}.follow(func(ctx context.Context, tell func(sdk.Progress)) (err error) {
 		t.Options.Progress, t.Options.Registry = tell, escell.Builtins()
 		if len(pluginPaths) > 0 {
 			set, err := plugins.Load(ctx, t.Options.Registry, pluginPaths, plugins.Options{}, nil)

@@ -28,7 +28,7 @@ func (s *Split) byGroup(t *Table, testFraction float64, even bool, random *rand.
 		tests = min(max(int(math.Round(testFraction*float64(len(groups)))), 1), len(groups)-1)
 	}
 	rest := len(groups) - tests
-	validations := min(max(int(math.Round(validationFraction*float64(rest))), 1), rest-1)
+	validations := min(max(int(math.Round(ValidationFraction*float64(rest))), 1), rest-1)
 	if !even {
 		// It takes three held-out groups to say much of how they vary.
 		validations = max(validations, min(3-tests, rest/2))
@@ -43,7 +43,7 @@ func (s *Split) byGroup(t *Table, testFraction float64, even bool, random *rand.
 		return Training
 	}
 
-	want := [3]float64{(1 - testFraction) * (1 - validationFraction), (1 - testFraction) * validationFraction, testFraction}
+	want := [3]float64{(1 - testFraction) * (1 - ValidationFraction), (1 - testFraction) * ValidationFraction, testFraction}
 	var best []int
 	least := math.Inf(1)
 	for range min(max(20_000/len(groups), 1), 50) {

@@ -30,9 +30,9 @@ type Split struct {
 	Notes []string
 }
 
-// validationFraction is the share of the cells outside the test part that is kept for validation.
+// ValidationFraction is the share of the cells outside the test part that is kept for validation.
 // With a fifth for the test, that makes the paper's 64/16/20.
-const validationFraction = 0.2
+const ValidationFraction = 0.2
 
 // smallestSplitClass is the fewest cells from which some can be held out.
 const smallestSplitClass = 5
@@ -104,7 +104,7 @@ func (s *Split) stratify(t *Table, testFraction float64, random *rand.Rand) {
 		if testFraction > 0 {
 			tests[class] = min(max(int(math.Round(testFraction*float64(n))), 1), n-2)
 		}
-		validations[class] = max(int(math.Round(validationFraction*float64(n-tests[class]))), 1)
+		validations[class] = max(int(math.Round(ValidationFraction*float64(n-tests[class]))), 1)
 	}
 	// Each cell in turn draws one of the places that its class has left.
 	for row, part := range s.Parts {

@@ -60,21 +60,21 @@ func TestKMeansTakesFewerRowsThanCentres(t *testing.T) {
 	}
 }
 
-func TestAtlasFavoursRareKinds(t *testing.T) {
+func TestEmbeddingFavoursRareKinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 1))
 	rows, kinds := blobs(random)
-	atlas, err := NewAtlas(rows, random)
+	embedding, err := NewEmbedding(rows, random)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var masses [3]float32
 	for i, kind := range kinds {
-		masses[kind] += atlas.Rarity[i]
+		masses[kind] += embedding.Rarity[i]
 	}
 	if share := masses[2] / (masses[0] + masses[1] + masses[2]); !(share > 0.01) {
 		t.Errorf("the kind with 1%% of the rows has %v of the weight", share)
 	}
-	p := KMeans(atlas.Places, atlas.Rarity, 6, 10, random)
+	p := KMeans(embedding.Places, embedding.Rarity, 6, 10, random)
 	if size := p.Sizes[p.Owners[99]]; size != 20 {
 		t.Errorf("the rare kind's centre has %d rows, want its 20", size)
 	}

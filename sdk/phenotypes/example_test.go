@@ -8,7 +8,7 @@ import (
 	"github.com/escell/escell/sdk/phenotypes"
 )
 
-func ExampleCensus() {
+func ExampleStrata() {
 	table := &cells.Table{
 		Features: []string{"Cell: CD3 mean", "Cell: CD20 mean"},
 		Values:   slices.Repeat([]float32{9, 1, 8, 2, 10, 1, 1, 7, 2, 9, 1, 8}, 4),
@@ -17,9 +17,9 @@ func ExampleCensus() {
 	for i := range rows {
 		rows[i] = int32(i)
 	}
-	census := phenotypes.NewCensus(table, rows, symbols, 2)
-	fmt.Println(census.Glosses()[0].Text)
-	fmt.Println(census.Rules(nil, nil)[0])
+	strata := phenotypes.NewStrata(table, rows, symbols, 2)
+	fmt.Println(strata.Glosses()[0].Text)
+	fmt.Println(strata.Rules(nil, nil)[0])
 	// Output:
 	// CD3+ CD20-
 	// Cell: CD3 mean > 2

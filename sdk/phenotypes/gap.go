@@ -45,9 +45,9 @@ func (g gap) clearer(than gap) bool {
 // What a gap needs. The arcsinh itself dents a population that straddles zero by a fifth or so, and the evidence,
 // in standard errors, allows for the many groups and places that are tried.
 const (
-	leastDepth    = 0.5
-	leastEvidence = 3.5
-	fewestCells   = 15
+	minDepth    = 0.5
+	minEvidence = 3.5
+	minCells    = 15
 )
 
 // split returns the parts on one side of the cloud's clearest gap, or nil if it has none.
@@ -140,9 +140,9 @@ func (c cloud) valley(line []float32, group []bool, means []float32) gap {
 		centres[side], masses[side], sizes[side] = centres[side]+means[part]*c.masses[part], masses[side]+c.masses[part], sizes[side]+c.sizes[part]
 	}
 	// The means lie as far apart as the line explains of the group. One that explains next to nothing shows only noise.
-	const leastExplained = 0.15
+	const minExplained = 0.15
 	low, high := centres[0]/masses[0], centres[1]/masses[1]
-	if min(sizes[0], sizes[1]) < fewestCells || !(high-low > leastExplained) {
+	if min(sizes[0], sizes[1]) < minCells || !(high-low > minExplained) {
 		return gap{}
 	}
 	var p profile
@@ -171,7 +171,7 @@ func (c cloud) valley(line []float32, group []bool, means []float32) gap {
 		variance += [2]float64{ofRest, 1 - ofRest}[side] * float64(c.weights[i]/masses[side]) * offset * offset
 	}
 	if distance := float64(high-low) / math.Sqrt(variance); distance > minDistance {
-		return gap{depth: min(distance/20, leastDepth), shelf: true}
+		return gap{depth: min(distance/20, minDepth), shelf: true}
 	}
 	return gap{}
 }
@@ -210,12 +210,12 @@ func (p *profile) peak(from, to, width int) (peak window) {
 // clearest returns the clearest gap between the means. Smaller is the mass of the lighter side.
 func (p *profile) clearest(smaller float64, upperIsSmaller bool) (best gap) {
 	// The gap must be the border of the symbols, and not one that runs through them.
-	const mostAstray = 0.35
+	const maxAstray = 0.35
 	for _, width := range []int{5, 8, 12} {
 		for at := beyond; at+width <= beyond+between; at++ {
 			middle := at + width/2
 			astray := (p.sums[0][span] - p.sums[0][middle] + p.sums[1][middle]) / smaller
-			if astray > mostAstray {
+			if astray > maxAstray {
 				continue
 			}
 			floor, left, right := p.window(at, width), p.peak(0, at-width, width), p.peak(at+width, span-width, width)
@@ -233,7 +233,7 @@ func (p *profile) clearest(smaller float64, upperIsSmaller bool) (best gap) {
 
 // dip returns how far a floor lies below a peak, or 0 if that is too little or too unsure.
 func dip(floor, peak window) float64 {
-	if depth := 1 - floor.mass/peak.mass; depth >= leastDepth && peak.mass-floor.mass >= leastEvidence*math.Sqrt(peak.variance+floor.variance) {
+	if depth := 1 - floor.mass/peak.mass; depth >= minDepth && peak.mass-floor.mass >= minEvidence*math.Sqrt(peak.variance+floor.variance) {
 		return depth
 	}
 	return 0
@@ -248,7 +248,7 @@ func shelf(peak, floor, far window) gap {
 	part := (floor.at - peak.at) / (far.at - peak.at)
 	below := (1-part)*math.Log(peak.mass) + part*math.Log(far.mass) - math.Log(floor.mass)
 	doubt := func(w window, times float64) float64 { return times * times * w.variance / (w.mass * w.mass) }
-	if depth := 1 - math.Exp(-below); depth >= shallowest && below >= (leastEvidence+1)*math.Sqrt(doubt(peak, 1-part)+doubt(far, part)+doubt(floor, 1)) {
+	if depth := 1 - math.Exp(-below); depth >= shallowest && below >= (minEvidence+1)*math.Sqrt(doubt(peak, 1-part)+doubt(far, part)+doubt(floor, 1)) {
 		return gap{depth: depth, shelf: true}
 	}
 	return gap{}

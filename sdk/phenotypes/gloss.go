@@ -43,7 +43,7 @@ func (l level) String() string {
 }
 
 // Glosses returns a gloss for each symbol. It is empty for one that fewer than [cells.MinDescribed] cells were given.
-func (c *Census) Glosses() []Gloss {
+func (c *Strata) Glosses() []Gloss {
 	markers := c.markers()
 	levels := make([][]level, len(c.counts))
 	var used []int
@@ -52,10 +52,10 @@ func (c *Census) Glosses() []Gloss {
 			used, levels[symbol] = append(used, symbol), c.levels(symbol, markers)
 		}
 	}
-	const mostRivals = 256
+	const maxRivals = 256
 	rivals := slices.Clone(used)
 	slices.SortStableFunc(rivals, func(a, b int) int { return c.counts[b] - c.counts[a] })
-	rivals = rivals[:min(len(rivals), mostRivals)]
+	rivals = rivals[:min(len(rivals), maxRivals)]
 
 	glosses := make([]Gloss, len(levels))
 	for _, symbol := range used {
@@ -77,13 +77,13 @@ func (c *Census) Glosses() []Gloss {
 			}
 			absent[m] *= 1 - own.positive/partlyPositive
 		}
-		glosses[symbol] = spell(markers, levels[symbol], present, absent)
+		glosses[symbol] = newGloss(markers, levels[symbol], present, absent)
 	}
 	return glosses
 }
 
 // measureMarkers returns the table's markers, without shapes, DNA stains and those that show one population, if it has others.
-func (c *Census) measureMarkers() []marker {
+func (c *Strata) measureMarkers() []marker {
 	const most = 256
 	names, columns := columnsOf(c.table.Features)
 	specific := slices.ContainsFunc(names, func(name string) bool { return !unspecific().MatchString(name) })
@@ -109,7 +109,7 @@ func (c *Census) measureMarkers() []marker {
 	return markers
 }
 
-func (c *Census) levels(symbol int, markers []marker) []level {
+func (c *Strata) levels(symbol int, markers []marker) []level {
 	levels, known := make([]level, len(markers)), make([]float32, len(markers))
 	for _, row := range c.rowsOf(symbol) {
 		values := c.table.Row(int(row))
@@ -132,17 +132,17 @@ func (c *Census) levels(symbol int, markers []marker) []level {
 	return levels
 }
 
-// spell writes the markers that are present, the strongest first, and then the most telling of those that are not.
-func spell(markers []marker, levels []level, present, absent []float32) Gloss {
-	const mostPresent, mostInName, fewestAbsent, fewestInAll, standsOut = 4, 3, 2, 4, 0.6
+// newGloss writes the markers that are present, the strongest first, and then the most telling of those that are not.
+func newGloss(markers []marker, levels []level, present, absent []float32) Gloss {
+	const maxPresent, maxInName, minAbsent, minInAll, standsOut = 4, 3, 2, 4, 0.6
 	var terms []string
 	var named []int
-	for _, m := range ranked(present)[:min(mostPresent, len(markers))] {
+	for _, m := range ranked(present)[:min(maxPresent, len(markers))] {
 		if present[m] > 0 {
 			terms = append(terms, markers[m].name+levels[m].String())
 		}
 		// A marker that most cells have, such as CD45 in blood, would make every name longer and none clearer.
-		if levels[m].positive >= mostlyPositive && levels[m].mean >= standsOut && len(named) < mostInName {
+		if levels[m].positive >= mostlyPositive && levels[m].mean >= standsOut && len(named) < maxInName {
 			named = append(named, m)
 		}
 	}
@@ -157,7 +157,7 @@ func spell(markers []marker, levels []level, present, absent []float32) Gloss {
 		}
 		gloss.Name = strings.Join(parts, " ")
 	}
-	room := max(len(terms)+fewestAbsent, fewestInAll)
+	room := max(len(terms)+minAbsent, minInAll)
 	for _, m := range ranked(absent) {
 		if present[m] == 0 && len(terms) < room {
 			terms = append(terms, markers[m].name+"-")

@@ -14,7 +14,7 @@ import (
 // than [cells.MinDescribed] cells. The unit is the distance that
 // 99% of the held-out rows stay within, so a cell above 1 is novel.
 func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Function, error) {
-	const prototypes, maxGroups, mostCells, cellsForOne, rounds = 64, 256, 8000, 32, 5
+	const prototypes, maxGroups, maxCells, cellsForOne, rounds = 64, 256, 8000, 32, 5
 	// A prototype's few cells understate its spread, so half the typical one is added.
 	const pooling, minVariance, usual = 0.5, 0.02, 0.99
 	all := slices.Concat(groups...)
@@ -28,7 +28,7 @@ func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Funct
 	var centres, variances []float32
 	pooled, random := make([]float32, width), fixedRand()
 	for _, rows := range groups {
-		sample := scale(table, cells.Thin(rows, max(min(mostCells, 1<<22/width)/len(groups), cellsForOne)), scaling)
+		sample := scale(table, cells.Thin(rows, max(min(maxCells, 1<<22/width)/len(groups), cellsForOne)), scaling)
 		p := cluster.KMeans(sample, nil, max(min(max(prototypes/len(groups), 2), sample.Len()/cellsForOne), 1), rounds, random)
 		p = p.MergeSmall(sample, nil, 1) // It makes each centre the mean of the cells that it has now.
 		each, within := p.Variances(sample)
@@ -61,7 +61,7 @@ func Novelty(table *cells.Table, groups [][]int32, heldOut []int32) (graph.Funct
 	if err != nil {
 		return graph.Function{}, err
 	}
-	outputs, err := runner.Run(cluster.Matrix{Values: table.Values, Width: width}.Pick(cells.Thin(heldOut, mostCells)).Values)
+	outputs, err := runner.Run(cluster.Matrix{Values: table.Values, Width: width}.Pick(cells.Thin(heldOut, maxCells)).Values)
 	if err != nil {
 		return graph.Function{}, err
 	}

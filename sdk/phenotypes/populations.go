@@ -35,7 +35,7 @@ type Population struct {
 	Replays int `json:"replays"`
 	Presence
 
-	members, others []int // places in the census
+	members, others []int // places in the strata
 }
 
 // markerContrast is how a marker differs between two groups of cells.
@@ -47,8 +47,8 @@ type markerContrast struct {
 
 // Populations returns the distinct populations of a family, the largest first, or nil if it is one cloud.
 // Of a family of more than 64 symbols, only the commonest are looked at.
-func (c *Census) Populations(family Family) []Population {
-	const mostSymbols = 64
+func (c *Strata) Populations(family Family) []Population {
+	const maxSymbols = 64
 	var symbols []int64
 	members := map[int64][]int{}
 	for _, symbol := range family.Symbols {
@@ -62,7 +62,7 @@ func (c *Census) Populations(family Family) []Population {
 		}
 	}
 	slices.SortStableFunc(symbols, func(a, b int64) int { return c.counts[b] - c.counts[a] })
-	symbols = symbols[:min(len(symbols), mostSymbols)]
+	symbols = symbols[:min(len(symbols), maxSymbols)]
 	found := c.divide(symbols, members, gap{})
 	if len(found) < 2 {
 		return nil
@@ -85,16 +85,16 @@ func (c *Census) Populations(family Family) []Population {
 }
 
 // divide splits some symbols at their clearest gap, and then each side again.
-func (c *Census) divide(symbols []int64, members map[int64][]int, last gap) []Population {
+func (c *Strata) divide(symbols []int64, members map[int64][]int, last gap) []Population {
 	whole := []Population{{Symbols: symbols, Gap: rounded(last.depth), Shelf: last.shelf}}
 	if len(symbols) < 2 {
 		return whole
 	}
-	const mostCells = 6000
+	const maxCells = 6000
 	var places []int32
 	all := cloud{masses: make([]float32, len(symbols)), sizes: make([]int, len(symbols))}
 	for part, symbol := range symbols {
-		few := cells.Thin(members[symbol], mostCells/len(symbols))
+		few := cells.Thin(members[symbol], maxCells/len(symbols))
 		for _, i := range few {
 			weight := c.weights[i] * float32(len(members[symbol])) / float32(len(few))
 			places, all.weights, all.parts = append(places, int32(i)), append(all.weights, weight), append(all.parts, part)
@@ -123,7 +123,7 @@ func (c *Census) divide(symbols []int64, members map[int64][]int, last gap) []Po
 
 // gateParts reports whether some marker is positive on far more of one group's cells than of the other's. With no
 // valley between them, groups that differ only in their background or their shape are no populations.
-func (c *Census) gateParts(in, out []int64) bool {
+func (c *Strata) gateParts(in, out []int64) bool {
 	const minDifference = 0.4
 	markers := c.markers()
 	differences := make([]float32, len(markers))
@@ -141,7 +141,7 @@ func (c *Census) gateParts(in, out []int64) bool {
 	return slices.ContainsFunc(differences, func(d float32) bool { return max(d, -d) >= minDifference })
 }
 
-func (c *Census) mass(places []int) (sum float64) {
+func (c *Strata) mass(places []int) (sum float64) {
 	for _, i := range places {
 		sum += float64(c.weights[i])
 	}
@@ -149,7 +149,7 @@ func (c *Census) mass(places []int) (sum float64) {
 }
 
 // contrasts returns the markers that differ most between two groups, each by its most telling column.
-func (c *Census) contrasts(members, others []int) []markerContrast {
+func (c *Strata) contrasts(members, others []int) []markerContrast {
 	const most, least = 4, 1.0
 	width := c.scaled.Width
 	means, variances := cluster.NewMatrix(2, width), make([]float32, width)
@@ -182,9 +182,9 @@ func (c *Census) contrasts(members, others []int) []markerContrast {
 	return contrasts
 }
 
-// Compare notes whether a population recurs in another training, which gave these symbols to the census's Rows.
+// Compare notes whether a population recurs in another training, which gave these symbols to the strata's Rows.
 // It does if the symbols that are mostly its own match it, within its family, with an F1 score of 0.7.
-func (c *Census) Compare(p *Population, symbols []int64) {
+func (c *Strata) Compare(p *Population, symbols []int64) {
 	const match = 0.7
 	inside, outside := map[int64]float64{}, map[int64]float64{}
 	for _, i := range p.members {

@@ -69,7 +69,7 @@ func TestOneCloudYieldsNoFinding(t *testing.T) {
 		for seed, size := range [][2]int{{80, 40}, {400, 2}, {3000, 1}, {3000, 4}, {6000, 12}} {
 			random = rand.New(rand.NewPCG(uint64(seed), 1))
 			table := simulated(size[0], size[1], value)
-			if found := NewCensus(table, allRows(table), sliced(table, 0), 8).Populations(wholeFamily); found != nil {
+			if found := NewStrata(table, allRows(table), sliced(table, 0), 8).Populations(wholeFamily); found != nil {
 				t.Errorf("%s, %d cells of %d features: found %v with a gap of %v (shelf %v)", name, size[0], size[1], found[1].Symbols, found[1].Gap, found[1].Shelf)
 			}
 		}
@@ -99,8 +99,8 @@ func planted() *cells.Table {
 func TestPlantedPopulationsComeBack(t *testing.T) {
 	table := planted()
 	symbols := sliced(table, 0)
-	census := NewCensus(table, allRows(table), symbols, 8)
-	found := census.Populations(wholeFamily)
+	strata := NewStrata(table, allRows(table), symbols, 8)
+	found := strata.Populations(wholeFamily)
 	if len(found) != 3 || math.Abs(found[0].Share-0.9) > 0.01 {
 		t.Fatalf("got %+v, want the bulk and two populations", found)
 	}
@@ -110,7 +110,7 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 	}
 	findings := Findings{Populations: found}
 	findings.Count(summary)
-	again, shuffled := sliced(table, 5), make([]int64, len(census.Rows))
+	again, shuffled := sliced(table, 5), make([]int64, len(strata.Rows))
 	for row, want := range map[int]struct {
 		marker string
 		Presence
@@ -119,12 +119,12 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 		if len(p.Markers) != 1 || p.Markers[0].Marker != want.marker || p.Markers[0].Shift < 4 || p.Presence != want.Presence || p.Share != 0.05 {
 			t.Errorf("the population of row %d is %+v %+v with a share of %v, want %+v", row, p.Markers, p.Presence, p.Share, want)
 		}
-		replayed := make([]int64, len(census.Rows))
-		for i, row := range census.Rows {
+		replayed := make([]int64, len(strata.Rows))
+		for i, row := range strata.Rows {
 			replayed[i], shuffled[i] = again[row], int64(row%8)
 		}
-		census.Compare(&p, replayed)
-		if census.Compare(&p, shuffled); p.Recurs != 1 || p.Replays != 2 {
+		strata.Compare(&p, replayed)
+		if strata.Compare(&p, shuffled); p.Recurs != 1 || p.Replays != 2 {
 			t.Errorf("it recurs in %d of %d replays, want in the true one of two", p.Recurs, p.Replays)
 		}
 	}
@@ -139,7 +139,7 @@ func TestCellsOfAnotherLabelAreNoPopulation(t *testing.T) {
 	for row := range 300 {
 		table.Labels[row] = 1
 	}
-	if found := NewCensus(table, allRows(table), sliced(table, 0), 8).Populations(Family{"ours", wholeFamily.Symbols, 0}); found != nil {
+	if found := NewStrata(table, allRows(table), sliced(table, 0), 8).Populations(Family{"ours", wholeFamily.Symbols, 0}); found != nil {
 		t.Errorf("got %+v, want no finding", found)
 	}
 }

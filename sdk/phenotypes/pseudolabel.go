@@ -148,10 +148,10 @@ func regress(x, truth cluster.Matrix) cluster.Matrix {
 // maximisation. The labelled cells come first in x. The others together weigh no more in a class than they do,
 // or a large population that no class fits would draw a rare class away.
 func discriminate(x, truth cluster.Matrix) cluster.Matrix {
-	const mostCells, rounds, shrinkage = 6000, 3, 0.25
+	const maxCells, rounds, shrinkage = 6000, 3, 0.25
 	classes, width, known := truth.Width, x.Width, truth.Len()
 	places := numbers.Span[int32](0, x.Len())
-	x = x.Pick(slices.Concat(places[:known], cells.Thin(places[known:], mostCells)))
+	x = x.Pick(slices.Concat(places[:known], cells.Thin(places[known:], maxCells)))
 	shares, masses := cluster.NewMatrix(x.Len(), classes), make([]float32, x.Len())
 	for round := 0; ; round++ {
 		copy(shares.Values, truth.Values)

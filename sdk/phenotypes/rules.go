@@ -44,7 +44,7 @@ func (r *Rule) String() string {
 
 // Rules fits a rule to each symbol, and measures it on held-out rows and their symbols. A symbol has none if fewer
 // than [cells.MinDescribed] cells were given it, or no threshold helps.
-func (c *Census) Rules(heldOut []int32, symbols []int64) []*Rule {
+func (c *Strata) Rules(heldOut []int32, symbols []int64) []*Rule {
 	const maxRules = 512
 	sizes := make([]float32, len(c.counts))
 	for symbol, count := range c.counts {
@@ -98,7 +98,7 @@ func (r *Rule) measure(table *cells.Table, columns []int, rows []int32, symbols 
 // A search knows each cell's value only by its bin. One more bin holds the missing values.
 const bins = 63
 
-// search finds rules on the census's cells.
+// search finds rules on the strata's cells.
 type search struct {
 	features []int
 	edges    [][]float32 // a value in bin b is above edge b-1 and at most edge b
@@ -118,7 +118,7 @@ type cut struct {
 
 func (c cut) keeps(bin uint8) bool { return bin < bins && (int(bin) > c.bin) == c.above }
 
-func (c *Census) newSearch() *search {
+func (c *Strata) newSearch() *search {
 	const cellsForEdges = 1000
 	s := &search{features: c.telling(false), weights: c.weights}
 	for _, f := range s.features {

@@ -69,7 +69,7 @@ func PresenceOf(s *metrics.Summary, entries ...metrics.Entry) Presence {
 			p.In++
 		}
 		// One more cell elsewhere keeps a small sample's bad luck from counting as absence.
-		if here >= fewestCells && here >= nearlyAll*total && here/size >= enriched*(total-here+1)/(all-size) {
+		if here >= minCells && here >= nearlyAll*total && here/size >= enriched*(total-here+1)/(all-size) {
 			p.Only = s.SampleNames[sample]
 		}
 	}

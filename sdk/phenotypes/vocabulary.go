@@ -10,7 +10,7 @@ func (p Population) Recurrent() bool {
 
 // Merge returns the groups into which the symbols of a family are merged, the largest first. Each of the given populations
 // is a group, and any other symbol joins the one whose cells are most like its own. With no population there is one group.
-func (c *Census) Merge(symbols []int64, populations []Population) [][]int64 {
+func (c *Strata) Merge(symbols []int64, populations []Population) [][]int64 {
 	if len(populations) < 2 {
 		return [][]int64{symbols}
 	}
@@ -31,7 +31,7 @@ func (c *Census) Merge(symbols []int64, populations []Population) [][]int64 {
 }
 
 // Nearest returns the symbol whose cells are most like those of another, among those that accept passes, or else that other.
-func (c *Census) Nearest(symbol int, accept func(other int) bool) int {
+func (c *Strata) Nearest(symbol int, accept func(other int) bool) int {
 	nearest, least := symbol, float32(math.MaxFloat32)
 	for other := range c.counts {
 		var distance float32

@@ -39,7 +39,7 @@ func tissue(seed uint64) (*cells.Table, []int64) {
 
 func TestGlossesNameTheMarkers(t *testing.T) {
 	table, kinds := tissue(0)
-	glosses := NewCensus(table, allRows(table), kinds, 5).Glosses()
+	glosses := NewStrata(table, allRows(table), kinds, 5).Glosses()
 	for symbol, want := range []Gloss{{"CD3- CD8- FoxP3-", "Negative"}, {"CD3+ CD8- FoxP3-", "CD3+"}, {"CD3+ CD8+ FoxP3-", "CD3+ CD8+"}, {"CD3+ CD8- FoxP3+", "CD3+ FoxP3+"}, {}} {
 		terms := strings.Fields(glosses[symbol].Text)
 		if slices.Sort(terms); strings.Join(terms, " ") != want.Text || glosses[symbol].Name != want.Name {
@@ -60,7 +60,7 @@ func TestRulesMeasureWhatTheyPrint(t *testing.T) {
 		}
 	}
 	rows := allRows(table)
-	rules := NewCensus(table, rows[:3000], symbols[:3000], 6).Rules(rows[3000:], symbols[3000:])
+	rules := NewStrata(table, rows[:3000], symbols[:3000], 6).Rules(rows[3000:], symbols[3000:])
 	for symbol, rule := range rules[:5] {
 		var inside, both, own float64
 		for row := 3000; row < len(rows) && rule != nil; row++ {

@@ -32,8 +32,8 @@ func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findin
 	if err != nil {
 		return err
 	}
-	census := phenotypes.NewCensus(p.table, known, entries[:len(known)], len(n.Lexicon))
-	lexicon := p.gloss(n, census, census.Rules(heldOut, entries[len(known):]), findings)
+	strata := phenotypes.NewStrata(p.table, known, entries[:len(known)], len(n.Lexicon))
+	lexicon := p.gloss(n, strata, strata.Rules(heldOut, entries[len(known):]), findings)
 	if p.emerges() {
 		contrast(lexicon, found.Populations)
 	}
@@ -65,11 +65,11 @@ func (p *pipeline) entries(sender *sendermodel.Sender, rows []int32) (entries []
 
 // gloss returns a sender's lexicon with its glosses and rules. Without classes, the glosses name the symbols
 // that are populations of cells.
-func (p *pipeline) gloss(n named, census *phenotypes.Census, rules []*phenotypes.Rule, populations bool) []phenotypes.Word {
-	lexicon, glosses := slices.Clone(n.Lexicon), census.Glosses()
+func (p *pipeline) gloss(n named, strata *phenotypes.Strata, rules []*phenotypes.Rule, populations bool) []phenotypes.Word {
+	lexicon, glosses := slices.Clone(n.Lexicon), strata.Glosses()
 	for symbol := range lexicon {
 		gloss := glosses[symbol]
-		if census.Count(symbol) == 0 && n.standIns != nil {
+		if strata.Count(symbol) == 0 && n.standIns != nil {
 			gloss = glosses[n.standIns[symbol]]
 		}
 		lexicon[symbol].Gloss, lexicon[symbol].Rule, p.markerNames = gloss.Text, rules[symbol], append(p.markerNames, gloss.Name)
@@ -113,7 +113,7 @@ func (p *pipeline) withNovelty(sender *sendermodel.Sender, rows []int32, entries
 // worthLabelling picks among the unlabelled of some rows. A cell is worth more if the sender doubts it, and if its
 // symbol is rare.
 func (p *pipeline) worthLabelling(sender *sendermodel.Sender, rows []int32) ([]int32, error) {
-	const picks, maxCells, leastDoubt = 50, 8000, 0.05
+	const picks, maxCells, minDoubt = 50, 8000, 0.05
 	if p.table.Labels != nil {
 		rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return p.table.Labels[row] >= 0 })
 	}
@@ -132,7 +132,7 @@ func (p *pipeline) worthLabelling(sender *sendermodel.Sender, rows []int32) ([]i
 		if len(p.table.Classes) == 0 {
 			confidence = 0 // Any label is news, and a typical cell's most of all.
 		}
-		doubts[i] = (1 - confidence + leastDoubt) / float32(math.Sqrt(counts[entries[i]]))
+		doubts[i] = (1 - confidence + minDoubt) / float32(math.Sqrt(counts[entries[i]]))
 	}
 	return phenotypes.WorthLabelling(p.table, rows, doubts, picks), nil
 }

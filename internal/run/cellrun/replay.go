@@ -12,7 +12,7 @@ import (
 
 // replay plays the game again, briefly, from other seeds and on other shares of the cells, to see which
 // populations come back.
-func (p *pipeline) replay(ctx context.Context, census *phenotypes.Census, rows []int32, found []phenotypes.Population) error {
+func (p *pipeline) replay(ctx context.Context, strata *phenotypes.Strata, rows []int32, found []phenotypes.Population) error {
 	const steps = 100
 	for i := 0; i < p.settings.Replays && len(found) > 0; i++ {
 		seed := p.settings.Seed + uint64(i) + 1
@@ -24,12 +24,12 @@ func (p *pipeline) replay(ctx context.Context, census *phenotypes.Census, rows [
 		} else if err != nil {
 			continue // A share of a tiny table may be too little to play on. The population then counts fewer replays.
 		}
-		symbols, err := p.evaluator.Symbols(result.Sender, census.Rows)
+		symbols, err := p.evaluator.Symbols(result.Sender, strata.Rows)
 		if err != nil {
 			return err
 		}
 		for j := range found {
-			census.Compare(&found[j], symbols)
+			strata.Compare(&found[j], symbols)
 		}
 	}
 	return nil

@@ -22,18 +22,18 @@ func (p *pipeline) settleVocabulary(ctx context.Context, n named, rows []int32) 
 	if err != nil {
 		return n, nil, err
 	}
-	census := phenotypes.NewCensus(p.table, rows, entries, len(n.Lexicon))
-	families := p.families(n, census)
+	strata := phenotypes.NewStrata(p.table, rows, entries, len(n.Lexicon))
+	families := p.families(n, strata)
 	var found []phenotypes.Population
 	var owners []int // each population's family
 	for i, family := range families {
-		populations := census.Populations(family)
+		populations := strata.Populations(family)
 		if p.earlier != nil && i < len(p.earlier.Sender.Lexicon) {
 			populations = p.earlier.newcomers(populations, rows, entries)
 		}
 		found, owners = append(found, populations...), append(owners, slices.Repeat([]int{i}, len(populations))...)
 	}
-	if err := p.replay(ctx, census, rows, found); err != nil || !p.emerges() {
+	if err := p.replay(ctx, strata, rows, found); err != nil || !p.emerges() {
 		return n, found, err
 	}
 
@@ -45,7 +45,7 @@ func (p *pipeline) settleVocabulary(ctx context.Context, n named, rows []int32) 
 	}
 	var groups, appended [][]int64
 	for i, family := range families {
-		merged := census.Merge(family.Symbols, byFamily[i])
+		merged := strata.Merge(family.Symbols, byFamily[i])
 		if p.earlier != nil { // Its symbols keep their numbers.
 			merged, appended = merged[:1], append(appended, merged[1:]...)
 		}
@@ -61,13 +61,13 @@ func (p *pipeline) settleVocabulary(ctx context.Context, n named, rows []int32) 
 			}
 		}
 	}
-	n, err = p.merge(n, census, groups)
+	n, err = p.merge(n, strata, groups)
 	return n, found, err
 }
 
 // families groups a sender's symbols by class or, in a continued run, by the earlier symbol. Without labels they are one
 // family or, if the vocabulary emerges, one for each set of positive markers.
-func (p *pipeline) families(n named, census *phenotypes.Census) []phenotypes.Family {
+func (p *pipeline) families(n named, strata *phenotypes.Strata) []phenotypes.Family {
 	var families []phenotypes.Family
 	for _, class := range p.targetClasses() {
 		families = append(families, phenotypes.Family{Name: p.table.Classes[class], Class: class})
@@ -83,10 +83,10 @@ func (p *pipeline) families(n named, census *phenotypes.Census) []phenotypes.Fam
 	if !p.emerges() {
 		return []phenotypes.Family{{Class: -1, Symbols: numbers.Span[int64](0, len(n.Lexicon))}}
 	}
-	glosses := census.Glosses()
+	glosses := strata.Glosses()
 	for symbol, gloss := range glosses {
 		if gloss.Name == "" { // It has too few cells for a name of its own.
-			gloss = glosses[census.Nearest(symbol, func(other int) bool { return glosses[other].Name != "" })]
+			gloss = glosses[strata.Nearest(symbol, func(other int) bool { return glosses[other].Name != "" })]
 		}
 		i := slices.IndexFunc(families, func(f phenotypes.Family) bool { return f.Name == gloss.Name })
 		if i < 0 {
@@ -99,7 +99,7 @@ func (p *pipeline) families(n named, census *phenotypes.Census) []phenotypes.Fam
 
 // merge makes one symbol of each group. Its score is that of its best member, and the receiver hears the members in
 // the proportions in which they were sent.
-func (p *pipeline) merge(n named, census *phenotypes.Census, groups [][]int64) (named, error) {
+func (p *pipeline) merge(n named, strata *phenotypes.Strata, groups [][]int64) (named, error) {
 	candidates, widest := len(n.Lexicon), len(slices.MaxFunc(groups, func(a, b []int64) int { return len(a) - len(b) }))
 	var members []int
 	mixtures, targets := make([]float32, len(groups)*candidates), make([]int32, len(groups))
@@ -107,10 +107,10 @@ func (p *pipeline) merge(n named, census *phenotypes.Census, groups [][]int64) (
 		members = append(append(members, numbers.As[int](group)...), slices.Repeat([]int{int(group[0])}, widest-len(group))...)
 		total := len(group)
 		for _, member := range group {
-			total += census.Count(int(member))
+			total += strata.Count(int(member))
 		}
 		for _, member := range group {
-			mixtures[symbol*candidates+int(member)] = float32(census.Count(int(member))+1) / float32(total)
+			mixtures[symbol*candidates+int(member)] = float32(strata.Count(int(member))+1) / float32(total)
 		}
 		targets[symbol] = n.targets[group[0]]
 	}

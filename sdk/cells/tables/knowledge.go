@@ -34,7 +34,7 @@ const (
 		`coord|coordinates?|coords|global|spatial|weighted|mass|of|px|pixels?|um|mm|microns?|image|img|slide|` +
 		`absolute|abs|geometric|corr|area|shape|cent|com|micromet(er|re)s?|sdim|wsi)`
 	// localPlace holds the words of coordinates that are not the cell's centre in its sample.
-	localPlace = `(local|relative|bounds?|info|homogeneous|inverted|tile|within|in|fov|atlas|stage|start|end|feret|offset|origin|corrected|scaled|aligned|left|top)`
+	localPlace = `(local|relative|bounds?|info|homogeneous|inverted|tile|within|in|fov|embedding|stage|start|end|feret|offset|origin|corrected|scaled|aligned|left|top)`
 	bound      = `(min|max|minimum|maximum|bbox|bounding|box)`
 	numbering  = `(ids?|uid|uuid|number|num|nb|nr|no|index|idx|name)`
 	statistic  = `(mean|median|min|max|sum|total|sd|std|stdev|dev|variance|intensity|p\d+|area|perimeter|asinh|arcsinh)`

@@ -23,7 +23,7 @@ func TestRolesByName(t *testing.T) {
 		ID: `|Unnamed: 0|...1|index|__index_level_0__|Object Id|Object ID|CellID|cell_id|cell|Object|ObjectNumber|Number_Object_Number|` +
 			`Unnamed: 0.1|CellID_x|Cell ID (original)|Object GUID|Parent_Nuclei|Cytoplasm_Parent_Cells|cell_id:cell_id|EventID|cellLabelInImage|Category Region ID|Annotation ID|TrackID|neighbour_1`,
 		Position: `x|Y|z|XMin|YMax|x_max|Centroid X µm|Centroid.Y.um|Centroid X px|X_centroid|Cell X Position|Cell Y Position (microns)|` +
-			`centroid-0|column_centroid|Pos_X|X.X|y:y|x_tile:x_tile|X_withinTile:X_withinTile|Atlas_Z|CenterX_global_px|CenterY_local_px|XM|Xcorr|Yt|Centroid.X..m|` +
+			`centroid-0|column_centroid|Pos_X|X.X|y:y|x_tile:x_tile|X_withinTile:X_withinTile|Embedding_Z|CenterX_global_px|CenterY_local_px|XM|Xcorr|Yt|Centroid.X..m|` +
 			`AreaShape_Center_X|AreaShape_BoundingBoxMinimum_Y|Location_CenterMassIntensity_X_DNA|bbox-2|` +
 			`Distance from Tissue Category Edge (pixels)|Distance to annotation with Tumor µm|tile_nr:tile_nr|Cell Bbox Bottom|Nucleus Box Left|Nuc Y Inv|Bound Center X|Envelope top|BoundingBox_1|Bounding Box Minimum_0`,
 		Sample: `Image|ImageNumber|imageid|Image Location|Sample Name|sample_id|Slide ID|Lab ID|TMA Row|fov|ROI|File Name|patient|unique_region|Metadata_Well`,

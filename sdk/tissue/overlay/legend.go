@@ -98,7 +98,7 @@ func (l *legend) flow(blocks [][]line, height int) {
 // its chip does, so such a family takes one row. Any other word gets a row of its own.
 func symbolBlocks(symbols []Symbol, cells []placed) (blocks [][]line) {
 	const chipsInARow = 8
-	counts, families := census(symbols, cells)
+	counts, families := strata(symbols, cells)
 	for _, f := range families {
 		var chips []chip
 		for _, i := range f.Symbols {

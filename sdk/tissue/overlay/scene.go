@@ -221,8 +221,8 @@ type family struct {
 	Numbered bool `json:"numbered"`
 }
 
-// census counts the cells of each symbol, and groups those in use by phenotype.
-func census(symbols []Symbol, cells []placed) (counts []int, families []family) {
+// strata counts the cells of each symbol, and groups those in use by phenotype.
+func strata(symbols []Symbol, cells []placed) (counts []int, families []family) {
 	counts = make([]int, len(symbols))
 	for _, cell := range cells {
 		counts[cell.symbol]++

@@ -108,7 +108,7 @@ func (s *Scene) WriteHTML(ctx context.Context, w io.Writer, view View) error {
 			nuclearStain().MatchString(l.Channel), l.stored().values()})
 	}
 	var counts []int
-	counts, p.Families = census(symbols, cells)
+	counts, p.Families = strata(symbols, cells)
 	classes, markers := classesOf(symbols), namedMarkers(symbols, layers)
 	classes[len(s.Symbols)].Name = ""
 	for i, examples := range typical(len(symbols), cells, means, layers, region) {

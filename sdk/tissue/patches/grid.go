@@ -11,7 +11,7 @@ import (
 // grid returns the size of a patch, and a mask of tiles. These are a quarter of a patch wide, so that the patches
 // around them overlap and the map is finer than they are, unless that would make too many.
 func grid(img *tissue.Image, o Options) (size int, mask *tissue.Mask) {
-	size, most := cmp.Or(o.Size, 32), cmp.Or(o.MostTiles, 1<<20)
+	size, most := cmp.Or(o.Size, 32), cmp.Or(o.MaxTiles, 1<<20)
 	side := max(size/4, int(math.Ceil(math.Sqrt(float64(img.Width)*float64(img.Height)/float64(most)))))
 	return size, &tissue.Mask{
 		Grid:  tissue.Grid{Name: "the tiles of " + img.Name, Width: img.Width, Height: img.Height, PixelSize: img.PixelSize},

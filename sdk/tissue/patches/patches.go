@@ -23,8 +23,8 @@ const (
 type Options struct {
 	// Size is a patch's side in pixels. Zero fits it to the cells, or is 32 without a mask.
 	Size int
-	// MostTiles is about the most tiles of an image without a mask. Zero means a million.
-	MostTiles int
+	// MaxTiles is about the most tiles of an image without a mask. Zero means a million.
+	MaxTiles int
 	// Threads is the number of cores to use. Zero means all of them.
 	Threads int
 }

@@ -53,7 +53,7 @@ func TestKeptPatchesAreThoseOfTheImage(t *testing.T) {
 func TestTilesCoverTheImageWithinTheirLimit(t *testing.T) {
 	img, _ := tissue.NewImage(101, 50, nil, [][]uint8{make([]uint8, 101*50)})
 	for most, want := range map[int]int{0: 13 * 7, 20: 7 * 4} {
-		set, err := patches.Cut(t.Context(), img, nil, patches.Options{MostTiles: most})
+		set, err := patches.Cut(t.Context(), img, nil, patches.Options{MaxTiles: most})
 		if err != nil {
 			t.Fatal(err)
 		}

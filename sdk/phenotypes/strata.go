@@ -13,9 +13,9 @@ import (
 	"github.com/escell/escell/sdk/cluster"
 )
 
-// Census is a sample of the cells that were given each symbol. Rare symbols are taken whole and common ones
+// Strata is a stratified sample of the cells that were given each symbol. Rare symbols are taken whole and common ones
 // thinned, so that what is computed from it takes about the same time for any table.
-type Census struct {
+type Strata struct {
 	// Rows holds the table's row of each sampled cell, symbol by symbol.
 	Rows []int32
 
@@ -32,17 +32,17 @@ type Census struct {
 	markers   func() []marker
 }
 
-// NewCensus samples some rows of a table. Symbols holds each row's symbol, which must be below vocabulary.
-func NewCensus(table *cells.Table, rows []int32, symbols []int64, vocabulary int) *Census {
-	const mostCells, mostValues, mostOfOne, fewestOfOne = 24_000, 1 << 22, 600, 4
-	c := &Census{table: table, typical: cells.Thin(rows, typicalCells), counts: make([]int, vocabulary), starts: []int{0}}
+// NewStrata samples some rows of a table. Symbols holds each row's symbol, which must be below vocabulary.
+func NewStrata(table *cells.Table, rows []int32, symbols []int64, vocabulary int) *Strata {
+	const maxCells, maxValues, maxOfOne, minOfOne = 24_000, 1 << 22, 600, 4
+	c := &Strata{table: table, typical: cells.Thin(rows, typicalCells), counts: make([]int, vocabulary), starts: []int{0}}
 	members, used := make([][]int32, vocabulary), 0
 	for i, symbol := range symbols {
 		if members[symbol] = append(members[symbol], rows[i]); len(members[symbol]) == 1 {
 			used++
 		}
 	}
-	room := min(max(min(mostCells, mostValues/len(table.Features))/max(used, 1), fewestOfOne), mostOfOne)
+	room := min(max(min(maxCells, maxValues/len(table.Features))/max(used, 1), minOfOne), maxOfOne)
 	for symbol, all := range members {
 		few := cells.Thin(all, room)
 		c.Rows, c.counts[symbol] = append(c.Rows, few...), len(all)
@@ -71,13 +71,13 @@ func NewCensus(table *cells.Table, rows []int32, symbols []int64, vocabulary int
 const typicalCells = 6000
 
 // Count returns the number of cells that were given a symbol.
-func (c *Census) Count(symbol int) int { return c.counts[symbol] }
+func (c *Strata) Count(symbol int) int { return c.counts[symbol] }
 
-func (c *Census) rowsOf(symbol int) []int32 { return c.Rows[c.starts[symbol]:c.starts[symbol+1]] }
+func (c *Strata) rowsOf(symbol int) []int32 { return c.Rows[c.starts[symbol]:c.starts[symbol+1]] }
 
 // telling returns the features that best set the symbols apart, and so bounds the work on a wide table.
 // With levelsOnly it leaves out extremes and deviations, in which a gap says little of a cell's kind.
-func (c *Census) telling(levelsOnly bool) []int {
+func (c *Strata) telling(levelsOnly bool) []int {
 	const most = 64
 	features := slices.DeleteFunc(ranked(c.strengths), func(f int) bool { return levelsOnly && rank(c.table.Features[f]) == 0 })
 	if len(features) == 0 {

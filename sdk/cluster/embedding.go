@@ -9,11 +9,11 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
-// Atlas is a space in which cell types lie apart, and tells how rare each cell's kind is. It rests on what is true
+// Embedding is a space in which cell types lie apart, and tells how rare each cell's kind is. It rests on what is true
 // of stains: a marker's bright end says more than its background, the pattern of markers more than the overall
 // brightness, and a marker that is steady within populations more than one that is not.
-type Atlas struct {
-	// Places holds the cells in the atlas's space.
+type Embedding struct {
+	// Places holds the cells in the embedding's space.
 	Places Matrix
 	// Rarity holds a weight for each cell. It is high in the core of a small population, and low in a large
 	// one and for a stray cell.
@@ -22,16 +22,16 @@ type Atlas struct {
 	gains, weights []float32
 }
 
-// NewAtlas fits an atlas to standardised cells.
-func NewAtlas(cells Matrix, random *rand.Rand) (*Atlas, error) {
+// NewEmbedding fits an embedding to standardised cells.
+func NewEmbedding(cells Matrix, random *rand.Rand) (*Embedding, error) {
 	// A cell's kind is as rare as its region of a rough partition is small. The power stops short of 1, at which a
 	// region of a few odd cells would weigh as much as any.
 	const maxRegions, cellsInRegion, rounds, evening = 128, 25, 6, 0.9
 	if cells.Len() == 0 {
-		return nil, errors.New("an atlas needs at least one cell")
+		return nil, errors.New("an embedding needs at least one cell")
 	}
 	ones := slices.Repeat([]float32{1}, cells.Width)
-	a := &Atlas{gains: ones, weights: slices.Clone(ones), Rarity: make([]float32, cells.Len())}
+	a := &Embedding{gains: ones, weights: slices.Clone(ones), Rarity: make([]float32, cells.Len())}
 	bright, err := apply(brighten, cells)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func NewAtlas(cells Matrix, random *rand.Rand) (*Atlas, error) {
 }
 
 // Place returns the places of standardised cells, which lie along the last axis.
-func (a *Atlas) Place(cells graph.Value) graph.Value {
+func (a *Embedding) Place(cells graph.Value) graph.Value {
 	const dim = 0.8 // below about this mean square, a cell's size is left alone
 	x := graph.Mul(brighten(cells), graph.Const(a.gains))
 	size := graph.Sqrt(graph.Add(graph.Mean(graph.Mul(x, x), -1), graph.Scalar(dim)))
