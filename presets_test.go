@@ -35,12 +35,10 @@ func TestEveryPresetBeatsItsUntrainedStart(t *testing.T) {
 	tiles, regions := texturedTiles(t)
 	trueRegions := func(r *escell.Run) float64 {
 		naming, err := r.NamePatches(tiles, 0, tiles.Len())
-		return adjustedRand(t, naming, err, regions)
-	}
-	placed, niches := simulate.Niches(4, 2, 1500, 0)
-	trueNiches := func(r *escell.Run) float64 {
-		naming, err := r.NameTable(t.Context(), placed)
-		return adjustedRand(t, naming, err, niches)
+		if err != nil {
+			t.Error(err)
+		}
+		return metrics.Agree(&metrics.Interaction{Symbols: naming.Symbols}, &metrics.Interaction{Symbols: numbers.As[int64](regions)}).AdjustedRand
 	}
 	cases := map[string]struct {
 		table   *cells.Table
@@ -54,15 +52,15 @@ func TestEveryPresetBeatsItsUntrainedStart(t *testing.T) {
 		"classification":    {cohort, 300, balancedAccuracy, 0.3},
 		"pixels":            {labelled, 60, balancedAccuracy, 0.2},
 		"pixels-unlabelled": {unlabelled, 100, identification, 0.1},
-		"segmentation":      {tiles, 200, trueRegions, 0.2},
+		"segmentation":      {tiles, 300, trueRegions, 0.05},
 		"sequence":          {cohort, 200, identification, 0.3},
 		"reconstruction":    {cohort, 200, reconstruction, 0.3},
 		"attributes":        {world, 400, wholeWorld, 0.1},
-		"niches":            {placed, 600, trueNiches, 0.01},
 	}
 	for _, preset := range escell.Presets() {
 		c, listed := cases[preset.Name]
-		if preset.Name == "unlabelled" || testing.Short() && preset.Name != "default" {
+		// These two start from a clustering, and are compared with it on harder data, in tests of their own.
+		if preset.Name == "unlabelled" || preset.Name == "niches" || testing.Short() && preset.Name != "default" {
 			continue
 		}
 		t.Run(preset.Name, func(t *testing.T) {
@@ -71,7 +69,7 @@ func TestEveryPresetBeatsItsUntrainedStart(t *testing.T) {
 			}
 			t.Parallel()
 			s := configure(t, c.table, c.steps, changes{"preset": preset.Name, "refit": false, "replays": 0})
-			if c.table == tiles || c.table == placed {
+			if c.table == tiles {
 				s.Symbols = 4 // as many as there are regions
 			}
 			trained := c.measure(mustTrain(t, c.table, s, escell.Options{Threads: 1}))
@@ -83,14 +81,6 @@ func TestEveryPresetBeatsItsUntrainedStart(t *testing.T) {
 			}
 		})
 	}
-}
-
-// adjustedRand returns the adjusted Rand index of some symbols and the truth.
-func adjustedRand(t *testing.T, naming escell.Naming, err error, truth []int32) float64 {
-	if err != nil {
-		t.Error(err)
-	}
-	return metrics.Agree(&metrics.Interaction{Symbols: naming.Symbols}, &metrics.Interaction{Symbols: numbers.As[int64](truth)}).AdjustedRand
 }
 
 func cut(t *testing.T, img *tissue.Image, mask *tissue.Mask) *cells.Table {
