@@ -157,4 +157,5 @@ def test_a_hierarchy_beside_labels_holds_exactly(escell, train, cells, tmp_path)
     pairs = zip(test.Phenotype, test.confident_type, strict=True)
     assert np.mean([label in under.get(name, [name]) for label, name in pairs]) > 0.9
     assert said.confident_type.isin(under).any()
-    escell("export", run, "--target", "opencv", "--out", tmp_path / "opencv.onnx")
+    for target in ("opencv", "onnx-go"):
+        escell("export", run, "--target", target, "--out", tmp_path / f"{target}.onnx")

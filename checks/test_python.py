@@ -121,6 +121,19 @@ def test_cell_types_take_the_place_of_labels(package, frame):
     assert (named["phenotype"].astype(str) == frame["Phenotype"]).mean() > 0.6
 
 
+def test_a_hierarchy_gives_each_cell_a_sure_type(package, frame, tmp_path):
+    (tmp_path / "types.yml").write_text("hierarchy:\n  T cell: [CD8+, FoxP3+]\n")
+    model = package.train(frame, "Phenotype", cell_types=tmp_path / "types.yml", steps=100)
+    named, p = model.name(frame), model.type_probabilities(frame)
+    assert model.types["CD8+"] == "T cell" and model.types["T cell"] is None
+    np.testing.assert_allclose(p["T cell"], p["CD8+"] + p["FoxP3+"], atol=1e-6)
+    assert list(named.confident_type == "CD8+") == list(p["CD8+"] >= 0.9)
+    doubtful = p[["CD8+", "FoxP3+"]].max(axis=1) < 0.9
+    assert list(named.confident_type == "T cell") == list((p["T cell"] >= 0.9) & doubtful)
+    assert named.type_confidence.min() >= 0.9
+    assert list(named.type_confidence.isna()) == list(named.confident_type.isna())
+
+
 def test_messages_name_arguments_and_no_flags(package, frame):
     for options, words in [
         ({"label": "Phenotype", "ignore": "nothing"}, "`ignore`"),

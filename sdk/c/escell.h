@@ -86,6 +86,12 @@ size_t escell_message_length(uintptr_t model);
 /* The width of a cell's patch if the model looks at pixels, whose features are then channels. Otherwise 0. */
 size_t escell_patch_size(uintptr_t model);
 
+/* For a model with a hierarchy of cell types: gives each cell the place among escell_describe's "types" of the deepest
+ * one that is 90% sure, or -1, and a row with every type's probability. "type_parents" holds each one's parent, or -1.
+ * `types` has room for `cells` values, and `probabilities` for that many rows. Returns 0 on success. */
+int escell_confident_types(uintptr_t model, const float *features, size_t cells, int64_t *types, float *probabilities,
+                           char *error, size_t error_size);
+
 size_t escell_lexicon_size(uintptr_t model);
 const char *escell_word(uintptr_t model, int64_t entry);      /* such as "CD8+/2" */
 const char *escell_phenotype(uintptr_t model, int64_t entry); /* such as "CD8+"; empty if it names none */

@@ -75,6 +75,9 @@ func (m *model) register() C.uintptr_t {
 	if m.Neighbours > 0 {
 		description["neighbours"] = m.Neighbours
 	}
+	if names, parents := m.Types(); names != nil {
+		description["types"], description["type_parents"] = names, parents
+	}
 	if m.run != nil {
 		record := m.run.Record
 		record.Summary = nil

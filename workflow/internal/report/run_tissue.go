@@ -21,7 +21,7 @@ func (r Run) tissue(look look) Section {
 		text := "Each dot is a cell where it lies in the tissue, coloured by its symbol."
 		if len(r.Settings.Surroundings) > 0 {
 			text = "Each dot is a cell where it lies in the tissue, coloured by its niche."
-		} else if len(look.families) > 0 {
+		} else if len(look.families) > 0 && r.divided() {
 			text += " The symbols of a phenotype are shades of one hue."
 		}
 		if s.Samples > len(s.Maps) {

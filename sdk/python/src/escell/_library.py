@@ -133,6 +133,7 @@ FALLIBLE: dict[str, list[type]] = {
     "encode": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_void_p],
     "name_table": [c_int, Handle, POINTER(Training), c_int, c_void_p, c_void_p],
+    "confident_types": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_void_p],
     "novelty": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name_image": [c_int, Handle, POINTER(Image), c_int, Callback, c_void_p, POINTER(POINTER(Cell)), POINTER(c_size_t)],
     "measure": [POINTER(Measurements), POINTER(Image), POINTER(Measuring)],

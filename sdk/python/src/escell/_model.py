@@ -62,6 +62,9 @@ class Model:
     glosses: list[str]
     """Each symbol's markers, such as "CD3+ CD8hi"."""
 
+    types: dict[str, str | None]
+    """The parent of each cell type, if the model was trained with `cell_types`."""
+
     def __init__(self, handle: int) -> None:
         self._handle, self._threads = handle, 0
         weakref.finalize(self, close, handle)
@@ -70,6 +73,8 @@ class Model:
         self._has_novelty, self._pixels = known["novelty"], "patch" in known
         self._niches, self._spatial = "niche_types" in known, bool({"niche_types", "neighbours"} & set(known))
         self.lexicon = [Word(entry["symbol"], entry["word"], entry["phenotype"]) for entry in known["lexicon"]]
+        names, parents = known.get("types", []), known.get("type_parents", [])
+        self.types = {name: names[parent] if parent >= 0 else None for name, parent in zip(names, parents, strict=True)}
         self.glosses = [entry.get("gloss", "") for entry in known["lexicon"]]
 
     def __repr__(self) -> str:
@@ -131,6 +136,7 @@ class Model:
         A novelty above 1 marks a cell that is unlike the training cells. `attrs["corrections"]` has a record for each
         sample and feature that was corrected. A model of pixels gives neither. An image's cells are indexed by their
         ids, and have their x and y. For niches the columns are symbol, word, confidence and niche, which is the word.
+        A model with `types` adds confident_type, the deepest of which it is 90% sure, and its type_confidence.
         """
         import pandas as pd
 
@@ -152,16 +158,43 @@ class Model:
             return pd.DataFrame(columns, index=pd.Index(found["id"], name="tile" if cells.mask is None else "cell"))
         matrix, places = self._locate(cells, layer)
         entries, confidence = np.empty(matrix.shape[0], np.int64), np.empty(matrix.shape[0], np.float32)
-        novelty = np.empty_like(confidence)
+        novelty, deepest = np.empty_like(confidence), np.empty_like(entries)
+        probabilities = np.empty((len(entries), len(self.types)), np.float32)
         corrections: list[dict[str, Any]] = []
         for rows, values in self._corrected(cells, matrix, places, group, as_is, any_scale, corrections):
             self._run("name", values, rows, entries, confidence)
             if self._has_novelty:
                 self._run("novelty", values, rows, novelty)
+            if self.types:
+                self._run("confident_types", values, rows, deepest, probabilities)
         columns = self._words(entries, confidence) | ({"novelty": novelty} if self._has_novelty else {})
+        if self.types:
+            columns["confident_type"] = pd.Categorical([*self.types, None])[deepest]
+            columns["type_confidence"] = np.where(deepest < 0, np.nan, probabilities[np.arange(len(deepest)), deepest])
         named = pd.DataFrame(columns, index=_data.index_of(cells))
         named.attrs["corrections"] = corrections
         return named
+
+    def type_probabilities(
+        self,
+        cells: Cells,
+        *,
+        layer: str | None = None,
+        group: str | Cells | None = None,
+        as_is: bool = False,
+        any_scale: bool = False,
+    ) -> "pd.DataFrame":
+        """Return each cell's probability of each of `types`. A parent's is the sum of its children's."""
+        import pandas as pd
+
+        if isinstance(cells, Image) and not self._pixels:
+            cells = measure(cells, model=self, threads=self._threads)
+        matrix, places = self._locate(cells, layer)
+        deepest = np.empty(matrix.shape[0], np.int64)
+        probabilities = np.empty((len(deepest), len(self.types)), np.float32)
+        for rows, values in self._corrected(cells, matrix, places, group, as_is, any_scale, []):
+            self._run("confident_types", values, rows, deepest, probabilities)
+        return pd.DataFrame(probabilities, index=_data.index_of(cells), columns=list(self.types))
 
     def annotate(
         self,
