@@ -188,6 +188,9 @@ func TestFaultsNameTheLayerAndTheLine(t *testing.T) {
 		if !strings.Contains(text, want) || !strings.Contains(text, fmt.Sprintf("sdk/requests_test.go:%d:", line)) || strings.Contains(want, "Sqrt") && !strings.HasPrefix(text, "step 11:") {
 			t.Errorf("got %s; want %q at line %d", text, want, line)
 		}
+		if strings.Contains(text, "sdk/freeze.go") {
+			t.Errorf("got %s; want the author's line alone", text)
+		}
 	}
 }
 

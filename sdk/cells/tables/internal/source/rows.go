@@ -64,12 +64,12 @@ func (c *rowCursor) next(b *Block) error {
 	b.raw, b.final = b.raw[:0], false
 	for rows := 0; ; rows++ {
 		head, err := c.rows.Peek(numberBytes)
-		switch {
-		case err != nil && (rows == 0 || !errors.Is(err, io.EOF)):
-			return err
-		case err != nil || len(b.raw) >= blockBytes || rows == b.request.maxRows():
-			b.final = err != nil
+		b.final = rows > 0 && errors.Is(err, io.EOF)
+		if b.final || len(b.raw) >= blockBytes || rows == b.request.maxRows() {
 			return nil
+		}
+		if err != nil {
+			return err
 		}
 		at, size := len(b.raw), int(binary.LittleEndian.Uint32(head))
 		b.raw = slices.Grow(b.raw, size)[:at+size]
