@@ -146,6 +146,7 @@ def label(user: User) -> Steps:
     place = user.canvas.mapToGlobal(user.point(cell))
     xdotool("mousemove", place.x(), place.y())
     yield lambda: f"Cell {cell}" in widget.cell.text() and "confidence" in widget.cell.text()
+    assert (widget.result.named["word"] == "Helper T").any(), "a renamed word outlasts the trainings"
     yield from user.screenshot("trained")
     # The canvas shows the cell in its class's colour, which is orange.
     colour = user.window.screen().grabWindow(0).toImage().pixelColor(place)
@@ -163,7 +164,7 @@ def resume(user: User) -> Steps:
     user.viewer.open_sample("escell", "colon")
     yield from user.measure()
     assert user.labels == dict(json.loads(Path("labels.json").read_text())) and widget.undo.isEnabled()
-    assert widget.result is not None
+    assert (widget.result.named["word"] == "Helper T").any()
 
     other, truth = simulate(1)
     metadata = {"axes": "CYX", "Channel": {"Name": list(other.channels or [])[::-1]}}

@@ -129,7 +129,7 @@ def test_rois_as_cells_and_areas_as_annotations(home, macro):
             if (i < 64) Roi.setGroup(1 + (i % 16 >= 8));
             Overlay.addSelection;
         }
-        run("Train on ROI Groups...", "replace run=" + dir + "grid");
+        run("Train on ROI Groups...", "replace continue=grid run=grid");
         saveAs("Results", dir + "outlines.csv");
     """)
     areas, outlines = pd.read_csv(home / "areas.csv"), pd.read_csv(home / "outlines.csv")

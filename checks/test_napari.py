@@ -23,6 +23,7 @@ def test_label_crash_resume_and_apply(site, display, escell, tmp_path):
 
     cells = pd.read_csv(tmp_path / "cells.csv", index_col="cell")
     assert cells.label.dropna().to_dict() == dict(json.loads((tmp_path / "labels.json").read_text()))
+    assert (cells.word == "Helper T").any() and "Helper T" in (tmp_path / "run/lexicon.csv").read_text()
     escell("overlay", "run", "slide2.ome.tif", "--mask", "mask2.tif", "--out", "slide2.png", cwd=tmp_path)
 
 
@@ -75,3 +76,38 @@ def test_labels_follow_their_cells(plugin, package):
     edited = Session(package.Image(image.pixels, ids[image.mask]))
     edited.inherit(first)
     assert edited.journal.labels == {1: "a"}
+
+
+def test_words_and_classes_through_retraining(plugin, tmp_path):
+    Session, (image, truth) = plugin("session").Session, plugin("sample").simulate()
+    session, truth = Session(image), pd.Series(truth, range(1, len(truth) + 1))
+    session.journal.edit(sorted(set(truth)), truth.groupby(truth).sample(8, random_state=0).to_dict())
+
+    def train():
+        named = session.train(session.labels()).named
+        session.keep()
+        return named
+
+    first = train()
+    word = first.word[first.phenotype == "CD3"].mode()[0]
+    session.rename(word, "=Helper, \"T\"")
+    session.journal.replace_class("CD20", "B cell")
+    second = train()
+    assert (second.word[first.word == word] == "=Helper, \"T\"").mean() > 0.9
+    assert (second.phenotype[first.phenotype == "CD20"] == "B cell").mean() > 0.9
+    assert not second.word.str.contains("CD20").any()
+    session.save(tmp_path / "run")
+    session.journal.replace_class("CD68", None)
+    assert "CD68" not in set(train().phenotype)
+
+    # On another slide, labels of one class correct the run, which keeps its other classes.
+    image, truth = plugin("sample").simulate(1)
+    session = Session(image)
+    session.adopt_classes(opened := session.open(tmp_path / "run"))
+    before = opened.named.phenotype.astype(str)
+    missed = pd.Series(truth, before.index).replace("CD20", "B cell").loc[lambda true: true != before]
+    name = missed.mode()[0]
+    wrong = missed.index[missed == name][:6].tolist()
+    session.journal.edit(session.journal.classes, dict.fromkeys(wrong, name))
+    after = train().phenotype.astype(str)
+    assert (after[wrong] == name).mean() > 0.6 and (after == before).mean() > 0.9 and set(after) == set(before)

@@ -45,6 +45,12 @@ int escell_encode(uintptr_t model, const float *features, size_t cells, int64_t 
 int escell_name(uintptr_t model, const float *features, size_t cells, int64_t *entries, float *confidence,
                 char *error, size_t error_size);
 
+/* Gives each cell a row with the probability of each phenotype, in the order in which the lexicon first names them.
+ * `phenotypes` is their number, where each entry that names none counts as one. That of a cell's own phenotype is its
+ * confidence, and a cell with no value has zeros. Returns 0 on success. */
+int escell_probabilities(uintptr_t model, const float *features, size_t cells, float *probabilities, size_t phenotypes,
+                         char *error, size_t error_size);
+
 /* Tells how unlike the training cells each cell is. One in a hundred cells like them scores above 1, which marks
  * a novel cell. `novelty` has room for `cells` values. Returns 0 on success. */
 int escell_novelty(uintptr_t model, const float *features, size_t cells, float *novelty,
@@ -225,7 +231,8 @@ typedef struct escell_training {
 
     /* A JSON object with the keys of a settings file, nested or with dots, or NULL:
      * {"table": {"label": "Phenotype"}, "seed": 1, "training.steps": 500}
-     * The key "from" names the folder of a run to continue: its symbols keep their numbers, words and colours. */
+     * The key "from" names the folder of a run to continue: its symbols keep their numbers, words and colours.
+     * The key "weight" names one of `columns`, which says how much each cell counts in training. */
     const char *settings;
 
     /* If not NULL, the run folder to write, with each cell's symbol and the report. A cancelled training then

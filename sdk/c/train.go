@@ -59,6 +59,10 @@ func trainingOf(request *C.escell_training) (t workflow.Training, err error) {
 	if t.From, changes, err = settings.Cut[string](changes, "from"); err != nil {
 		return t, err
 	}
+	weight, changes, err := settings.Cut[string](changes, "weight")
+	if err != nil {
+		return t, err
+	}
 	if t.Table, t.Changes, err = config.SplitTable(changes); err != nil {
 		return t, err
 	}
@@ -77,6 +81,11 @@ func trainingOf(request *C.escell_training) (t workflow.Training, err error) {
 		t.Table.Frames, t.Title = map[string]tables.Frame{table: frame}, "Cells in memory"
 	case table == "" && request.image == nil:
 		return t, errors.New("give columns, a path or an image to train on")
+	}
+	if weight != "" {
+		if err := weigh(&t, t.Table.Frames[table], weight); err != nil {
+			return t, err
+		}
 	}
 	if request.image == nil {
 		t.Paths = []string{table}

@@ -10,7 +10,7 @@ import (
 // hostNames gives what a host sets in place of each of the command's flags.
 var hostNames = map[string]string{
 	"force": "force", "resume": "resume", "any-scale": "any_scale", "as-is": "as_is", "cell-types": "cell_types", "mask": "mask", "channels": "channels",
-	"plugin": "plugins", "by": "by", "samples": "samples", "measurements": "measurements", "run": "run", "nuclei": "nuclei", "grow": "grow",
+	"plugin": "plugins", "by": "by", "samples": "samples", "measurements": "measurements", "run": "run", "nuclei": "nuclei", "grow": "grow", "from": "from",
 	"label": "table.label", "group": "table.group", "features": "table.features", "ignore": "table.ignore",
 	"labels": "table.labels", "decimal": "table.decimal", "sheet": "table.sheet", "compensate": "table.compensate",
 }

@@ -20,7 +20,7 @@ type Table struct {
 	// above them, or "" at the top. The trained model then gives every type a probability.
 	Parents map[string]string
 
-	// Weights, if set, says how much each cell counts in training beside the others of its class. None is negative.
+	// Weights, if set, says how much each cell counts in training: one of weight 2 counts as two. None is negative.
 	Weights []float32
 
 	// Groups holds each cell's index into GroupNames. When it is set, splits keep each group whole.

@@ -130,13 +130,11 @@ func (p *pipeline) labelsOf(rows []int32) []int32 {
 func (p *pipeline) weightsOf(rows []int32) []float32 {
 	// The stressed cells of a class take this share of its draws each, up to a share in all.
 	const each, inAll = 0.04, 0.4
-	s, weights := p.supervisionOf(rows), numbers.Pick(p.table.Weights, rows)
+	s := p.supervisionOf(rows)
 	if !slices.Contains(numbers.Pick(s.stressed, rows), true) {
-		return weights
+		return nil
 	}
-	if weights == nil {
-		weights = slices.Repeat([]float32{1}, len(rows))
-	}
+	weights := slices.Repeat([]float32{1}, len(rows))
 	for _, members := range numbers.Groups(p.targetsOf(rows), len(p.targetClasses())) {
 		size := float32(len(members))
 		stressed := slices.DeleteFunc(members, func(i int32) bool { return !s.stressed[rows[i]] })

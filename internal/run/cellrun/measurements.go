@@ -15,7 +15,7 @@ import (
 type measurements struct{ *pipeline }
 
 func (measurements) adjustSplit() error                   { return nil }
-func (measurements) trainable(rows []int32) []int32       { return rows }
+func (m measurements) trainable(rows []int32) []int32     { return resample(rows, m.table.Weights) }
 func (measurements) addScores(*metrics.Interaction) error { return nil }
 
 func (m measurements) describe(job *sdk.Job) {

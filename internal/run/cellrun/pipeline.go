@@ -49,7 +49,7 @@ type modality interface {
 	adjustSplit() error
 	// correct learns the staining, and corrects the table.
 	correct() error
-	// trainable returns those of some rows that may be learned from.
+	// trainable returns those of some rows that may be learned from, each as often as it counts.
 	trainable(rows []int32) []int32
 	// describe gives a job the shape and the scaling of its items.
 	describe(job *sdk.Job)

@@ -11,7 +11,9 @@ import (
 
 // divide sets aside the cells that have no measurement, and splits the others.
 func (p *pipeline) divide() (err error) {
-	p.table = p.given
+	if p.table, err = withWeights(p.given); err != nil {
+		return err
+	}
 	p.measured = p.table.MeasuredRows()
 	blank := p.table.Len() - len(p.measured)
 	if len(p.measured) == 0 {

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
@@ -39,8 +40,14 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
     as_is: bool = False
     any_scale: bool = False
 
-    def fit(self, X: Cells, y: str | Cells | None = None, groups: str | Cells | None = None) -> "Encoder":
-        """Train. `y` and `groups` give a value for each cell, or name a column; neither is needed.
+    def fit(
+        self,
+        X: Cells,
+        y: str | Cells | None = None,
+        groups: str | Cells | None = None,
+        sample_weight: str | Cells | None = None,
+    ) -> "Encoder":
+        """Train. `y`, `groups` and `sample_weight` give a value for each cell, or name a column; none is needed.
 
         The label -1 marks an unlabelled cell, as do None and NaN.
         """
@@ -48,7 +55,9 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
         matrix, names = _data.unpack(X, self.layer)
         options = self.get_params(deep=False)
         del options["any_scale"]
-        self.model_ = train(X, y, group=groups, **options)
+        if sample_weight is not None and not isinstance(sample_weight, str | pd.Series):
+            sample_weight = np.asarray(sample_weight, float)
+        self.model_ = train(X, y, group=groups, sample_weight=sample_weight, **options)
         self.model_.set_threads(self.threads)
         self.n_features_in_ = matrix.shape[1]
         self.__dict__.pop("feature_names_in_", None)
@@ -60,6 +69,7 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
         named = [given.get(_text(w.phenotype), w.phenotype) if w.phenotype else None for w in self.model_.lexicon]
         if y is None:
             named = [w.symbol for w in self.model_.lexicon]
+        self._labelled = y is not None
         self._named = np.array([*named, None], dtype=object)  # The symbol -1 picks the last.
         self.classes_ = np.unique([name for name in named if name is not None])
         return self
@@ -76,6 +86,20 @@ class Encoder(ClassifierMixin, TransformerMixin, BaseEstimator):
         named = self.model_.name(self._input(X), layer=self.layer, as_is=self.as_is, any_scale=self.any_scale)
         classes = self._named[named["symbol"].to_numpy()]
         return classes if pd.isna(classes).any() else classes.astype(self.classes_.dtype)
+
+    @available_if(lambda self: getattr(self, "_labelled", True))
+    def predict_proba(self, X: Cells) -> NDArray[np.float64]:
+        """Return each cell's probability of each of `classes_`.
+
+        That of its predicted class is its confidence, raised where need be to just above every other's.
+        """
+        check_is_fitted(self, "model_")
+        found = self.model_.predict_proba(self._input(X), layer=self.layer, as_is=self.as_is, any_scale=self.any_scale)
+        phenotypes = {self._named[entry.symbol]: entry.phenotype for entry in self.model_.lexicon}
+        probabilities = found[[phenotypes[name] for name in self.classes_]].to_numpy(np.float64, copy=True)
+        own = self.predict(X)[:, None] == self.classes_
+        probabilities[own] = (probabilities * np.where(own, 1, 1 + 1e-6)).max(axis=1)[own.any(axis=1)]
+        return probabilities / np.maximum(probabilities.sum(axis=1, keepdims=True), np.finfo(float).tiny)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         check_is_fitted(self, "model_")

@@ -134,6 +134,7 @@ FALLIBLE: dict[str, list[type]] = {
     "name": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_void_p],
     "name_table": [c_int, Handle, POINTER(Training), c_int, c_void_p, c_void_p],
     "confident_types": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_void_p],
+    "probabilities": [c_int, Handle, c_void_p, c_size_t, c_void_p, c_size_t],
     "novelty": [c_int, Handle, c_void_p, c_size_t, c_void_p],
     "name_image": [c_int, Handle, POINTER(Image), c_int, Callback, c_void_p, POINTER(POINTER(Cell)), POINTER(c_size_t)],
     "measure": [POINTER(Measurements), POINTER(Image), POINTER(Measuring)],
@@ -182,8 +183,9 @@ def call(name: str, *arguments: object) -> Any:  # noqa: ANN401
     message = ctypes.create_string_buffer(4096)
     result = getattr(library(), "escell_" + name)(*arguments, message, len(message))
     if message.value:
-        # These four settings are arguments here.
-        raise Error(re.sub(r"`table\.(label|group|features|ignore)`", r"`\1`", message.value.decode()))
+        # These settings are arguments here.
+        text = re.sub(r"`table\.(label|group|features|ignore)`", r"`\1`", message.value.decode())
+        raise Error(text.replace("`from`", "`from_run`").replace("`weight`", "`sample_weight`"))
     return result
 
 

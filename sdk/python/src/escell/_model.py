@@ -175,6 +175,32 @@ class Model:
         named.attrs["corrections"] = corrections
         return named
 
+    def predict_proba(
+        self,
+        cells: Cells,
+        *,
+        layer: str | None = None,
+        group: str | Cells | None = None,
+        as_is: bool = False,
+        any_scale: bool = False,
+    ) -> "pd.DataFrame":
+        """Return each cell's probability of each phenotype. That of its own phenotype is its confidence.
+
+        A symbol that names no phenotype has a column under its word. A cell with no value at all has zeros.
+        """
+        import pandas as pd
+
+        if isinstance(cells, Image) and not self._pixels:
+            cells = measure(cells, model=self, threads=self._threads)
+        matrix, places = self._locate(cells, layer)
+        names = {entry.phenotype or entry.symbol: entry.phenotype or entry.word for entry in self.lexicon}
+        found = np.empty((matrix.shape[0], len(names)), np.float32)
+        for rows, values in self._corrected(cells, matrix, places, group, as_is, any_scale, []):
+            part = np.empty((len(values), len(names)), np.float32)
+            call("probabilities", self._handle, values.ctypes.data, len(values), part.ctypes.data, len(names))
+            found[rows] = part
+        return pd.DataFrame(found, _data.index_of(cells), list(names.values()))
+
     def type_probabilities(
         self,
         cells: Cells,
@@ -216,7 +242,8 @@ class Model:
             raise Error("only an AnnData or a pandas DataFrame can be annotated; use name() for anything else")
         named = self.name(cells, layer=layer, label=label, group=group, as_is=as_is, any_scale=any_scale)
         if self._niches:
-            named = named.drop(columns="word").rename(columns={"symbol": "niche_symbol", "confidence": "niche_confidence"})
+            own = {"symbol": "niche_symbol", "confidence": "niche_confidence"}
+            named = named.drop(columns="word").rename(columns=own)
         for column, values in named.items():
             (cells.obs if _data.is_anndata(cells) else cells)[f"{key}_{column}"] = values.array
 

@@ -12,7 +12,7 @@ from ._library import Error, Training, call
 
 
 def places(cells: Cells) -> Cells:
-    """Return an AnnData's obs, with any positions of obsm["spatial"] in place of its own. Other cells stay as they are."""
+    """Return an AnnData's obs, with any positions of obsm["spatial"] in place of its own, or else the cells."""
     if not _data.is_anndata(cells):
         return cells
     if "spatial" not in cells.obsm:

@@ -24,6 +24,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     from_run: str | os.PathLike[str] | None = None,
     group: str | Cells | None = None,
+    sample_weight: str | Cells | None = None,
     features: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
     cell_types: str | os.PathLike[str] | None = None,
@@ -52,6 +53,7 @@ def train(
     `cell_types` names a file of types and their markers, scimap's CSV or Astir's YAML, to use in place of labels.
     Beside labels it gives their hierarchy.
     `from_run` is the folder of a run to continue: its symbols keep their numbers, words and colours.
+    `sample_weight`, for a table in memory, is given as `label` is: a cell of weight 2 counts as two in training.
     `as_is` corrects no sample for its staining.
     `out` is a run folder to write. `settings` has the keys of a settings file, nested or as in "training.rate".
     The other arguments win over it.
@@ -63,7 +65,9 @@ def train(
     changes |= _given(**{"from": from_run})
     changes |= _given(**{"training.steps": steps, "table.features": _listed(features), "table.ignore": _listed(ignore)})
     roles = _given(label=changes.get("table.label"), group=changes.get("table.group"))
-    roles |= _given(label=label, group=group)
+    roles |= _given(label=label, group=group, weight=sample_weight)
+    if sample_weight is not None and isinstance(cells, Image | str | os.PathLike):
+        raise Error("`sample_weight` needs a table in memory, such as a DataFrame")
     request = Training(out=None if out is None else path(out), force=force, resume=resume, threads=threads)
     request.cell_types = None if cell_types is None else path(cell_types)
     pixels = Held(cells) if isinstance(cells, Image) else None
@@ -78,7 +82,7 @@ def train(
             cells = _spatial.places(cells) if changes.get("preset") == "niches" else cells
             held = _hold(cells, layer, roles, changes)
         request.columns, request.column_count, request.cells = held.columns, len(held.columns), held.cells
-    changes |= {f"table.{role}": name for role, name in roles.items()}
+    changes |= {role if role == "weight" else f"table.{role}": name for role, name in roles.items()}
     request.settings = json.dumps(changes, default=_plain).encode()
     programs = [path(name) for name in ([plugins] if isinstance(plugins, str | os.PathLike) else plugins)]
 

@@ -26,6 +26,7 @@ public final class Train extends Command {
         Supplier<String> classes = form.text("Classes (group=name, with commas)", form.inMacro() ? "" : suggest(Rois.find("", IJ.getImage())));
         Supplier<String> run = form.folder("Run folder to write", form.inMacro() ? "" : Prefs.get(Label.LAST_RUN, IJ.getDirectory("home") + "escell-run"));
         Supplier<Boolean> replace = form.checkbox("Replace an earlier run there");
+        Supplier<String> earlier = form.folder("Continue from a run (optional)", "");
         form.show();
 
         Map<Integer, String> names = parse(classes.get());
@@ -41,6 +42,9 @@ public final class Train extends Command {
         // From few labels, the means alone give a better model than all the statistics do.
         Training training = new Training(table).labels(labels).set("table.features", Arrays.asList("area", "* mean"));
         training.set("test_fraction", 0).out(folder, replace.get());
+        if (!earlier.get().trim().isEmpty()) {
+            training.set("from", Label.runAt(earlier.get()));
+        }
         File checkpoint = new File(folder + ".checkpoint");
         boolean unfinished = checkpoint.exists();
         try (Model model = training.run(progress("Training"))) {

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ import pandas as pd
 import platformdirs
 from numpy.typing import NDArray
 
-from .. import Error, Image, Model, Progress, load, measure, train
+from .. import Error, Image, Model, Progress, Word, load, measure, train
 from .journal import Journal
 
 Report = Callable[[Progress], object]
@@ -54,7 +55,9 @@ class Session:
         self.result: Result | None = None
         self._sampled = np.random.default_rng(0).permutation(len(self.table)) < MAX_UNLABELLED
         self._trained = self.folder / f"run-{_digest(repr(list(self.table)).encode())}"
-        self._run = self._trained  # where the result's model is kept
+        self._run = self._trained  # where the latest model is kept
+        self._cells = self.table  # with that model's features
+        self._classes = list(self.journal.classes)  # as that model knows them
 
     def inherit(self, earlier: "Session") -> None:
         """Take the labels from before the mask was edited, of the cells that are still in their places."""
@@ -71,6 +74,11 @@ class Session:
         new = dict.fromkeys(word.phenotype for word in result.model.lexicon if word.phenotype.casefold() not in known)
         if new:
             self.journal.edit([*self.journal.classes, *new], {})
+        self._classes = list(self.journal.classes)
+
+    def can_train(self) -> bool:
+        """An opened run can be corrected by one label. Otherwise it takes two classes."""
+        return len(set(self.journal.labels.values())) >= (2 if self._run == self._trained else 1)
 
     def labels(self) -> pd.Categorical:
         """Return each cell's label. Unlike the journal, the copy is safe to use on another thread."""
@@ -81,11 +89,28 @@ class Session:
 
     def train(self, labels: pd.Categorical, progress: Report | None = None) -> Result:
         """Learn from every label, and keep the words of the model before. Call `keep` afterwards."""
-        rows = self._sampled | labels.notna()
-        model = train(self.table[rows], labels[rows], settings=SETTINGS, progress=progress)
-        named = model.name(self.table, as_is=True, any_scale=True)
-        self._run, self.result = self._trained, Result(model, named, self._suggestions(model, rows))
+        classes, rows = list(labels.categories), self._sampled | labels.notna()
+        earlier = self._run if self._can_continue(classes, set(labels.dropna())) else None
+        run, cells = (self._run, self._cells) if earlier else (self._trained, self.table)
+        model = train(cells[rows], labels[rows], from_run=earlier, settings=SETTINGS, progress=progress)
+        self._run, self._cells, self._classes = run, cells, classes
+        self.result = Result(model, model.name(cells, any_scale=True), self._suggestions(model, rows))
         return self.result
+
+    def _can_continue(self, classes: list[str], labelled: set[str]) -> bool:
+        """Pass renamed classes on to the kept run. It cannot be continued once one of its classes has gone."""
+        if not self._run.exists() or (model := load(self._run))._pixels:
+            return False
+        pairs = zip(self._classes, classes, strict=False)
+        renamed = {old: new for old, new in pairs if old not in classes and new not in self._classes}
+        lexicon = [_with_class(entry, renamed.get(entry.phenotype, entry.phenotype)) for entry in model.lexicon]
+        if renamed:
+            self._write_lexicon(lexicon)
+        phenotypes = {entry.phenotype for entry in lexicon}
+        if self._run != self._trained:
+            return phenotypes <= set(classes)
+        # Before a class has labels, its cells get words of the others. Those are not worth keeping unless renamed.
+        return phenotypes == labelled or phenotypes < labelled and any(_number(entry) is None for entry in lexicon)
 
     def keep(self) -> None:
         """Store the model, for the next training to start from."""
@@ -104,21 +129,18 @@ class Session:
         model.save(self.folder / "opened", force=True)
         doubtful = named["confidence"][named["symbol"] >= 0].nsmallest(50).index
         self._run, self.result = self.folder / "opened", Result(model, named, doubtful.tolist())
+        self._cells, self._classes = self.table if model._pixels else cells, []
         return self.result
 
     def rename(self, old: str, new: str) -> Result:
-        """Edit the kept run's lexicon.csv, as a user would."""
-        result, path = self._current(), self._run / "lexicon.csv"
+        result = self._current()
         before = result.model.lexicon
         if not any(entry.word == old for entry in before):
             raise Error(f"the word {old} was lost in the latest training")
-        rows = [(symbol, "'" + (new if word == old else word), "'" + phenotype) for symbol, word, phenotype in before]
-        if len({row[2] for row in rows if row[1] == "'" + new}) > 1:
+        lexicon = [entry._replace(word=new) if entry.word == old else entry for entry in before]
+        if len({entry.phenotype for entry in lexicon if entry.word == new}) > 1:
             raise Error(f"{new} is already a word of another class")
-        draft = path.with_suffix(".draft")
-        with draft.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([("symbol", "word", "phenotype"), *rows])
-        draft.replace(path)
+        self._write_lexicon(lexicon)
         model = load(self._run)
         words = np.array([*(entry.word for entry in model.lexicon), None], dtype=object)
         named = result.named.assign(word=pd.Categorical(words[result.named["symbol"]]))
@@ -139,6 +161,14 @@ class Session:
         table.to_csv(draft, encoding="utf-8")
         draft.replace(path)
 
+    def _write_lexicon(self, lexicon: list[Word]) -> None:
+        """Edit the kept run's lexicon.csv, as a user would. An apostrophe marks text there."""
+        rows = [(symbol, "'" + word, "'" + phenotype) for symbol, word, phenotype in lexicon]
+        draft = self._run / "lexicon.part"
+        with draft.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([Word._fields, *rows])
+        draft.replace(self._run / "lexicon.csv")
+
     def _current(self) -> Result:
         if self.result is None:
             raise Error("there is no model yet; label cells of two classes, or open a run")
@@ -146,6 +176,17 @@ class Session:
 
     def _suggestions(self, model: Model, rows: NDArray[np.bool_]) -> list[int]:
         return self.table.index[rows][model.worth_labelling].tolist()
+
+
+def _number(entry: Word) -> str | None:
+    """Return what follows the class in a word, such as "/2", or None if the user has renamed the word."""
+    match = re.fullmatch(re.escape(entry.phenotype) + r"((?:/v?\d+)?)", entry.word)
+    return match[1] if match else None
+
+
+def _with_class(entry: Word, name: str) -> Word:
+    number = _number(entry)
+    return Word(entry.symbol, entry.word if number is None else name + number, name)
 
 
 def _digest(content: bytes) -> str:

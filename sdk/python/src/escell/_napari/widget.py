@@ -171,7 +171,7 @@ class LabelCells(Controls):
 
     def _edited(self) -> None:
         self.worker.cancel(TRAINING)
-        if self.live.isChecked() and len(set(self.session.journal.labels.values())) > 1:
+        if self.live.isChecked() and self.session.can_train():
             self._train()
         self._list()
 
@@ -198,7 +198,7 @@ class LabelCells(Controls):
 
     def _train(self) -> None:
         session, labels = self.session, self.session.labels()
-        if len(set(session.journal.labels.values())) < 2:
+        if not session.can_train():
             raise Error("label cells of at least two classes first")
         self.worker.cancel(TRAINING)
         note = f"Trained on {len(session.journal.labels):,} labels. {HINT}"
@@ -212,7 +212,6 @@ class LabelCells(Controls):
         if folder := QFileDialog.getExistingDirectory(self, "Open a run"):
             session = self.session
             self.worker.cancel(TRAINING)
-            self.live.setChecked(False)  # A click would replace the run by a model of this slide's few labels.
             self._submit(APPLYING, lambda report: session.open(folder, report), f"Applied {folder}.")
 
     def _save(self) -> None:
