@@ -13,7 +13,7 @@ func Entries() []sdk.Entry {
 		sdk.GameEntry("reconstruction", "Rebuild the sender's item from the message alone", Reconstruction{Batch: 64}),
 		sdk.GameEntry("classification", "Name the cell's phenotype from the message alone", Classification{Batch: 128, Balance: 1}),
 		sdk.GameEntry("segmentation", "On an image: find the patch that lies beside the sender's", Segmentation{Batch: 64, Balance: 0.1}),
-		sdk.GameEntry("niches", "For cells with positions: find a place that lies close to the sender's", nichesGame{Batch: 512}),
+		sdk.GameEntry("niches", "For cells with positions: find a place that lies close to the sender's", nichesGame{Batch: 512, Types: 3}),
 		sdk.GameEntry("completion", "For triplets: find the third term from the other two", completionGame{Batch: 256, Epochs: 30, Candidates: 2048, Predicates: 0.25, Forget: 0.2}),
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/escell/escell/sdk/graph"
 )
 
+// NearestTypes names the table, in a world of niches, that holds for each item the types of a few of its nearest cells.
+const NearestTypes = "nearest types"
+
 // maxNeighbours bounds the neighbours of one item.
 const maxNeighbours = 256
 

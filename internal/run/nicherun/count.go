@@ -7,6 +7,7 @@ import (
 
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/run/sendermodel"
+	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 )
@@ -19,13 +20,15 @@ type survey struct {
 	roots cluster.Matrix
 	// shares are those among the size cells of the middle scale, and beside holds the roots of a place close to each.
 	shares, beside cluster.Matrix
-	size           int
+	// onSpot holds the shares among the very nearest cells.
+	onSpot cluster.Matrix
+	size   int
 	// units holds the places of each sample or, where samples are few, of each tile.
 	units  [][]int32
 	random *rand.Rand
 }
 
-func newSurvey(places *cells.Table, roots cluster.Matrix, of sendermodel.Surroundings, random *rand.Rand) (*survey, error) {
+func newSurvey(places *cells.Table, roots cluster.Matrix, onSpot sdk.Table, of sendermodel.Surroundings, random *rand.Rand) (*survey, error) {
 	const minSamples, tiles = 4, 64
 	chosen, beside, err := pairs(places, random)
 	if err != nil {
@@ -33,7 +36,11 @@ func newSurvey(places *cells.Table, roots cluster.Matrix, of sendermodel.Surroun
 	}
 	middle, types := len(of.Sizes)/2, len(of.Types)
 	s := &survey{roots: roots.Pick(chosen), beside: roots.Pick(beside), shares: cluster.Matrix{Width: types}, size: of.Sizes[middle], random: random}
-	for _, place := range chosen {
+	s.onSpot = cluster.NewMatrix(len(chosen), types)
+	for i, place := range chosen {
+		for _, kind := range onSpot.Row(int(place)) {
+			s.onSpot.Row(i)[kind] += 1 / float32(onSpot.Width)
+		}
 		s.shares.Values = append(s.shares.Values, places.Row(int(place))[middle*types:][:types]...)
 	}
 	units := places.Samples
@@ -78,10 +85,12 @@ func lowest(scores []float64, from int) int {
 }
 
 // distinctness reaches 1 for a niche that fills wide stretches of tissue, or that no mixture of the others explains.
-// The rest are borders between niches, or patches that chance has made.
+// Its own cells must also differ from those of each larger niche. The rest are borders between niches, halos around
+// them, or patches that chance has made.
 func (s *survey) distinctness(centres cluster.Matrix, owners []int32) []float64 {
-	const minKappa, minChiSquare, minPlaces = 0.6, 9, 10
+	const minKappa, minChiSquare, minOnSpot, minPlaces = 0.6, 9, 3, 10
 	means, sizes := meansOf(s.shares, owners, centres.Len())
+	onSpot, _ := meansOf(s.onSpot, owners, centres.Len())
 	same, scores := make([]float64, len(sizes)), make([]float64, len(sizes))
 	for i, beside := range assign(s.beside, centres) {
 		if beside == owners[i] {
@@ -93,6 +102,11 @@ func (s *survey) distinctness(centres cluster.Matrix, owners []int32) []float64 
 			chance := float64(size) / float64(len(owners)+1)
 			kappa := (same[niche]/float64(size) - chance) / (1 - chance)
 			scores[niche] = max(kappa/minKappa, float64(s.size)*unexplained(means, sizes, niche)/minChiSquare)
+			for other := range int32(len(sizes)) {
+				if pair := []int32{int32(niche), other}; sizes[other] > size {
+					scores[niche] = min(scores[niche], float64(s.size)*unexplained(onSpot.Pick(pair), []int{1, 1}, 0)/minOnSpot)
+				}
+			}
 		}
 	}
 	return scores

@@ -13,7 +13,6 @@ import (
 	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
-	"github.com/escell/escell/sdk/cluster"
 )
 
 // The limits of a training.
@@ -27,6 +26,7 @@ type pipeline struct {
 	whole, apart *Tissue
 	// training is the sample of places that is learned from, and heldOut the one that is scored.
 	training, heldOut *cells.Table
+	types             sdk.Table // on the spot of each training place
 
 	result cellrun.Result
 }
@@ -66,6 +66,10 @@ func (p *pipeline) Split(ctx context.Context) (plan run.Plan, err error) {
 		return plan, fmt.Errorf("%d training cells have a type and a position, and niches need at least %d", len(rows[cells.Training]), minCells)
 	}
 	p.training, p.result.PlayedRows, err = p.apart.samplePlaces(ctx, rows[cells.Training], maxTraining, p.random)
+	if err != nil {
+		return plan, err
+	}
+	p.types, err = p.apart.nearestTypes(p.result.PlayedRows)
 	p.heldOut, p.result.Record.ScoredOn = p.training, cells.Training.String()
 	if err == nil && len(rows[cells.Test]) > 0 {
 		p.result.Record.ScoredOn = cells.Test.String()
@@ -77,21 +81,17 @@ func (p *pipeline) Split(ctx context.Context) (plan run.Plan, err error) {
 
 	s, all := &p.settings, numbers.Span[int32](0, p.training.Len())
 	job := sdk.Job{
-		World: sdk.World{Size: len(all), Item: sdk.Item{Shape: []int{p.whole.Width()}}},
-		Items: sdk.Matrix{Values: p.training.Values, Width: p.whole.Width()}, Prepare: p.whole.scaling(),
+		World: sdk.World{Size: len(all), Item: sdk.Item{Shape: []int{p.whole.Width()}}, Tables: map[string]sdk.Table{sdk.NearestTypes: p.types}},
+		Items: sdk.Matrix{Values: p.training.Values, Width: p.whole.Width()},
 		Channel: s.Channel, Population: s.Population, Discrete: true, Seed: s.Seed,
 	}
 	p.training.Place(&job.World, all)
-	roots := cluster.Matrix{Width: p.whole.Width()}
-	if roots.Values, err = job.Prepare.Run("scaled", p.training.Values); err != nil {
-		return plan, err
-	}
-	centres, err := p.start(roots)
+	first, err := p.start()
 	if err != nil {
 		return plan, err
 	}
 	// The start reaches the agents as the world's classes.
-	job.World.Labels, job.World.Classes, job.World.Symbols = assign(roots, centres), centres.Len(), centres.Len()
+	job.Prepare, job.World.Labels, job.World.Classes, job.World.Symbols = first.scaling, first.niches, first.count, first.count
 	return run.Plan{
 		Settings: s, Parts: run.Parts{Game: &s.Game, Sender: &s.Sender, Receiver: &s.Receiver, Training: &s.Training},
 		Trial: job, Digests: run.DigestsOf(job), Observe: p.observe,
@@ -137,17 +137,4 @@ func (p *pipeline) divide() error {
 		p.apart.index = nearest.New(grouped.X, grouped.Y, grouped.SamplesApart(p.result.Parts), p.whole.types)
 	}
 	return nil
-}
-
-// start returns a centre for each niche, among the scaled training places.
-func (p *pipeline) start(roots cluster.Matrix) (cluster.Matrix, error) {
-	const maxPlaces, tries = 4000, 6
-	if k := p.settings.Symbols; k > 0 {
-		return partition(roots.Pick(cells.Thin(numbers.Span[int32](0, roots.Len()), maxPlaces)), k, tries, p.random), nil
-	}
-	s, err := newSurvey(p.training, roots, p.whole.Surroundings, p.random)
-	if err != nil {
-		return cluster.Matrix{}, err
-	}
-	return s.emerge(cluster.Matrix{}), nil
 }

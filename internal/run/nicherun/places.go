@@ -7,6 +7,7 @@ import (
 
 	"github.com/escell/escell/internal/nearest"
 	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -27,6 +28,22 @@ func (t *Tissue) samplePlaces(ctx context.Context, rows []int32, maxPlaces int, 
 		copy(places.Values[first*t.Width():], shares)
 		return nil
 	})
+}
+
+// nearestTypes returns the types of the few cells that lie nearest to each of some, which have types themselves.
+func (t *Tissue) nearestTypes(rows []int32) (sdk.Table, error) {
+	const width = 6
+	table, searcher := sdk.Table{Width: width}, t.index.Searcher()
+	for _, row := range rows {
+		around, err := searcher.Around(row, width)
+		if err != nil {
+			return table, err
+		}
+		for i := range width {
+			table.Values = append(table.Values, t.types[around[i%len(around)]])
+		}
+	}
+	return table, nil
 }
 
 // typed returns the cells that have a type and a position, in the index's order.

@@ -13,7 +13,6 @@ import (
 	"github.com/escell/escell/internal/nearest"
 	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk/cells"
-	"github.com/escell/escell/sdk/graph"
 )
 
 // Tissue is a table of cells with types and positions, ready to give their surroundings.
@@ -105,15 +104,4 @@ func (t *Tissue) each(ctx context.Context, rows []int32, visit func(first int, s
 		})
 	}
 	return group.Wait()
-}
-
-// scaling takes the fourth root of each type's count, as ecologists do with abundances. A niche is then marked by which
-// types it has, more than by the proportions of the commonest, and the wider surroundings, which are less noisy, weigh more.
-func (t *Tissue) scaling() graph.Function {
-	var sizes []float32
-	for _, size := range t.Sizes {
-		sizes = append(sizes, slices.Repeat([]float32{float32(size) / float32(slices.Max(t.Sizes))}, len(t.Types))...)
-	}
-	shares := graph.Input("raw", graph.Float, graph.N, t.Width())
-	return graph.NewFunction(shares).With("scaled", graph.Sqrt(graph.Sqrt(graph.Mul(shares, graph.Const(sizes)))))
 }
