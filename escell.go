@@ -47,7 +47,7 @@ func Train(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run
 
 // Continue is [Train] with more labels, more slides or a new class. The run's symbols keep their numbers and names, and most
 // cells their symbols; a new class or population gets a new one. The table has the run's features, and need have no label.
-// The settings are those of the preset "default" or "pixels". The new run's notes say what has changed.
+// The settings are those of the preset "default", "pixels" or "niches". The new run's notes say what has changed.
 func (r *Run) Continue(ctx context.Context, table *cells.Table, s Settings, o Options) (*Run, error) {
 	if r.Record.Summary == nil {
 		return nil, errors.New("only a whole run can be continued; open its folder")
@@ -58,8 +58,8 @@ func (r *Run) Continue(ctx context.Context, table *cells.Table, s Settings, o Op
 func train(ctx context.Context, table *cells.Table, s Settings, o Options, from *cellrun.Result) (*Run, error) {
 	var r *cellrun.Result
 	var err error
-	if len(s.Surroundings) > 0 && from == nil {
-		r, err = nicherun.Train(ctx, table, s, o)
+	if len(s.Surroundings) > 0 {
+		r, err = nicherun.Train(ctx, table, s, o, from)
 	} else {
 		r, err = cellrun.Train(ctx, table, s, o, from)
 	}

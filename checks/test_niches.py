@@ -1,6 +1,7 @@
 """Niches, and senders that see a cell's neighbours, from the command, from Python and in onnxruntime."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +52,15 @@ def test_the_bands_emerge_and_serve_a_new_slide(escell, folder):
 
     escell("encode", "run/sender.onnx", "cohort.csv", "--out", "again.csv", cwd=folder)
     assert pd.read_csv(folder / "again.csv").symbol.equals(pd.read_csv(folder / "run/symbols.csv").symbol)
+
+
+def test_a_continued_run_keeps_an_edited_word(escell, folder):
+    shutil.copytree(folder / "run", folder / "edited")
+    lexicon = folder / "edited/lexicon.csv"
+    lexicon.write_text(lexicon.read_text().replace("B cell + FDC", "follicle"))
+    escell("train", "cohort.csv", "new.csv", "--from", "edited", "--out", "continued", cwd=folder)
+    before, after = (pd.read_csv(folder / run / "symbols.csv") for run in ("run", "continued"))
+    assert after.niche[: len(before)].equals(before.niche.replace("B cell + FDC", "follicle"))
 
 
 def test_order_units_and_spelling_change_nothing(escell, folder):

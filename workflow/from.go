@@ -30,6 +30,9 @@ func (in *input) openEarlier(ctx context.Context) (err error) {
 	if s.Game.Name() == "families" {
 		inherited["preset"], inherited["sender"], inherited["receiver"] = s.Preset, map[string]any(s.Sender), map[string]any(s.Receiver)
 	}
+	if in.earlier.NicheTypes != nil {
+		inherited["preset"], inherited["surroundings"] = "niches", s.Surroundings
+	}
 	if patch := in.earlier.Patch; patch != nil {
 		inherited["preset"], inherited["patch"] = "pixels", patch.Size
 		in.Table.Features, in.Table.Ignore = trained.Options.Features, trained.Options.Ignore

@@ -35,7 +35,9 @@ func checkContinuation(from *Result, table *cells.Table, s Settings) error {
 	switch patch := from.Sender.Patch; {
 	case from.Sender.Length > 1 || s.Length > 1 || s.World != World{}:
 		return errors.New("only a run that gives each cell one symbol can be continued; leave out --from")
-	case len(from.Record.Settings.Surroundings)+len(s.Surroundings)+from.Sender.Neighbours+s.Neighbours > 0:
+	case from.Sender.Surroundings != nil:
+		return errors.New("a run of niches is continued with the preset niches")
+	case from.Sender.Neighbours+s.Neighbours > 0:
 		return errors.New("a run that looks at each cell's neighbours cannot be continued; leave out --from")
 	case s.Symbols > 0:
 		return errors.New("a continued run keeps its symbols, and adds those that it needs; leave out --symbols")

@@ -47,8 +47,18 @@ type Record struct {
 	// each other labelled cell whose symbol names another class.
 	Corrected []uint32 `json:"corrected_cells,omitempty"`
 	Misnamed  []uint32 `json:"misnamed_cells,omitempty"`
+	// Landmarks describes the places that a run of niches learned from.
+	Landmarks *Landmarks `json:"landmarks,omitempty"`
 	// Summary holds what the report shows.
 	Summary *metrics.Summary `json:"summary"`
+}
+
+// Landmarks lets a continued run of niches tell which places are new.
+type Landmarks struct {
+	// Values holds a row for each landmark: the mean square root of each feature, over ten places or more.
+	Values []float32 `json:"values"`
+	// Reach is the squared distance from the nearest landmark within which 99 places in 100 lay.
+	Reach float32 `json:"reach"`
 }
 
 // Result is a finished run.

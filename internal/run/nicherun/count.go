@@ -52,22 +52,21 @@ func newSurvey(places *cells.Table, roots cluster.Matrix, onSpot sdk.Table, of s
 }
 
 // emerge returns the centres of the niches that the places support. It starts with too many, and removes the weakest
-// until each is distinct from the others and recurs. The first few centres are given, and all stay as they are.
-func (s *survey) emerge(given cluster.Matrix) cluster.Matrix {
+// until each is distinct from the others and recurs.
+func (s *survey) emerge() cluster.Matrix {
 	centres := partition(s.roots, maxEmerging, 1, s.random)
-	centres.Values = slices.Concat(given.Values, centres.Values)
 	for {
-		centres = refine(s.roots, centres, given.Len())
-		if centres.Len() == max(given.Len(), 1) {
+		centres = refine(s.roots, centres)
+		if centres.Len() == 1 {
 			return centres
 		}
 		owners := assign(s.roots, centres)
-		weakest := lowest(s.distinctness(centres, owners), given.Len())
+		weakest := lowest(s.distinctness(centres, owners))
 		if weakest < 0 {
-			weakest = lowest(s.spread(owners, centres.Len()), given.Len())
+			weakest = lowest(s.spread(owners, centres.Len()))
 		}
 		if weakest < 0 {
-			weakest = lowest(s.recurrence(owners, centres.Len()), given.Len())
+			weakest = lowest(s.recurrence(owners, centres.Len()))
 		}
 		if weakest < 0 {
 			return centres
@@ -76,10 +75,10 @@ func (s *survey) emerge(given cluster.Matrix) cluster.Matrix {
 	}
 }
 
-// lowest returns the place of the lowest score from some place on, or -1 if they all reach 1.
-func lowest(scores []float64, from int) int {
-	if least := slices.Min(scores[from:]); least < 1 {
-		return from + slices.Index(scores[from:], least)
+// lowest returns the place of the lowest score, or -1 if they all reach 1.
+func lowest(scores []float64) int {
+	if least := slices.Min(scores); least < 1 {
+		return slices.Index(scores, least)
 	}
 	return -1
 }

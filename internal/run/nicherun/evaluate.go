@@ -18,6 +18,7 @@ import (
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/metrics"
+	"github.com/escell/escell/sdk/phenotypes"
 )
 
 // Evaluate gives every cell its niche, names the niches, checks the exports, and scores the agents.
@@ -41,7 +42,11 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) (err error) {
 		return err
 	}
 	counts := p.whole.countTypes(o.Symbols, niches)
-	if o.Sender, err = o.Sender.WithLexicon(newLexicon(p.whole.Types, counts, nil)); err != nil {
+	var kept []phenotypes.Word
+	if p.earlier != nil {
+		kept = p.earlier.from.Sender.Lexicon
+	}
+	if o.Sender, err = o.Sender.WithLexicon(newLexicon(p.whole.Types, counts, kept)); err != nil {
 		return err
 	}
 	o.Sender = o.Sender.Guarded()
@@ -55,7 +60,9 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) (err error) {
 		return err
 	}
 	r.Metrics.Cells = r.Cells[r.ScoredOn]
-	if niches == 1 {
+	if p.earlier != nil {
+		r.Notes = append(r.Notes, p.changes()...)
+	} else if niches == 1 {
 		r.Notes = append(r.Notes, "The cell types lie as if by chance, or no pattern of them recurs, so there is one niche. --symbols N divides the tissue anyway.")
 	}
 	r.Summary, err = p.summarise(counts, fit.Kept.State.Curve)

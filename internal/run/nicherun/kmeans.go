@@ -45,13 +45,13 @@ func meansOf(rows cluster.Matrix, owners []int32, k int) (means cluster.Matrix, 
 	return members.Cross(rows), sizes
 }
 
-// refine moves the centres by Lloyd's algorithm, but for the first few.
-func refine(rows, centres cluster.Matrix, fixed int) cluster.Matrix {
+// refine moves the centres by Lloyd's algorithm.
+func refine(rows, centres cluster.Matrix) cluster.Matrix {
 	const rounds = 8
 	for range rounds {
 		means, sizes := meansOf(rows, assign(rows, centres), centres.Len())
-		for i := fixed; i < len(sizes); i++ {
-			if sizes[i] > 0 {
+		for i, size := range sizes {
+			if size > 0 {
 				copy(centres.Row(i), means.Row(i))
 			}
 		}

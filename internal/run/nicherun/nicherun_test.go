@@ -27,7 +27,7 @@ func settingsOf(t *testing.T, overrides map[string]any) cellrun.Settings {
 
 func train(t *testing.T, table *cells.Table, overrides map[string]any) *cellrun.Result {
 	t.Helper()
-	result, err := Train(t.Context(), table, settingsOf(t, overrides), run.Options{})
+	result, err := Train(t.Context(), table, settingsOf(t, overrides), run.Options{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,6 +85,64 @@ func TestTheGameImprovesOnItsStart(t *testing.T) {
 	}
 }
 
+func TestContinuingKeepsTheNichesAndAddsANewOne(t *testing.T) {
+	continued := func(from *cellrun.Result, table *cells.Table) *cellrun.Result {
+		result, err := Train(t.Context(), table, settingsOf(t, map[string]any{}), run.Options{}, from)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+	table, _ := simulate.Niches(3, 2, 5000, 1)
+	first := train(t, table, map[string]any{"symbols": 3})
+	if same := continued(first, table); !slices.Equal(same.Symbols, first.Symbols) || !slices.Equal(same.Sender.Lexicon, first.Sender.Lexicon) {
+		t.Errorf("on the same cells the niches changed, to %v", same.Sender.Lexicon)
+	}
+
+	// The fifth simulated niche is mostly neutrophils, which now have a name that the first run never saw.
+	more, truth := simulate.Niches(5, 2, 8000, 2)
+	more.Classes[slices.Index(more.Classes, "neutrophil")] = "granulocyte"
+	for row, niche := range truth {
+		if niche == 3 {
+			more.Labels[row] = cells.Unlabelled
+		}
+	}
+	second := continued(first, more)
+	lexicon := second.Sender.Lexicon
+	if len(lexicon) != 4 || !slices.Equal(lexicon[:3], first.Sender.Lexicon) || !strings.Contains(lexicon[3].Word, "granulocyte") {
+		t.Fatalf("got %v, want the three niches and one of granulocytes", lexicon)
+	}
+	wrong, counted := 0, 0
+	for row, niche := range truth {
+		if niche != 3 {
+			if counted++; (niche == 4) != (second.Symbols[row] == 3) {
+				wrong++
+			}
+		}
+	}
+	if third := continued(second, more); wrong > counted/25 || !slices.Equal(third.Symbols, second.Symbols) {
+		t.Errorf("%d of %d cells are wrongly in or out of the new niche, and a third run has %d niches", wrong, counted, len(third.Sender.Lexicon))
+	}
+}
+
+// A wide view blurs small follicles, and spends a symbol on their halos.
+func TestSmallNichesAreSeenNarrowly(t *testing.T) {
+	random, table := rand.New(rand.NewPCG(1, 1)), &cells.Table{Features: []string{"x"}, Classes: []string{"fibroblast", "B cell", "tumour"}}
+	var truth []int32
+	for range 10_000 {
+		x, y, niche := 100*random.Float64(), 100*random.Float64(), int32(0)
+		if math.Hypot(math.Mod(x, 50)-25, math.Mod(y, 50)-25) < 10 {
+			niche = 1 + int32(x/50)
+		}
+		table.X, table.Y, truth = append(table.X, float32(x)), append(table.Y, float32(y)), append(truth, niche)
+		table.Labels = append(table.Labels, niche*int32(min(random.IntN(4), 1)))
+	}
+	table.Values = table.X
+	if wrong := errorRate(train(t, table, map[string]any{"symbols": 3}).Symbols, truth); wrong > 0.045 {
+		t.Errorf("%.3f of the cells are in the wrong niche", wrong)
+	}
+}
+
 func TestTestCellsHaveNoPartInTheWeights(t *testing.T) {
 	table, _ := simulate.Niches(3, 1, 6000, 1)
 	receiver := func() ([]byte, []cells.Part) {
@@ -127,7 +185,7 @@ func TestUnsuitableTablesAreRefused(t *testing.T) {
 	} {
 		table, _ := simulate.Niches(2, 1, 5000, 1)
 		spoil(table)
-		if _, err := Train(t.Context(), table, settingsOf(t, map[string]any{}), run.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Train(t.Context(), table, settingsOf(t, map[string]any{}), run.Options{}, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}

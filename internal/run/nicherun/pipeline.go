@@ -22,6 +22,7 @@ const maxTypes, maxNiches, minCells = 500, 256, 100
 type pipeline struct {
 	settings cellrun.Settings
 	random   *rand.Rand
+	earlier  *continued
 	// whole has every cell's surroundings as encoding finds them. In apart they never cross the split.
 	whole, apart *Tissue
 	// training is the sample of places that is learned from, and heldOut the one that is scored.
@@ -31,12 +32,23 @@ type pipeline struct {
 	result cellrun.Result
 }
 
-// Train learns niches from the labels and positions of a table, which is only read.
-func Train(ctx context.Context, table *cells.Table, s cellrun.Settings, o run.Options) (*cellrun.Result, error) {
+// Train learns niches from the labels and positions of a table, which is only read. From, if set, is a run to continue.
+func Train(ctx context.Context, table *cells.Table, s cellrun.Settings, o run.Options, from *cellrun.Result) (*cellrun.Result, error) {
 	if err := s.Check(table); err != nil {
 		return nil, err
 	}
-	whole, err := NewTissue(sendermodel.Surroundings{Types: table.Classes, Sizes: s.Surroundings}, table, o.Threads)
+	var earlier *continued
+	types := table.Classes
+	if from != nil {
+		var err error
+		if earlier, types, err = newContinued(from, types, s); err != nil {
+			return nil, err
+		}
+		if o, s.Sender, err = earlier.offer(o); err != nil {
+			return nil, err
+		}
+	}
+	whole, err := NewTissue(sendermodel.Surroundings{Types: types, Sizes: s.Surroundings}, table, o.Threads)
 	switch {
 	case err != nil:
 		return nil, err
@@ -45,7 +57,7 @@ func Train(ctx context.Context, table *cells.Table, s cellrun.Settings, o run.Op
 	case s.Symbols > maxNiches:
 		return nil, fmt.Errorf("symbols is %d, and the limit for niches is %d", s.Symbols, maxNiches)
 	}
-	p := &pipeline{settings: s, whole: whole, random: rand.New(rand.NewPCG(s.Seed, 16))}
+	p := &pipeline{settings: s, whole: whole, earlier: earlier, random: rand.New(rand.NewPCG(s.Seed, 16))}
 	if err := run.Train(ctx, p, o); err != nil {
 		return nil, err
 	}
@@ -81,8 +93,8 @@ func (p *pipeline) Split(ctx context.Context) (plan run.Plan, err error) {
 
 	s, all := &p.settings, numbers.Span[int32](0, p.training.Len())
 	job := sdk.Job{
-		World: sdk.World{Size: len(all), Item: sdk.Item{Shape: []int{p.whole.Width()}}, Tables: map[string]sdk.Table{sdk.NearestTypes: p.types}},
-		Items: sdk.Matrix{Values: p.training.Values, Width: p.whole.Width()},
+		World:   sdk.World{Size: len(all), Item: sdk.Item{Shape: []int{p.whole.Width()}}, Tables: map[string]sdk.Table{sdk.NearestTypes: p.types}},
+		Items:   sdk.Matrix{Values: p.training.Values, Width: p.whole.Width()},
 		Channel: s.Channel, Population: s.Population, Discrete: true, Seed: s.Seed,
 	}
 	p.training.Place(&job.World, all)
@@ -100,7 +112,8 @@ func (p *pipeline) Split(ctx context.Context) (plan run.Plan, err error) {
 
 // divide holds out whole groups, samples or tiles. Nothing is chosen by validation, so those cells are trained on too.
 func (p *pipeline) divide() error {
-	grouped, tiled := p.whole.table.Grouped(p.settings.Split != "cells")
+	// A continued run must not hold out the one slide that was added.
+	grouped, tiled := p.whole.table.Grouped(p.settings.Split != "cells" && p.earlier == nil)
 	grouped.Labels, grouped.Classes = nil, nil
 	split, err := cells.NewSplit(grouped, p.settings.TestFraction, p.settings.Seed)
 	if err != nil {

@@ -21,14 +21,17 @@ type start struct {
 // start partitions the wide view of the places, unless the narrow one tells the types on the spot clearly better.
 // The wide one sees faint niches, but blurs small ones and may spend symbols on the halos around them.
 func (p *pipeline) start() (start, error) {
-	const minGain, minRatio = 0.04, 1.15 // in nats; a narrow view gains a little by chance
+	const minGain, minRatio = 0.04, 1.2 // in nats; a narrow view gains a little by chance
+	if p.earlier != nil {
+		return p.startFromEarlier()
+	}
+	p.result.Record.Landmarks = p.landmarks(hellinger(p.training))
 	wide, err := p.startWith(p.whole.wide(), p.settings.Symbols)
 	if err != nil {
 		return wide, err
 	}
 	narrow, err := p.startWith(p.whole.narrow(), max(wide.count, 2))
 	before, after := p.information(wide), p.information(narrow)
-	println("INFO", int(1000*before), int(1000*after))
 	switch {
 	case err != nil || after < max(before+minGain, before*minRatio):
 		return wide, err
@@ -54,7 +57,7 @@ func (p *pipeline) startWith(scaling graph.Function, count int) (start, error) {
 	if err != nil {
 		return start{}, err
 	}
-	centres := s.emerge(cluster.Matrix{})
+	centres := s.emerge()
 	return start{scaling, assign(roots, centres), centres.Len()}, nil
 }
 

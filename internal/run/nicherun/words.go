@@ -28,7 +28,7 @@ func (t *Tissue) countTypes(symbols []int64, niches int) [][]int {
 }
 
 // newLexicon names each niche after the types that mark it, and glosses it by the commonest. The first niches keep
-// the words that they are given.
+// the words and glosses that they are given.
 func newLexicon(types []string, counts [][]int, given []phenotypes.Word) []phenotypes.Word {
 	overall := overallOf(counts)
 	lexicon, taken := make([]phenotypes.Word, len(counts)), map[string]bool{}
@@ -37,15 +37,13 @@ func newLexicon(types []string, counts [][]int, given []phenotypes.Word) []pheno
 	}
 	for niche, own := range counts {
 		w := &lexicon[niche]
-		name := fmt.Sprintf("niche %d", niche)
 		if niche < len(given) {
 			*w = given[niche]
+			continue
 		}
+		name := fmt.Sprintf("niche %d", niche)
 		if total(own) >= cells.MinDescribed {
 			name, w.Gloss = nameOf(types, own, overall), glossOf(types, own)
-		}
-		if niche < len(given) {
-			continue
 		}
 		w.Symbol, w.Word = int64(niche), name
 		for n := 2; taken[w.Word]; n++ {

@@ -23,7 +23,9 @@ func (r Run) nichesPage(page Page, look look) Page {
 func (r Run) nicheOverview(look look) Section {
 	s := r.Summary
 	how := "as asked"
-	if r.Settings.Symbols == 0 {
+	if r.Settings.Sender.Name() == "continued" {
+		how = "the earlier run's, and any new ones"
+	} else if r.Settings.Symbols == 0 {
 		how = "each is distinct, and recurs"
 	}
 	keys := KeyFigures{{"Niches", Count(len(s.Lexicon)), how}}
