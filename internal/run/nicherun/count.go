@@ -23,6 +23,8 @@ type survey struct {
 	// onSpot holds the shares among the very nearest cells.
 	onSpot cluster.Matrix
 	size   int
+	// known holds, in a continued run, the compositions at the earlier landmarks. They count towards a mixture.
+	known []float32
 	// units holds the places of each sample or, where samples are few, of each tile.
 	units  [][]int32
 	random *rand.Rand
@@ -89,6 +91,8 @@ func lowest(scores []float64) int {
 func (s *survey) distinctness(centres cluster.Matrix, owners []int32) []float64 {
 	const minKappa, minChiSquare, minOnSpot, minPlaces = 0.6, 9, 3, 10
 	means, sizes := meansOf(s.shares, owners, centres.Len())
+	means.Values = append(means.Values, s.known...)
+	weights := append(slices.Clone(sizes), slices.Repeat([]int{minPlaces}, means.Len()-len(sizes))...)
 	onSpot, _ := meansOf(s.onSpot, owners, centres.Len())
 	same, scores := make([]float64, len(sizes)), make([]float64, len(sizes))
 	for i, beside := range assign(s.beside, centres) {
@@ -100,7 +104,10 @@ func (s *survey) distinctness(centres cluster.Matrix, owners []int32) []float64 
 		if size >= minPlaces {
 			chance := float64(size) / float64(len(owners)+1)
 			kappa := (same[niche]/float64(size) - chance) / (1 - chance)
-			scores[niche] = max(kappa/minKappa, float64(s.size)*unexplained(means, sizes, niche)/minChiSquare)
+			if s.known != nil {
+				kappa = 0 // Only the new places are surveyed, so their width cannot be judged.
+			}
+			scores[niche] = max(kappa/minKappa, float64(s.size)*unexplained(means, weights, niche)/minChiSquare)
 			for other := range int32(len(sizes)) {
 				if pair := []int32{int32(niche), other}; sizes[other] > size {
 					scores[niche] = min(scores[niche], float64(s.size)*unexplained(onSpot.Pick(pair), []int{1, 1}, 0)/minOnSpot)

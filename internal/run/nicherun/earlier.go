@@ -103,6 +103,11 @@ func (p *pipeline) startFromEarlier() (start, error) {
 		if err != nil {
 			return start{}, err
 		}
+		for landmark := range c.landmarks.Len() {
+			for _, root := range c.landmarks.Row(landmark)[len(p.whole.Sizes)/2*c.types:][:c.types] {
+				s.known = append(s.known, root*root)
+			}
+		}
 		c.centres = s.emerge()
 		p.result.Record.Landmarks.Values = slices.Concat(c.landmarks.Values, p.landmarks(roots.Pick(novel)).Values)
 	}
