@@ -80,6 +80,7 @@ func TestTheGameImprovesOnItsStart(t *testing.T) {
 	}
 	start, played := train(t, table, map[string]any{"symbols": 4, "training.steps": 1}), train(t, table, map[string]any{"symbols": 4})
 	before, after := errorRate(start.Symbols, truth), errorRate(played.Symbols, truth)
+	t.Logf("wrong: %.3f at the start, and %.3f after the game", before, after)
 	if gain := *played.Record.Metrics.Coherence - *start.Record.Metrics.Coherence; after > before-0.05 || gain < 0.1 {
 		t.Errorf("the game took the errors from %.3f to %.3f, and added %.3f to the coherence; want 0.05 fewer and 0.1 more", before, after, gain)
 	}
