@@ -94,7 +94,8 @@ def test_an_overlay_shows_the_niches(escell, folder):
 
 def test_python_agrees_with_the_command(package, folder):
     cohort = pd.read_csv(folder / "cohort.csv")
-    adata = anndata.AnnData(obs=cohort[["sample", "kind"]].rename(index=str), obsm={"spatial": cohort[["x", "y"]].to_numpy()})
+    obs = cohort[["sample", "kind"]].rename(index=str)
+    adata = anndata.AnnData(obs=obs, obsm={"spatial": cohort[["x", "y"]].to_numpy()})
     model = package.train(adata, "kind", preset="niches")
     model.annotate(adata)
     assert adata.obs.escell_niche.tolist() == pd.read_csv(folder / "run/symbols.csv").niche.tolist()
@@ -106,7 +107,8 @@ def test_attention_over_neighbours(escell, package, folder):
     subprocess.run(["go", "build", "-o", folder / "attention", "./examples/plugin-attention"], cwd=ROOT, check=True)
     train = ["train", "cohort.csv", "--label", "band", "--features", "CD3", "--game", "classification", "--as-is"]
     escell(*train, "--out", "alone", cwd=folder)
-    escell(*train, "--plugin", "./attention", "--sender", "attention", "--set", "neighbours=8", "--out", "with", cwd=folder)
+    attention = ["--plugin", "./attention", "--sender", "attention", "--set", "neighbours=8"]
+    escell(*train, *attention, "--out", "with", cwd=folder)
     alone, with_them = (json.loads(escell("eval", r, "new.csv", "--json", cwd=folder)) for r in ("alone", "with"))
     assert alone["accuracy"] < 0.65 and with_them["accuracy"] > 0.85
 
@@ -126,6 +128,6 @@ def test_the_spleen(escell, data, tmp_path):
     cells = pd.read_csv(data / "cohorts/spleen_codex.csv.gz")
     regions = cells.pop("compartment").replace("NoAnnotation", None)
     cells.to_csv(tmp_path / "spleen.csv", index=False)
-    escell("train", "spleen.csv", "--preset", "niches", "--label", "label", "--symbols", 4, "--out", "run", cwd=tmp_path)
+    escell("train", "spleen.csv", "--preset=niches", "--label=label", "--symbols=4", "--out", "run", cwd=tmp_path)
     f1, information = scores(regions, pd.read_csv(tmp_path / "run/symbols.csv").symbol.to_numpy())
     assert f1 >= 78 and information >= 0.6
