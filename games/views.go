@@ -26,7 +26,7 @@ type viewsGame struct {
 
 // Rules implements sdk.Game.
 func (v viewsGame) Rules(world sdk.World) (sdk.Rules, error) {
-	const symbols, steps = 32, 60
+	const symbols, steps = 32, 20
 	examples := world.Examples
 	if len(examples.Rows) < 2 {
 		return sdk.Rules{}, errors.New("views needs at least two training cells")

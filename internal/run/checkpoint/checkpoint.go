@@ -76,12 +76,10 @@ func (f *File) decode(data []byte) error {
 		return errors.New("it is damaged, or not a checkpoint; start again with --force in place of --resume")
 	}
 	now := f.identity()
-	if f.old = body[0] < format; f.old && (now[Samples] != "" || !same(now[settingsName], c.Identity[settingsName])) {
+	if f.old = body[0] < format; f.old && now[Samples] != "" {
 		// Format 1 split and corrected samples otherwise, so its weights may have learned from the test cells of today.
-		// Its parts had other defaults, too.
 		now, c.Stages, f.restarted = maps.Clone(now), nil, true
 		delete(now, Samples)
-		now[settingsName] = c.Identity[settingsName]
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(now)), slices.Sorted(maps.Keys(c.Identity))) {
 		switch {
