@@ -28,7 +28,7 @@ def wait(done: Callable[[], bool]) -> float:
         start = time.perf_counter()
         QApplication.processEvents()
         longest = max(longest, time.perf_counter() - start)
-        time.sleep(0.005)
+        time.sleep(0.02)
     return longest
 
 
@@ -59,10 +59,14 @@ def main() -> None:
         viewer.screenshot(flash=False)  # It draws the canvas.
         figures.append((time.perf_counter() - wall, time.process_time() - processor, stall))
     wait(lambda: not widget.worker.busy)
+    start = time.process_time()
+    widget.session.train(widget.session.labels())
+    training = time.process_time() - start
     wall, processor, stall = map(statistics.median, zip(*figures, strict=True))
     right = np.mean(widget.result.named["phenotype"].to_numpy() == np.tile(truth, COPIES**2))
     print(f"{len(widget.session.table):,} cells, of which {right:.1%} are named rightly. Medians for a click:")
     print(f"{wall:.2f} s by the clock, {processor:.2f} s of processor time, and a longest stall of {stall:.2f} s")
+    print(f"Training and naming take {training:.2f} s of that processor time. The rest includes drawing.")
 
 
 if __name__ == "__main__":

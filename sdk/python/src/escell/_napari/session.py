@@ -21,7 +21,7 @@ Report = Callable[[Progress], object]
 # These keep a training near a second, however large the slide. From few labels, the means alone also give a better
 # model than all the statistics do.
 FEATURES = r"^(x|y|area)$| mean$"
-MAX_UNLABELLED = 25_000
+MAX_UNLABELLED = 10_000
 SETTINGS = {"training.steps": 400, "replays": 0, "test_fraction": 0}
 
 
