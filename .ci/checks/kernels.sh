@@ -24,8 +24,9 @@ if [ "$(go env GOARCH)" = amd64 ]; then
   qemu-x86_64 -cpu max,-avx512f "$work/native" -test.run 'Allocates|Values|SameBits'
 fi
 GOARCH=arm64 go vet .
+GOOS=darwin GOARCH=arm64 go vet .
 GOARCH=arm64 go test -c -o "$work/arm64" .
-qemu-aarch64 "$work/arm64" -test.run 'Tile|Product|Allocates'
+qemu-aarch64 "$work/arm64" -test.skip Paired # which has no NEON version
 
 for system in linux darwin windows; do
   for processor in amd64 arm64; do

@@ -13,7 +13,7 @@ type pooledJob struct{ filters, xTap, yTap int }
 
 // SuitsPooled reports whether PooledWeightGrad can follow the convolution through a pooling, and gains by it.
 func (c Conv) SuitsPooled(pool Window) bool {
-	return active >= avx2 && c.Y.Taps == pooledSide && c.X.Taps == pooledSide && 3*c.Channels > active.lanes() &&
+	return active != plain && c.Y.Taps == pooledSide && c.X.Taps == pooledSide && 3*c.Channels > active.lanes() &&
 		!pool.Padded() && 4*pool.Places() <= c.Places()
 }
 

@@ -2,46 +2,736 @@
 
 package kernel
 
+func neg(dst, x []float32) {
+	switch active {
+	case neon:
+		negNEON(dst, x)
+	default:
+		negGo(dst, x)
+	}
+}
+
+//go:noescape
+func negNEON(dst, x []float32)
+
+func abs(dst, x []float32) {
+	switch active {
+	case neon:
+		absNEON(dst, x)
+	default:
+		absGo(dst, x)
+	}
+}
+
+//go:noescape
+func absNEON(dst, x []float32)
+
+func relu(dst, x []float32) {
+	switch active {
+	case neon:
+		reluNEON(dst, x)
+	default:
+		reluGo(dst, x)
+	}
+}
+
+//go:noescape
+func reluNEON(dst, x []float32)
+
+func sqrt(dst, x []float32) {
+	switch active {
+	case neon:
+		sqrtNEON(dst, x)
+	default:
+		sqrtGo(dst, x)
+	}
+}
+
+//go:noescape
+func sqrtNEON(dst, x []float32)
+
+func exp(dst, x []float32) {
+	switch active {
+	case neon:
+		expNEON(dst, x)
+	default:
+		expGo(dst, x)
+	}
+}
+
+//go:noescape
+func expNEON(dst, x []float32)
+
+func log(dst, x []float32) {
+	switch active {
+	case neon:
+		logNEON(dst, x)
+	default:
+		logGo(dst, x)
+	}
+}
+
+//go:noescape
+func logNEON(dst, x []float32)
+
+func sigmoid(dst, x []float32) {
+	switch active {
+	case neon:
+		sigmoidNEON(dst, x)
+	default:
+		sigmoidGo(dst, x)
+	}
+}
+
+//go:noescape
+func sigmoidNEON(dst, x []float32)
+
+func tanh(dst, x []float32) {
+	switch active {
+	case neon:
+		tanhNEON(dst, x)
+	default:
+		tanhGo(dst, x)
+	}
+}
+
+//go:noescape
+func tanhNEON(dst, x []float32)
+
+func asinh(dst, x []float32) {
+	switch active {
+	case neon:
+		asinhNEON(dst, x)
+	default:
+		asinhGo(dst, x)
+	}
+}
+
+//go:noescape
+func asinhNEON(dst, x []float32)
+
+func softplus(dst, x []float32) {
+	switch active {
+	case neon:
+		softplusNEON(dst, x)
+	default:
+		softplusGo(dst, x)
+	}
+}
+
+//go:noescape
+func softplusNEON(dst, x []float32)
+
+func erf(dst, x []float32) {
+	switch active {
+	case neon:
+		erfNEON(dst, x)
+	default:
+		erfGo(dst, x)
+	}
+}
+
+//go:noescape
+func erfNEON(dst, x []float32)
+
+func add(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		addNEON(dst, stride, rows, cols, a, b)
+	default:
+		addGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func addNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func addOfProduct(dst []float32, stride, rows, cols int, x, y, b Operand) {
+	switch active {
+	case neon:
+		addOfProductNEON(dst, stride, rows, cols, x, y, b)
+	default:
+		addOfProductGo(dst, stride, rows, cols, x, y, b)
+	}
+}
+
+//go:noescape
+func addOfProductNEON(dst []float32, stride, rows, cols int, x, y, b Operand)
+
+func sub(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		subNEON(dst, stride, rows, cols, a, b)
+	default:
+		subGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func subNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func mul(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		mulNEON(dst, stride, rows, cols, a, b)
+	default:
+		mulGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func mulNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func div(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		divNEON(dst, stride, rows, cols, a, b)
+	default:
+		divGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func divNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func maximum(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		maximumNEON(dst, stride, rows, cols, a, b)
+	default:
+		maximumGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func maximumNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func minimum(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		minimumNEON(dst, stride, rows, cols, a, b)
+	default:
+		minimumGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func minimumNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func less(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		lessNEON(dst, stride, rows, cols, a, b)
+	default:
+		lessGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func lessNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func equal(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		equalNEON(dst, stride, rows, cols, a, b)
+	default:
+		equalGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func equalNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func reluGrad(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		reluGradNEON(dst, stride, rows, cols, a, b)
+	default:
+		reluGradGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func reluGradNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func sigmoidGrad(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		sigmoidGradNEON(dst, stride, rows, cols, a, b)
+	default:
+		sigmoidGradGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func sigmoidGradNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func sigmoidGradOfProduct(dst []float32, stride, rows, cols int, x, y, b Operand) {
+	switch active {
+	case neon:
+		sigmoidGradOfProductNEON(dst, stride, rows, cols, x, y, b)
+	default:
+		sigmoidGradOfProductGo(dst, stride, rows, cols, x, y, b)
+	}
+}
+
+//go:noescape
+func sigmoidGradOfProductNEON(dst []float32, stride, rows, cols int, x, y, b Operand)
+
+func tanhGrad(dst []float32, stride, rows, cols int, a, b Operand) {
+	switch active {
+	case neon:
+		tanhGradNEON(dst, stride, rows, cols, a, b)
+	default:
+		tanhGradGo(dst, stride, rows, cols, a, b)
+	}
+}
+
+//go:noescape
+func tanhGradNEON(dst []float32, stride, rows, cols int, a, b Operand)
+
+func tanhGradOfProduct(dst []float32, stride, rows, cols int, x, y, b Operand) {
+	switch active {
+	case neon:
+		tanhGradOfProductNEON(dst, stride, rows, cols, x, y, b)
+	default:
+		tanhGradOfProductGo(dst, stride, rows, cols, x, y, b)
+	}
+}
+
+//go:noescape
+func tanhGradOfProductNEON(dst []float32, stride, rows, cols int, x, y, b Operand)
+
+func first(dst []float32, stride, rows, cols int, a Operand) {
+	switch active {
+	case neon:
+		firstNEON(dst, stride, rows, cols, a)
+	default:
+		firstGo(dst, stride, rows, cols, a)
+	}
+}
+
+//go:noescape
+func firstNEON(dst []float32, stride, rows, cols int, a Operand)
+
+func choose(dst []float32, stride, rows, cols int, cond, a, b Operand) {
+	switch active {
+	case neon:
+		chooseNEON(dst, stride, rows, cols, cond, a, b)
+	default:
+		chooseGo(dst, stride, rows, cols, cond, a, b)
+	}
+}
+
+//go:noescape
+func chooseNEON(dst []float32, stride, rows, cols int, cond, a, b Operand)
+
+func normalise(dst []float32, stride, rows, cols int, e, sum Operand) {
+	switch active {
+	case neon:
+		normaliseNEON(dst, stride, rows, cols, e, sum)
+	default:
+		normaliseGo(dst, stride, rows, cols, e, sum)
+	}
+}
+
+//go:noescape
+func normaliseNEON(dst []float32, stride, rows, cols int, e, sum Operand)
+
+func softmaxGrad(dst []float32, stride, rows, cols int, grad, y, dot Operand) {
+	switch active {
+	case neon:
+		softmaxGradNEON(dst, stride, rows, cols, grad, y, dot)
+	default:
+		softmaxGradGo(dst, stride, rows, cols, grad, y, dot)
+	}
+}
+
+//go:noescape
+func softmaxGradNEON(dst []float32, stride, rows, cols int, grad, y, dot Operand)
+
+func logSoftmaxGrad(dst []float32, stride, rows, cols int, grad, y, sum Operand) {
+	switch active {
+	case neon:
+		logSoftmaxGradNEON(dst, stride, rows, cols, grad, y, sum)
+	default:
+		logSoftmaxGradGo(dst, stride, rows, cols, grad, y, sum)
+	}
+}
+
+//go:noescape
+func logSoftmaxGradNEON(dst []float32, stride, rows, cols int, grad, y, sum Operand)
+
+func sumRows(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		sumRowsNEON(j, dst, x, y)
+	default:
+		sumRowsGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func sumRowsNEON(j *rowJob, dst, x, y []float32)
+
+func maxRows(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		maxRowsNEON(j, dst, x, y)
+	default:
+		maxRowsGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func maxRowsNEON(j *rowJob, dst, x, y []float32)
+
+func peakRows(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		peakRowsNEON(j, dst, x, y)
+	default:
+		peakRowsGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func peakRowsNEON(j *rowJob, dst, x, y []float32)
+
+func dotRows(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		dotRowsNEON(j, dst, x, y)
+	default:
+		dotRowsGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func dotRowsNEON(j *rowJob, dst, x, y []float32)
+
+func matVec(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		matVecNEON(j, dst, x, y)
+	default:
+		matVecGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func matVecNEON(j *rowJob, dst, x, y []float32)
+
+func sumExpRows(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		sumExpRowsNEON(j, dst, x, y)
+	default:
+		sumExpRowsGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func sumExpRowsNEON(j *rowJob, dst, x, y []float32)
+
+func findRows(j *rowJob, dst, x, y []float32) {
+	switch active {
+	case neon:
+		findRowsNEON(j, dst, x, y)
+	default:
+		findRowsGo(j, dst, x, y)
+	}
+}
+
+//go:noescape
+func findRowsNEON(j *rowJob, dst, x, y []float32)
+
+func count(tallies []int32, x []float32, bar float32) {
+	switch active {
+	case neon:
+		countNEON(tallies, x, bar)
+	default:
+		countGo(tallies, x, bar)
+	}
+}
+
+//go:noescape
+func countNEON(tallies []int32, x []float32, bar float32)
+
+func sumColumns(dst, x []float32, rows int) {
+	switch active {
+	case neon:
+		sumColumnsNEON(dst, x, rows)
+	default:
+		sumColumnsGo(dst, x, rows)
+	}
+}
+
+//go:noescape
+func sumColumnsNEON(dst, x []float32, rows int)
+
+func maxColumns(dst, x []float32, rows int) {
+	switch active {
+	case neon:
+		maxColumnsNEON(dst, x, rows)
+	default:
+		maxColumnsGo(dst, x, rows)
+	}
+}
+
+//go:noescape
+func maxColumnsNEON(dst, x []float32, rows int)
+
+func gather(dst, table []float32, cols int, rows []int32) {
+	switch active {
+	case neon:
+		gatherNEON(dst, table, cols, rows)
+	default:
+		gatherGo(dst, table, cols, rows)
+	}
+}
+
+//go:noescape
+func gatherNEON(dst, table []float32, cols int, rows []int32)
+
+func scatter(table, x []float32, cols int, rows []int32) {
+	switch active {
+	case neon:
+		scatterNEON(table, x, cols, rows)
+	default:
+		scatterGo(table, x, cols, rows)
+	}
+}
+
+//go:noescape
+func scatterNEON(table, x []float32, cols int, rows []int32)
+
+func transpose(dst []float32, dstStride int, src []float32, srcStride, rows, cols int) {
+	switch active {
+	case neon:
+		transposeNEON(dst, dstStride, src, srcStride, rows, cols)
+	default:
+		transposeGo(dst, dstStride, src, srcStride, rows, cols)
+	}
+}
+
+//go:noescape
+func transposeNEON(dst []float32, dstStride int, src []float32, srcStride, rows, cols int)
+
+func uniform(dst []float32, start, salt uint32) {
+	switch active {
+	case neon:
+		uniformNEON(dst, start, salt)
+	default:
+		uniformGo(dst, start, salt)
+	}
+}
+
+//go:noescape
+func uniformNEON(dst []float32, start, salt uint32)
+
+func negLog(dst, x []float32) {
+	switch active {
+	case neon:
+		negLogNEON(dst, x)
+	default:
+		negLogGo(dst, x)
+	}
+}
+
+//go:noescape
+func negLogNEON(dst, x []float32)
+
+func normalQuantile(dst, x []float32) {
+	switch active {
+	case neon:
+		normalQuantileNEON(dst, x)
+	default:
+		normalQuantileGo(dst, x)
+	}
+}
+
+//go:noescape
+func normalQuantileNEON(dst, x []float32)
+
+func adam(r *rates, w, grad, m, v []float32) {
+	switch active {
+	case neon:
+		adamNEON(r, w, grad, m, v)
+	default:
+		adamGo(r, w, grad, m, v)
+	}
+}
+
+//go:noescape
+func adamNEON(r *rates, w, grad, m, v []float32)
+
+func adagrad(r *rates, w, grad, v []float32) {
+	switch active {
+	case neon:
+		adagradNEON(r, w, grad, v)
+	default:
+		adagradGo(r, w, grad, v)
+	}
+}
+
+//go:noescape
+func adagradNEON(r *rates, w, grad, v []float32)
+
+func sgd(r *rates, w, grad, m []float32) {
+	switch active {
+	case neon:
+		sgdNEON(r, w, grad, m)
+	default:
+		sgdGo(r, w, grad, m)
+	}
+}
+
+//go:noescape
+func sgdNEON(r *rates, w, grad, m []float32)
+
+func maxPool(y, x []float32, cols int, corners, taps []int) {
+	switch active {
+	case neon:
+		maxPoolNEON(y, x, cols, corners, taps)
+	default:
+		maxPoolGo(y, x, cols, corners, taps)
+	}
+}
+
+//go:noescape
+func maxPoolNEON(y, x []float32, cols int, corners, taps []int)
+
+func sumPool(y, x []float32, cols int, corners, taps []int) {
+	switch active {
+	case neon:
+		sumPoolNEON(y, x, cols, corners, taps)
+	default:
+		sumPoolGo(y, x, cols, corners, taps)
+	}
+}
+
+//go:noescape
+func sumPoolNEON(y, x []float32, cols int, corners, taps []int)
+
+func maxPoolGrad(dst, grad, x, y []float32, cols int, corners, taps []int) {
+	switch active {
+	case neon:
+		maxPoolGradNEON(dst, grad, x, y, cols, corners, taps)
+	default:
+		maxPoolGradGo(dst, grad, x, y, cols, corners, taps)
+	}
+}
+
+//go:noescape
+func maxPoolGradNEON(dst, grad, x, y []float32, cols int, corners, taps []int)
+
+func markWinners(dst []int32, x, y []float32, marks []int32, cols int, corners, taps []int) {
+	switch active {
+	case neon:
+		markWinnersNEON(dst, x, y, marks, cols, corners, taps)
+	default:
+		markWinnersGo(dst, x, y, marks, cols, corners, taps)
+	}
+}
+
+//go:noescape
+func markWinnersNEON(dst []int32, x, y []float32, marks []int32, cols int, corners, taps []int)
+
+func sumPoolGrad(dst, grad []float32, cols int, corners, taps []int) {
+	switch active {
+	case neon:
+		sumPoolGradNEON(dst, grad, cols, corners, taps)
+	default:
+		sumPoolGradGo(dst, grad, cols, corners, taps)
+	}
+}
+
+//go:noescape
+func sumPoolGradNEON(dst, grad []float32, cols int, corners, taps []int)
+
+func pooledSum(j *pooledJob, sums, x, grad []float32, starts, winners []int32) {
+	switch active {
+	case neon:
+		pooledSumNEON(j, sums, x, grad, starts, winners)
+	default:
+		pooledSumGo(j, sums, x, grad, starts, winners)
+	}
+}
+
+//go:noescape
+func pooledSumNEON(j *pooledJob, sums, x, grad []float32, starts, winners []int32)
+
+func spreadPatches(j *patchJob, sums, x []float32, corners []int) {
+	switch active {
+	case neon:
+		spreadPatchesNEON(j, sums, x, corners)
+	default:
+		spreadPatchesGo(j, sums, x, corners)
+	}
+}
+
+//go:noescape
+func spreadPatchesNEON(j *patchJob, sums, x []float32, corners []int)
+
+func collectPatches(j *patchJob, y, products, bias []float32, corners []int) {
+	switch active {
+	case neon:
+		collectPatchesNEON(j, y, products, bias, corners)
+	default:
+		collectPatchesGo(j, y, products, bias, corners)
+	}
+}
+
+//go:noescape
+func collectPatchesNEON(j *patchJob, y, products, bias []float32, corners []int)
+
+func scalePanel(panel []float32, groups int) {
+	scalePanelGo(panel, groups)
+}
+
+func pairedTiles(j *pairedJob, c, a, b, bias []float32) {
+	pairedTilesGo(j, c, a, b, bias)
+}
+
 var tilesNEON = []tileFamily{
-	{1, 1, []tileFunc{
+	{1, 4, []tileFunc{
 		tile1x1NEON,
 		tile2x1NEON,
 		tile3x1NEON,
 		tile4x1NEON,
 		tile5x1NEON,
 		tile6x1NEON,
+		tile7x1NEON,
+		tile8x1NEON,
 	}},
-	{2, 2, []tileFunc{
+	{5, 8, []tileFunc{
 		tile1x2NEON,
 		tile2x2NEON,
 		tile3x2NEON,
 		tile4x2NEON,
 		tile5x2NEON,
 		tile6x2NEON,
+		tile7x2NEON,
+		tile8x2NEON,
 	}},
-	{4, 4, []tileFunc{
+	{9, 12, []tileFunc{
+		tile1x3NEON,
+		tile2x3NEON,
+		tile3x3NEON,
+		tile4x3NEON,
+		tile5x3NEON,
+		tile6x3NEON,
+		tile7x3NEON,
+		tile8x3NEON,
+	}},
+	{13, 16, []tileFunc{
 		tile1x4NEON,
 		tile2x4NEON,
 		tile3x4NEON,
 		tile4x4NEON,
 		tile5x4NEON,
 		tile6x4NEON,
-	}},
-	{8, 8, []tileFunc{
-		tile1x8NEON,
-		tile2x8NEON,
-		tile3x8NEON,
-		tile4x8NEON,
-		tile5x8NEON,
-		tile6x8NEON,
-	}},
-	{16, 16, []tileFunc{
-		tile1x16NEON,
-		tile2x16NEON,
-		tile3x16NEON,
-		tile4x16NEON,
-		tile5x16NEON,
-		tile6x16NEON,
 	}},
 }
 
@@ -64,6 +754,12 @@ func tile5x1NEON(j *tileJob, c, a, b, bias []float32)
 func tile6x1NEON(j *tileJob, c, a, b, bias []float32)
 
 //go:noescape
+func tile7x1NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile8x1NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
 func tile1x2NEON(j *tileJob, c, a, b, bias []float32)
 
 //go:noescape
@@ -82,6 +778,36 @@ func tile5x2NEON(j *tileJob, c, a, b, bias []float32)
 func tile6x2NEON(j *tileJob, c, a, b, bias []float32)
 
 //go:noescape
+func tile7x2NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile8x2NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile1x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile2x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile3x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile4x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile5x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile6x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile7x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
+func tile8x3NEON(j *tileJob, c, a, b, bias []float32)
+
+//go:noescape
 func tile1x4NEON(j *tileJob, c, a, b, bias []float32)
 
 //go:noescape
@@ -98,39 +824,3 @@ func tile5x4NEON(j *tileJob, c, a, b, bias []float32)
 
 //go:noescape
 func tile6x4NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile1x8NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile2x8NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile3x8NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile4x8NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile5x8NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile6x8NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile1x16NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile2x16NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile3x16NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile4x16NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile5x16NEON(j *tileJob, c, a, b, bias []float32)
-
-//go:noescape
-func tile6x16NEON(j *tileJob, c, a, b, bias []float32)

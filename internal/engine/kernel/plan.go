@@ -41,7 +41,7 @@ func (s Shape) method() method {
 		if 4*flipped < 3*direct {
 			return byFlippedTiles
 		}
-	case s.TransA || active < avx2:
+	case s.TransA || active == plain:
 	case s.N == 1 && s.K > 2, 2*s.N <= lanes && s.K >= 8*s.N, s.TransB && s.N < 8 && s.K >= 32*s.N:
 		return byDots
 	case s.TransB && !s.ConstB && s.M <= 2 && s.K >= 16*s.N:

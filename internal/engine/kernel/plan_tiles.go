@@ -134,7 +134,7 @@ func (f tileFamily) strips(rows span) []strip {
 
 // stride is the distance between the rows of a packed panel.
 func (run panels) stride() int {
-	if run.narrowest == run.widest || active == plain {
+	if active == plain {
 		return run.width
 	}
 	return run.widest

@@ -3,3479 +3,9551 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+DATA constants<>+0(SB)/4, $0xffffffff
+DATA constants<>+4(SB)/4, $0xffffffff
+DATA constants<>+8(SB)/4, $0xffffffff
+DATA constants<>+12(SB)/4, $0xffffffff
+DATA constants<>+16(SB)/4, $0xffffffff
+DATA constants<>+20(SB)/4, $0xffffffff
+DATA constants<>+24(SB)/4, $0xffffffff
+DATA constants<>+28(SB)/4, $0xffffffff
+DATA constants<>+32(SB)/4, $0x00000000
+DATA constants<>+36(SB)/4, $0x00000000
+DATA constants<>+40(SB)/4, $0x00000000
+DATA constants<>+44(SB)/4, $0x00000000
+DATA constants<>+48(SB)/4, $0x00000000
+DATA constants<>+52(SB)/4, $0x00000000
+DATA constants<>+56(SB)/4, $0x00000000
+DATA constants<>+60(SB)/4, $0x00000000
+GLOBL constants<>(SB), RODATA|NOPTR, $64
+
+// func tile1x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVS 0(R15), F0
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	TBZ   $2, R1, short26
+	FMOVQ 0(R9), F0
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved26:
+	ADD R10, R9
 
-step:
-	FMOVS 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVS 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
+repeat6:
+	FMOVQ 0(R10), F1
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1020 // VFMLA V31.S[0], V1.S4, V0.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
 
-finished:
-	FMOVS F0, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	TBZ   $2, R1, short50
+	FMOVQ 0(R10), F1
+
+moved50:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1020 // VFMLA V31.S[0], V1.S4, V0.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	TBZ   $2, R1, short63
+	FMOVQ 0(R9), F1
+
+moved63:
+	WORD $0x4e21d400 // FADD V1.S4, V0.S4, V0.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V1.B16
+	WORD  $0x4e20f420 // FMAX V0.S4, V1.S4, V0.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	TBZ   $2, R1, short76
+	FMOVQ F0, 0(R7)
+
+moved76:
+	ADD  R9, R7
+	MOVD $1, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
 	RET
 
+short26:
+	FMOVS 0(R9), F0
+	TBZ   $1, R1, moved26
+	FMOVD 0(R9), F0
+	TBZ   $0, R1, moved26
+	ADD   $8, R9, R16
+	VLD1  (R16), V0.S[2]
+	B     moved26
+
+short50:
+	FMOVS 0(R10), F1
+	TBZ   $1, R1, moved50
+	FMOVD 0(R10), F1
+	TBZ   $0, R1, moved50
+	ADD   $8, R10, R16
+	VLD1  (R16), V1.S[2]
+	B     moved50
+
+short63:
+	FMOVS 0(R9), F1
+	TBZ   $1, R1, moved63
+	FMOVD 0(R9), F1
+	TBZ   $0, R1, moved63
+	ADD   $8, R9, R16
+	VLD1  (R16), V1.S[2]
+	B     moved63
+
+short76:
+	FMOVS F0, 0(R7)
+	TBZ   $1, R1, moved76
+	FMOVD F0, 0(R7)
+	TBZ   $0, R1, moved76
+	ADD   $8, R7, R16
+	VST1  V0.S[2], (R16)
+	B     moved76
+
+// func tile2x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile2x1NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVS 0(R15), F0
-	ADD R11, R15
-	FMOVS 0(R15), F1
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	TBZ   $2, R1, short27
+	FMOVQ 0(R9), F0
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved27:
+	ADD   R10, R9
+	TBZ   $2, R1, short31
+	FMOVQ 0(R9), F1
 
-step:
-	FMOVS 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVS 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
+moved31:
+	ADD R10, R9
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
 
-finished:
-	FMOVS F0, 0(R12)
-	ADD R11, R12
-	FMOVS F1, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+repeat6:
+	FMOVQ 0(R10), F2
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1040 // VFMLA V31.S[0], V2.S4, V0.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f1041 // VFMLA V31.S[0], V2.S4, V1.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	TBZ   $2, R1, short57
+	FMOVQ 0(R10), F2
+
+moved57:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1040 // VFMLA V31.S[0], V2.S4, V0.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f1041 // VFMLA V31.S[0], V2.S4, V1.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	TBZ   $2, R1, short72
+	FMOVQ 0(R9), F2
+
+moved72:
+	WORD $0x4e22d400 // FADD V2.S4, V0.S4, V0.S4
+	WORD $0x4e22d421 // FADD V2.S4, V1.S4, V1.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V2.B16
+	WORD  $0x4e20f440 // FMAX V0.S4, V2.S4, V0.S4
+	WORD  $0x4e21f441 // FMAX V1.S4, V2.S4, V1.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	TBZ   $2, R1, short87
+	FMOVQ F0, 0(R7)
+
+moved87:
+	ADD   R9, R7
+	TBZ   $2, R1, short91
+	FMOVQ F1, 0(R7)
+
+moved91:
+	ADD  R9, R7
+	MOVD $2, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
 	RET
 
+short27:
+	FMOVS 0(R9), F0
+	TBZ   $1, R1, moved27
+	FMOVD 0(R9), F0
+	TBZ   $0, R1, moved27
+	ADD   $8, R9, R16
+	VLD1  (R16), V0.S[2]
+	B     moved27
+
+short31:
+	FMOVS 0(R9), F1
+	TBZ   $1, R1, moved31
+	FMOVD 0(R9), F1
+	TBZ   $0, R1, moved31
+	ADD   $8, R9, R16
+	VLD1  (R16), V1.S[2]
+	B     moved31
+
+short57:
+	FMOVS 0(R10), F2
+	TBZ   $1, R1, moved57
+	FMOVD 0(R10), F2
+	TBZ   $0, R1, moved57
+	ADD   $8, R10, R16
+	VLD1  (R16), V2.S[2]
+	B     moved57
+
+short72:
+	FMOVS 0(R9), F2
+	TBZ   $1, R1, moved72
+	FMOVD 0(R9), F2
+	TBZ   $0, R1, moved72
+	ADD   $8, R9, R16
+	VLD1  (R16), V2.S[2]
+	B     moved72
+
+short87:
+	FMOVS F0, 0(R7)
+	TBZ   $1, R1, moved87
+	FMOVD F0, 0(R7)
+	TBZ   $0, R1, moved87
+	ADD   $8, R7, R16
+	VST1  V0.S[2], (R16)
+	B     moved87
+
+short91:
+	FMOVS F1, 0(R7)
+	TBZ   $1, R1, moved91
+	FMOVD F1, 0(R7)
+	TBZ   $0, R1, moved91
+	ADD   $8, R7, R16
+	VST1  V1.S[2], (R16)
+	B     moved91
+
+// func tile3x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile3x1NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_bK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_count+0(R0), R6
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R7
+	MOVD c_base+8(FP), R8
+	MOVD tileJob_tiles+0(R0), R9
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVS 0(R15), F0
-	ADD R11, R15
-	FMOVS 0(R15), F1
-	ADD R11, R15
-	FMOVS 0(R15), F2
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R8, R10
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	TBZ   $2, R1, short28
+	FMOVQ 0(R10), F0
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved28:
+	ADD   R11, R10
+	TBZ   $2, R1, short32
+	FMOVQ 0(R10), F1
 
-step:
-	FMOVS 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVS 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
+moved32:
+	ADD   R11, R10
+	TBZ   $2, R1, short36
+	FMOVQ 0(R10), F2
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
+moved36:
+	ADD R11, R10
 
-finished:
-	FMOVS F0, 0(R12)
-	ADD R11, R12
-	FMOVS F1, 0(R12)
-	ADD R11, R12
-	FMOVS F2, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+skip3:
+	MOVD R7, R10
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat6:
+	FMOVQ 0(R11), F3
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f1060 // VFMLA V31.S[0], V3.S4, V0.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f1061 // VFMLA V31.S[0], V3.S4, V1.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f1062 // VFMLA V31.S[0], V3.S4, V2.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat7:
+	TBZ   $2, R1, short64
+	FMOVQ 0(R11), F3
+
+moved64:
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f1060 // VFMLA V31.S[0], V3.S4, V0.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f1061 // VFMLA V31.S[0], V3.S4, V1.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f1062 // VFMLA V31.S[0], V3.S4, V2.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R10
+	TBZ   $2, R1, short81
+	FMOVQ 0(R10), F3
+
+moved81:
+	WORD $0x4e23d400 // FADD V3.S4, V0.S4, V0.S4
+	WORD $0x4e23d421 // FADD V3.S4, V1.S4, V1.S4
+	WORD $0x4e23d442 // FADD V3.S4, V2.S4, V2.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V3.B16
+	WORD  $0x4e20f460 // FMAX V0.S4, V3.S4, V0.S4
+	WORD  $0x4e21f461 // FMAX V1.S4, V3.S4, V1.S4
+	WORD  $0x4e22f462 // FMAX V2.S4, V3.S4, V2.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	TBZ   $2, R1, short98
+	FMOVQ F0, 0(R8)
+
+moved98:
+	ADD   R10, R8
+	TBZ   $2, R1, short102
+	FMOVQ F1, 0(R8)
+
+moved102:
+	ADD   R10, R8
+	TBZ   $2, R1, short106
+	FMOVQ F2, 0(R8)
+
+moved106:
+	ADD  R10, R8
+	MOVD $3, R16
+	MUL  R16, R2, R10
+	ADD  R10, R7
+	SUBS $1, R9
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R7
+	LSL  $2, R7
+	MOVD a_base+32(FP), R16
+	ADD  R7, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R7
+	LSL  $2, R7
+	MOVD b_base+56(FP), R16
+	ADD  R7, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R7
+	LSL  $2, R7
+	MOVD c_base+8(FP), R16
+	ADD  R7, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R7
+	LSL  $2, R7
+	MOVD bias_base+80(FP), R16
+	ADD  R7, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R6
+	BNE  repeat1
 	RET
 
+short28:
+	FMOVS 0(R10), F0
+	TBZ   $1, R1, moved28
+	FMOVD 0(R10), F0
+	TBZ   $0, R1, moved28
+	ADD   $8, R10, R16
+	VLD1  (R16), V0.S[2]
+	B     moved28
+
+short32:
+	FMOVS 0(R10), F1
+	TBZ   $1, R1, moved32
+	FMOVD 0(R10), F1
+	TBZ   $0, R1, moved32
+	ADD   $8, R10, R16
+	VLD1  (R16), V1.S[2]
+	B     moved32
+
+short36:
+	FMOVS 0(R10), F2
+	TBZ   $1, R1, moved36
+	FMOVD 0(R10), F2
+	TBZ   $0, R1, moved36
+	ADD   $8, R10, R16
+	VLD1  (R16), V2.S[2]
+	B     moved36
+
+short64:
+	FMOVS 0(R11), F3
+	TBZ   $1, R1, moved64
+	FMOVD 0(R11), F3
+	TBZ   $0, R1, moved64
+	ADD   $8, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved64
+
+short81:
+	FMOVS 0(R10), F3
+	TBZ   $1, R1, moved81
+	FMOVD 0(R10), F3
+	TBZ   $0, R1, moved81
+	ADD   $8, R10, R16
+	VLD1  (R16), V3.S[2]
+	B     moved81
+
+short98:
+	FMOVS F0, 0(R8)
+	TBZ   $1, R1, moved98
+	FMOVD F0, 0(R8)
+	TBZ   $0, R1, moved98
+	ADD   $8, R8, R16
+	VST1  V0.S[2], (R16)
+	B     moved98
+
+short102:
+	FMOVS F1, 0(R8)
+	TBZ   $1, R1, moved102
+	FMOVD F1, 0(R8)
+	TBZ   $0, R1, moved102
+	ADD   $8, R8, R16
+	VST1  V1.S[2], (R16)
+	B     moved102
+
+short106:
+	FMOVS F2, 0(R8)
+	TBZ   $1, R1, moved106
+	FMOVD F2, 0(R8)
+	TBZ   $0, R1, moved106
+	ADD   $8, R8, R16
+	VST1  V2.S[2], (R16)
+	B     moved106
+
+// func tile4x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile4x1NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVS 0(R15), F0
-	ADD R11, R15
-	FMOVS 0(R15), F1
-	ADD R11, R15
-	FMOVS 0(R15), F2
-	ADD R11, R15
-	FMOVS 0(R15), F3
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	TBZ   $2, R1, short29
+	FMOVQ 0(R11), F0
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved29:
+	ADD   R12, R11
+	TBZ   $2, R1, short33
+	FMOVQ 0(R11), F1
 
-step:
-	FMOVS 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVS 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
+moved33:
+	ADD   R12, R11
+	TBZ   $2, R1, short37
+	FMOVQ 0(R11), F2
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
+moved37:
+	ADD   R12, R11
+	TBZ   $2, R1, short41
+	FMOVQ 0(R11), F3
 
-finished:
-	FMOVS F0, 0(R12)
-	ADD R11, R12
-	FMOVS F1, 0(R12)
-	ADD R11, R12
-	FMOVS F2, 0(R12)
-	ADD R11, R12
-	FMOVS F3, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved41:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat6:
+	FMOVQ 0(R12), F4
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1080 // VFMLA V31.S[0], V4.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1081 // VFMLA V31.S[0], V4.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1082 // VFMLA V31.S[0], V4.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1083 // VFMLA V31.S[0], V4.S4, V3.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat7:
+	TBZ   $2, R1, short71
+	FMOVQ 0(R12), F4
+
+moved71:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1080 // VFMLA V31.S[0], V4.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1081 // VFMLA V31.S[0], V4.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1082 // VFMLA V31.S[0], V4.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1083 // VFMLA V31.S[0], V4.S4, V3.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	TBZ   $2, R1, short90
+	FMOVQ 0(R11), F4
+
+moved90:
+	WORD $0x4e24d400 // FADD V4.S4, V0.S4, V0.S4
+	WORD $0x4e24d421 // FADD V4.S4, V1.S4, V1.S4
+	WORD $0x4e24d442 // FADD V4.S4, V2.S4, V2.S4
+	WORD $0x4e24d463 // FADD V4.S4, V3.S4, V3.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V4.B16
+	WORD  $0x4e20f480 // FMAX V0.S4, V4.S4, V0.S4
+	WORD  $0x4e21f481 // FMAX V1.S4, V4.S4, V1.S4
+	WORD  $0x4e22f482 // FMAX V2.S4, V4.S4, V2.S4
+	WORD  $0x4e23f483 // FMAX V3.S4, V4.S4, V3.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	TBZ   $2, R1, short109
+	FMOVQ F0, 0(R9)
+
+moved109:
+	ADD   R11, R9
+	TBZ   $2, R1, short113
+	FMOVQ F1, 0(R9)
+
+moved113:
+	ADD   R11, R9
+	TBZ   $2, R1, short117
+	FMOVQ F2, 0(R9)
+
+moved117:
+	ADD   R11, R9
+	TBZ   $2, R1, short121
+	FMOVQ F3, 0(R9)
+
+moved121:
+	ADD  R11, R9
+	MOVD $4, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short29:
+	FMOVS 0(R11), F0
+	TBZ   $1, R1, moved29
+	FMOVD 0(R11), F0
+	TBZ   $0, R1, moved29
+	ADD   $8, R11, R16
+	VLD1  (R16), V0.S[2]
+	B     moved29
+
+short33:
+	FMOVS 0(R11), F1
+	TBZ   $1, R1, moved33
+	FMOVD 0(R11), F1
+	TBZ   $0, R1, moved33
+	ADD   $8, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved33
+
+short37:
+	FMOVS 0(R11), F2
+	TBZ   $1, R1, moved37
+	FMOVD 0(R11), F2
+	TBZ   $0, R1, moved37
+	ADD   $8, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved37
+
+short41:
+	FMOVS 0(R11), F3
+	TBZ   $1, R1, moved41
+	FMOVD 0(R11), F3
+	TBZ   $0, R1, moved41
+	ADD   $8, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved41
+
+short71:
+	FMOVS 0(R12), F4
+	TBZ   $1, R1, moved71
+	FMOVD 0(R12), F4
+	TBZ   $0, R1, moved71
+	ADD   $8, R12, R16
+	VLD1  (R16), V4.S[2]
+	B     moved71
+
+short90:
+	FMOVS 0(R11), F4
+	TBZ   $1, R1, moved90
+	FMOVD 0(R11), F4
+	TBZ   $0, R1, moved90
+	ADD   $8, R11, R16
+	VLD1  (R16), V4.S[2]
+	B     moved90
+
+short109:
+	FMOVS F0, 0(R9)
+	TBZ   $1, R1, moved109
+	FMOVD F0, 0(R9)
+	TBZ   $0, R1, moved109
+	ADD   $8, R9, R16
+	VST1  V0.S[2], (R16)
+	B     moved109
+
+short113:
+	FMOVS F1, 0(R9)
+	TBZ   $1, R1, moved113
+	FMOVD F1, 0(R9)
+	TBZ   $0, R1, moved113
+	ADD   $8, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved113
+
+short117:
+	FMOVS F2, 0(R9)
+	TBZ   $1, R1, moved117
+	FMOVD F2, 0(R9)
+	TBZ   $0, R1, moved117
+	ADD   $8, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved117
+
+short121:
+	FMOVS F3, 0(R9)
+	TBZ   $1, R1, moved121
+	FMOVD F3, 0(R9)
+	TBZ   $0, R1, moved121
+	ADD   $8, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved121
+
+// func tile5x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile5x1NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVS 0(R15), F0
-	ADD R11, R15
-	FMOVS 0(R15), F1
-	ADD R11, R15
-	FMOVS 0(R15), F2
-	ADD R11, R15
-	FMOVS 0(R15), F3
-	ADD R11, R15
-	FMOVS 0(R15), F4
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	TBZ   $2, R1, short30
+	FMOVQ 0(R11), F0
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved30:
+	ADD   R12, R11
+	TBZ   $2, R1, short34
+	FMOVQ 0(R11), F1
 
-step:
-	FMOVS 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V4.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVS 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
+moved34:
+	ADD   R12, R11
+	TBZ   $2, R1, short38
+	FMOVQ 0(R11), F2
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
+moved38:
+	ADD   R12, R11
+	TBZ   $2, R1, short42
+	FMOVQ 0(R11), F3
 
-finished:
-	FMOVS F0, 0(R12)
-	ADD R11, R12
-	FMOVS F1, 0(R12)
-	ADD R11, R12
-	FMOVS F2, 0(R12)
-	ADD R11, R12
-	FMOVS F3, 0(R12)
-	ADD R11, R12
-	FMOVS F4, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved42:
+	ADD   R12, R11
+	TBZ   $2, R1, short46
+	FMOVQ 0(R11), F4
+
+moved46:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FMOVQ 0(R13), F5
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f10a0 // VFMLA V31.S[0], V5.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f10a1 // VFMLA V31.S[0], V5.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f10a2 // VFMLA V31.S[0], V5.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f10a3 // VFMLA V31.S[0], V5.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f10a4 // VFMLA V31.S[0], V5.S4, V4.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	TBZ   $2, R1, short80
+	FMOVQ 0(R13), F5
+
+moved80:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f10a0 // VFMLA V31.S[0], V5.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f10a1 // VFMLA V31.S[0], V5.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f10a2 // VFMLA V31.S[0], V5.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f10a3 // VFMLA V31.S[0], V5.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f10a4 // VFMLA V31.S[0], V5.S4, V4.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	TBZ   $2, R1, short102
+	FMOVQ 0(R11), F5
+
+moved102:
+	WORD $0x4e25d400 // FADD V5.S4, V0.S4, V0.S4
+	WORD $0x4e25d421 // FADD V5.S4, V1.S4, V1.S4
+	WORD $0x4e25d442 // FADD V5.S4, V2.S4, V2.S4
+	WORD $0x4e25d463 // FADD V5.S4, V3.S4, V3.S4
+	WORD $0x4e25d484 // FADD V5.S4, V4.S4, V4.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V5.B16
+	WORD  $0x4e20f4a0 // FMAX V0.S4, V5.S4, V0.S4
+	WORD  $0x4e21f4a1 // FMAX V1.S4, V5.S4, V1.S4
+	WORD  $0x4e22f4a2 // FMAX V2.S4, V5.S4, V2.S4
+	WORD  $0x4e23f4a3 // FMAX V3.S4, V5.S4, V3.S4
+	WORD  $0x4e24f4a4 // FMAX V4.S4, V5.S4, V4.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	TBZ   $2, R1, short123
+	FMOVQ F0, 0(R9)
+
+moved123:
+	ADD   R11, R9
+	TBZ   $2, R1, short127
+	FMOVQ F1, 0(R9)
+
+moved127:
+	ADD   R11, R9
+	TBZ   $2, R1, short131
+	FMOVQ F2, 0(R9)
+
+moved131:
+	ADD   R11, R9
+	TBZ   $2, R1, short135
+	FMOVQ F3, 0(R9)
+
+moved135:
+	ADD   R11, R9
+	TBZ   $2, R1, short139
+	FMOVQ F4, 0(R9)
+
+moved139:
+	ADD  R11, R9
+	MOVD $5, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short30:
+	FMOVS 0(R11), F0
+	TBZ   $1, R1, moved30
+	FMOVD 0(R11), F0
+	TBZ   $0, R1, moved30
+	ADD   $8, R11, R16
+	VLD1  (R16), V0.S[2]
+	B     moved30
+
+short34:
+	FMOVS 0(R11), F1
+	TBZ   $1, R1, moved34
+	FMOVD 0(R11), F1
+	TBZ   $0, R1, moved34
+	ADD   $8, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved34
+
+short38:
+	FMOVS 0(R11), F2
+	TBZ   $1, R1, moved38
+	FMOVD 0(R11), F2
+	TBZ   $0, R1, moved38
+	ADD   $8, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved38
+
+short42:
+	FMOVS 0(R11), F3
+	TBZ   $1, R1, moved42
+	FMOVD 0(R11), F3
+	TBZ   $0, R1, moved42
+	ADD   $8, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved42
+
+short46:
+	FMOVS 0(R11), F4
+	TBZ   $1, R1, moved46
+	FMOVD 0(R11), F4
+	TBZ   $0, R1, moved46
+	ADD   $8, R11, R16
+	VLD1  (R16), V4.S[2]
+	B     moved46
+
+short80:
+	FMOVS 0(R13), F5
+	TBZ   $1, R1, moved80
+	FMOVD 0(R13), F5
+	TBZ   $0, R1, moved80
+	ADD   $8, R13, R16
+	VLD1  (R16), V5.S[2]
+	B     moved80
+
+short102:
+	FMOVS 0(R11), F5
+	TBZ   $1, R1, moved102
+	FMOVD 0(R11), F5
+	TBZ   $0, R1, moved102
+	ADD   $8, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved102
+
+short123:
+	FMOVS F0, 0(R9)
+	TBZ   $1, R1, moved123
+	FMOVD F0, 0(R9)
+	TBZ   $0, R1, moved123
+	ADD   $8, R9, R16
+	VST1  V0.S[2], (R16)
+	B     moved123
+
+short127:
+	FMOVS F1, 0(R9)
+	TBZ   $1, R1, moved127
+	FMOVD F1, 0(R9)
+	TBZ   $0, R1, moved127
+	ADD   $8, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved127
+
+short131:
+	FMOVS F2, 0(R9)
+	TBZ   $1, R1, moved131
+	FMOVD F2, 0(R9)
+	TBZ   $0, R1, moved131
+	ADD   $8, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved131
+
+short135:
+	FMOVS F3, 0(R9)
+	TBZ   $1, R1, moved135
+	FMOVD F3, 0(R9)
+	TBZ   $0, R1, moved135
+	ADD   $8, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved135
+
+short139:
+	FMOVS F4, 0(R9)
+	TBZ   $1, R1, moved139
+	FMOVD F4, 0(R9)
+	TBZ   $0, R1, moved139
+	ADD   $8, R9, R16
+	VST1  V4.S[2], (R16)
+	B     moved139
+
+// func tile6x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile6x1NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVS 0(R15), F0
-	ADD R11, R15
-	FMOVS 0(R15), F1
-	ADD R11, R15
-	FMOVS 0(R15), F2
-	ADD R11, R15
-	FMOVS 0(R15), F3
-	ADD R11, R15
-	FMOVS 0(R15), F4
-	ADD R11, R15
-	FMOVS 0(R15), F5
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	TBZ   $2, R1, short31
+	FMOVQ 0(R11), F0
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R13, R24
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved31:
+	ADD   R12, R11
+	TBZ   $2, R1, short35
+	FMOVQ 0(R11), F1
 
-step:
-	FMOVS 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V4.S4
-	VLD1R.P (R24)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V5.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVS 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e38d4a5 // FADD V5.4S, V5.4S, V24.4S
+moved35:
+	ADD   R12, R11
+	TBZ   $2, R1, short39
+	FMOVQ 0(R11), F2
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
+moved39:
+	ADD   R12, R11
+	TBZ   $2, R1, short43
+	FMOVQ 0(R11), F3
 
-finished:
-	FMOVS F0, 0(R12)
-	ADD R11, R12
-	FMOVS F1, 0(R12)
-	ADD R11, R12
-	FMOVS F2, 0(R12)
-	ADD R11, R12
-	FMOVS F3, 0(R12)
-	ADD R11, R12
-	FMOVS F4, 0(R12)
-	ADD R11, R12
-	FMOVS F5, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved43:
+	ADD   R12, R11
+	TBZ   $2, R1, short47
+	FMOVQ 0(R11), F4
+
+moved47:
+	ADD   R12, R11
+	TBZ   $2, R1, short51
+	FMOVQ 0(R11), F5
+
+moved51:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FMOVQ 0(R13), F6
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f10c0 // VFMLA V31.S[0], V6.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f10c1 // VFMLA V31.S[0], V6.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f10c2 // VFMLA V31.S[0], V6.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f10c3 // VFMLA V31.S[0], V6.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f10c4 // VFMLA V31.S[0], V6.S4, V4.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f10c5 // VFMLA V31.S[0], V6.S4, V5.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	TBZ   $2, R1, short87
+	FMOVQ 0(R13), F6
+
+moved87:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f10c0 // VFMLA V31.S[0], V6.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f10c1 // VFMLA V31.S[0], V6.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f10c2 // VFMLA V31.S[0], V6.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f10c3 // VFMLA V31.S[0], V6.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f10c4 // VFMLA V31.S[0], V6.S4, V4.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f10c5 // VFMLA V31.S[0], V6.S4, V5.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	TBZ   $2, R1, short111
+	FMOVQ 0(R11), F6
+
+moved111:
+	WORD $0x4e26d400 // FADD V6.S4, V0.S4, V0.S4
+	WORD $0x4e26d421 // FADD V6.S4, V1.S4, V1.S4
+	WORD $0x4e26d442 // FADD V6.S4, V2.S4, V2.S4
+	WORD $0x4e26d463 // FADD V6.S4, V3.S4, V3.S4
+	WORD $0x4e26d484 // FADD V6.S4, V4.S4, V4.S4
+	WORD $0x4e26d4a5 // FADD V6.S4, V5.S4, V5.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V6.B16
+	WORD  $0x4e20f4c0 // FMAX V0.S4, V6.S4, V0.S4
+	WORD  $0x4e21f4c1 // FMAX V1.S4, V6.S4, V1.S4
+	WORD  $0x4e22f4c2 // FMAX V2.S4, V6.S4, V2.S4
+	WORD  $0x4e23f4c3 // FMAX V3.S4, V6.S4, V3.S4
+	WORD  $0x4e24f4c4 // FMAX V4.S4, V6.S4, V4.S4
+	WORD  $0x4e25f4c5 // FMAX V5.S4, V6.S4, V5.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	TBZ   $2, R1, short134
+	FMOVQ F0, 0(R9)
+
+moved134:
+	ADD   R11, R9
+	TBZ   $2, R1, short138
+	FMOVQ F1, 0(R9)
+
+moved138:
+	ADD   R11, R9
+	TBZ   $2, R1, short142
+	FMOVQ F2, 0(R9)
+
+moved142:
+	ADD   R11, R9
+	TBZ   $2, R1, short146
+	FMOVQ F3, 0(R9)
+
+moved146:
+	ADD   R11, R9
+	TBZ   $2, R1, short150
+	FMOVQ F4, 0(R9)
+
+moved150:
+	ADD   R11, R9
+	TBZ   $2, R1, short154
+	FMOVQ F5, 0(R9)
+
+moved154:
+	ADD  R11, R9
+	MOVD $6, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short31:
+	FMOVS 0(R11), F0
+	TBZ   $1, R1, moved31
+	FMOVD 0(R11), F0
+	TBZ   $0, R1, moved31
+	ADD   $8, R11, R16
+	VLD1  (R16), V0.S[2]
+	B     moved31
+
+short35:
+	FMOVS 0(R11), F1
+	TBZ   $1, R1, moved35
+	FMOVD 0(R11), F1
+	TBZ   $0, R1, moved35
+	ADD   $8, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved35
+
+short39:
+	FMOVS 0(R11), F2
+	TBZ   $1, R1, moved39
+	FMOVD 0(R11), F2
+	TBZ   $0, R1, moved39
+	ADD   $8, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved39
+
+short43:
+	FMOVS 0(R11), F3
+	TBZ   $1, R1, moved43
+	FMOVD 0(R11), F3
+	TBZ   $0, R1, moved43
+	ADD   $8, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved43
+
+short47:
+	FMOVS 0(R11), F4
+	TBZ   $1, R1, moved47
+	FMOVD 0(R11), F4
+	TBZ   $0, R1, moved47
+	ADD   $8, R11, R16
+	VLD1  (R16), V4.S[2]
+	B     moved47
+
+short51:
+	FMOVS 0(R11), F5
+	TBZ   $1, R1, moved51
+	FMOVD 0(R11), F5
+	TBZ   $0, R1, moved51
+	ADD   $8, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved51
+
+short87:
+	FMOVS 0(R13), F6
+	TBZ   $1, R1, moved87
+	FMOVD 0(R13), F6
+	TBZ   $0, R1, moved87
+	ADD   $8, R13, R16
+	VLD1  (R16), V6.S[2]
+	B     moved87
+
+short111:
+	FMOVS 0(R11), F6
+	TBZ   $1, R1, moved111
+	FMOVD 0(R11), F6
+	TBZ   $0, R1, moved111
+	ADD   $8, R11, R16
+	VLD1  (R16), V6.S[2]
+	B     moved111
+
+short134:
+	FMOVS F0, 0(R9)
+	TBZ   $1, R1, moved134
+	FMOVD F0, 0(R9)
+	TBZ   $0, R1, moved134
+	ADD   $8, R9, R16
+	VST1  V0.S[2], (R16)
+	B     moved134
+
+short138:
+	FMOVS F1, 0(R9)
+	TBZ   $1, R1, moved138
+	FMOVD F1, 0(R9)
+	TBZ   $0, R1, moved138
+	ADD   $8, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved138
+
+short142:
+	FMOVS F2, 0(R9)
+	TBZ   $1, R1, moved142
+	FMOVD F2, 0(R9)
+	TBZ   $0, R1, moved142
+	ADD   $8, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved142
+
+short146:
+	FMOVS F3, 0(R9)
+	TBZ   $1, R1, moved146
+	FMOVD F3, 0(R9)
+	TBZ   $0, R1, moved146
+	ADD   $8, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved146
+
+short150:
+	FMOVS F4, 0(R9)
+	TBZ   $1, R1, moved150
+	FMOVD F4, 0(R9)
+	TBZ   $0, R1, moved150
+	ADD   $8, R9, R16
+	VST1  V4.S[2], (R16)
+	B     moved150
+
+short154:
+	FMOVS F5, 0(R9)
+	TBZ   $1, R1, moved154
+	FMOVD F5, 0(R9)
+	TBZ   $0, R1, moved154
+	ADD   $8, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved154
+
+// func tile7x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile7x1NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	TBZ   $2, R1, short32
+	FMOVQ 0(R11), F0
+
+moved32:
+	ADD   R12, R11
+	TBZ   $2, R1, short36
+	FMOVQ 0(R11), F1
+
+moved36:
+	ADD   R12, R11
+	TBZ   $2, R1, short40
+	FMOVQ 0(R11), F2
+
+moved40:
+	ADD   R12, R11
+	TBZ   $2, R1, short44
+	FMOVQ 0(R11), F3
+
+moved44:
+	ADD   R12, R11
+	TBZ   $2, R1, short48
+	FMOVQ 0(R11), F4
+
+moved48:
+	ADD   R12, R11
+	TBZ   $2, R1, short52
+	FMOVQ 0(R11), F5
+
+moved52:
+	ADD   R12, R11
+	TBZ   $2, R1, short56
+	FMOVQ 0(R11), F6
+
+moved56:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FMOVQ 0(R13), F7
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f10e0 // VFMLA V31.S[0], V7.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f10e1 // VFMLA V31.S[0], V7.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f10e2 // VFMLA V31.S[0], V7.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f10e3 // VFMLA V31.S[0], V7.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f10e4 // VFMLA V31.S[0], V7.S4, V4.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f10e5 // VFMLA V31.S[0], V7.S4, V5.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f10e6 // VFMLA V31.S[0], V7.S4, V6.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	TBZ   $2, R1, short94
+	FMOVQ 0(R13), F7
+
+moved94:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f10e0 // VFMLA V31.S[0], V7.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f10e1 // VFMLA V31.S[0], V7.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f10e2 // VFMLA V31.S[0], V7.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f10e3 // VFMLA V31.S[0], V7.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f10e4 // VFMLA V31.S[0], V7.S4, V4.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f10e5 // VFMLA V31.S[0], V7.S4, V5.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f10e6 // VFMLA V31.S[0], V7.S4, V6.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	TBZ   $2, R1, short120
+	FMOVQ 0(R11), F7
+
+moved120:
+	WORD $0x4e27d400 // FADD V7.S4, V0.S4, V0.S4
+	WORD $0x4e27d421 // FADD V7.S4, V1.S4, V1.S4
+	WORD $0x4e27d442 // FADD V7.S4, V2.S4, V2.S4
+	WORD $0x4e27d463 // FADD V7.S4, V3.S4, V3.S4
+	WORD $0x4e27d484 // FADD V7.S4, V4.S4, V4.S4
+	WORD $0x4e27d4a5 // FADD V7.S4, V5.S4, V5.S4
+	WORD $0x4e27d4c6 // FADD V7.S4, V6.S4, V6.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V7.B16
+	WORD  $0x4e20f4e0 // FMAX V0.S4, V7.S4, V0.S4
+	WORD  $0x4e21f4e1 // FMAX V1.S4, V7.S4, V1.S4
+	WORD  $0x4e22f4e2 // FMAX V2.S4, V7.S4, V2.S4
+	WORD  $0x4e23f4e3 // FMAX V3.S4, V7.S4, V3.S4
+	WORD  $0x4e24f4e4 // FMAX V4.S4, V7.S4, V4.S4
+	WORD  $0x4e25f4e5 // FMAX V5.S4, V7.S4, V5.S4
+	WORD  $0x4e26f4e6 // FMAX V6.S4, V7.S4, V6.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	TBZ   $2, R1, short145
+	FMOVQ F0, 0(R9)
+
+moved145:
+	ADD   R11, R9
+	TBZ   $2, R1, short149
+	FMOVQ F1, 0(R9)
+
+moved149:
+	ADD   R11, R9
+	TBZ   $2, R1, short153
+	FMOVQ F2, 0(R9)
+
+moved153:
+	ADD   R11, R9
+	TBZ   $2, R1, short157
+	FMOVQ F3, 0(R9)
+
+moved157:
+	ADD   R11, R9
+	TBZ   $2, R1, short161
+	FMOVQ F4, 0(R9)
+
+moved161:
+	ADD   R11, R9
+	TBZ   $2, R1, short165
+	FMOVQ F5, 0(R9)
+
+moved165:
+	ADD   R11, R9
+	TBZ   $2, R1, short169
+	FMOVQ F6, 0(R9)
+
+moved169:
+	ADD  R11, R9
+	MOVD $7, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short32:
+	FMOVS 0(R11), F0
+	TBZ   $1, R1, moved32
+	FMOVD 0(R11), F0
+	TBZ   $0, R1, moved32
+	ADD   $8, R11, R16
+	VLD1  (R16), V0.S[2]
+	B     moved32
+
+short36:
+	FMOVS 0(R11), F1
+	TBZ   $1, R1, moved36
+	FMOVD 0(R11), F1
+	TBZ   $0, R1, moved36
+	ADD   $8, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved36
+
+short40:
+	FMOVS 0(R11), F2
+	TBZ   $1, R1, moved40
+	FMOVD 0(R11), F2
+	TBZ   $0, R1, moved40
+	ADD   $8, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved40
+
+short44:
+	FMOVS 0(R11), F3
+	TBZ   $1, R1, moved44
+	FMOVD 0(R11), F3
+	TBZ   $0, R1, moved44
+	ADD   $8, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved44
+
+short48:
+	FMOVS 0(R11), F4
+	TBZ   $1, R1, moved48
+	FMOVD 0(R11), F4
+	TBZ   $0, R1, moved48
+	ADD   $8, R11, R16
+	VLD1  (R16), V4.S[2]
+	B     moved48
+
+short52:
+	FMOVS 0(R11), F5
+	TBZ   $1, R1, moved52
+	FMOVD 0(R11), F5
+	TBZ   $0, R1, moved52
+	ADD   $8, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved52
+
+short56:
+	FMOVS 0(R11), F6
+	TBZ   $1, R1, moved56
+	FMOVD 0(R11), F6
+	TBZ   $0, R1, moved56
+	ADD   $8, R11, R16
+	VLD1  (R16), V6.S[2]
+	B     moved56
+
+short94:
+	FMOVS 0(R13), F7
+	TBZ   $1, R1, moved94
+	FMOVD 0(R13), F7
+	TBZ   $0, R1, moved94
+	ADD   $8, R13, R16
+	VLD1  (R16), V7.S[2]
+	B     moved94
+
+short120:
+	FMOVS 0(R11), F7
+	TBZ   $1, R1, moved120
+	FMOVD 0(R11), F7
+	TBZ   $0, R1, moved120
+	ADD   $8, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved120
+
+short145:
+	FMOVS F0, 0(R9)
+	TBZ   $1, R1, moved145
+	FMOVD F0, 0(R9)
+	TBZ   $0, R1, moved145
+	ADD   $8, R9, R16
+	VST1  V0.S[2], (R16)
+	B     moved145
+
+short149:
+	FMOVS F1, 0(R9)
+	TBZ   $1, R1, moved149
+	FMOVD F1, 0(R9)
+	TBZ   $0, R1, moved149
+	ADD   $8, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved149
+
+short153:
+	FMOVS F2, 0(R9)
+	TBZ   $1, R1, moved153
+	FMOVD F2, 0(R9)
+	TBZ   $0, R1, moved153
+	ADD   $8, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved153
+
+short157:
+	FMOVS F3, 0(R9)
+	TBZ   $1, R1, moved157
+	FMOVD F3, 0(R9)
+	TBZ   $0, R1, moved157
+	ADD   $8, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved157
+
+short161:
+	FMOVS F4, 0(R9)
+	TBZ   $1, R1, moved161
+	FMOVD F4, 0(R9)
+	TBZ   $0, R1, moved161
+	ADD   $8, R9, R16
+	VST1  V4.S[2], (R16)
+	B     moved161
+
+short165:
+	FMOVS F5, 0(R9)
+	TBZ   $1, R1, moved165
+	FMOVD F5, 0(R9)
+	TBZ   $0, R1, moved165
+	ADD   $8, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved165
+
+short169:
+	FMOVS F6, 0(R9)
+	TBZ   $1, R1, moved169
+	FMOVD F6, 0(R9)
+	TBZ   $0, R1, moved169
+	ADD   $8, R9, R16
+	VST1  V6.S[2], (R16)
+	B     moved169
+
+// func tile8x1NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile8x1NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	TBZ   $2, R1, short33
+	FMOVQ 0(R11), F0
+
+moved33:
+	ADD   R12, R11
+	TBZ   $2, R1, short37
+	FMOVQ 0(R11), F1
+
+moved37:
+	ADD   R12, R11
+	TBZ   $2, R1, short41
+	FMOVQ 0(R11), F2
+
+moved41:
+	ADD   R12, R11
+	TBZ   $2, R1, short45
+	FMOVQ 0(R11), F3
+
+moved45:
+	ADD   R12, R11
+	TBZ   $2, R1, short49
+	FMOVQ 0(R11), F4
+
+moved49:
+	ADD   R12, R11
+	TBZ   $2, R1, short53
+	FMOVQ 0(R11), F5
+
+moved53:
+	ADD   R12, R11
+	TBZ   $2, R1, short57
+	FMOVQ 0(R11), F6
+
+moved57:
+	ADD   R12, R11
+	TBZ   $2, R1, short61
+	FMOVQ 0(R11), F7
+
+moved61:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FMOVQ 0(R13), F8
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1100 // VFMLA V31.S[0], V8.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1101 // VFMLA V31.S[0], V8.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1102 // VFMLA V31.S[0], V8.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1103 // VFMLA V31.S[0], V8.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1104 // VFMLA V31.S[0], V8.S4, V4.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f1105 // VFMLA V31.S[0], V8.S4, V5.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f1106 // VFMLA V31.S[0], V8.S4, V6.S4
+	FMOVS (R12)(R3), F31
+	WORD  $0x4f9f1107 // VFMLA V31.S[0], V8.S4, V7.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	TBZ   $2, R1, short101
+	FMOVQ 0(R13), F8
+
+moved101:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1100 // VFMLA V31.S[0], V8.S4, V0.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1101 // VFMLA V31.S[0], V8.S4, V1.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1102 // VFMLA V31.S[0], V8.S4, V2.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1103 // VFMLA V31.S[0], V8.S4, V3.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1104 // VFMLA V31.S[0], V8.S4, V4.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f1105 // VFMLA V31.S[0], V8.S4, V5.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f1106 // VFMLA V31.S[0], V8.S4, V6.S4
+	FMOVS (R12)(R3), F31
+	WORD  $0x4f9f1107 // VFMLA V31.S[0], V8.S4, V7.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	TBZ   $2, R1, short129
+	FMOVQ 0(R11), F8
+
+moved129:
+	WORD $0x4e28d400 // FADD V8.S4, V0.S4, V0.S4
+	WORD $0x4e28d421 // FADD V8.S4, V1.S4, V1.S4
+	WORD $0x4e28d442 // FADD V8.S4, V2.S4, V2.S4
+	WORD $0x4e28d463 // FADD V8.S4, V3.S4, V3.S4
+	WORD $0x4e28d484 // FADD V8.S4, V4.S4, V4.S4
+	WORD $0x4e28d4a5 // FADD V8.S4, V5.S4, V5.S4
+	WORD $0x4e28d4c6 // FADD V8.S4, V6.S4, V6.S4
+	WORD $0x4e28d4e7 // FADD V8.S4, V7.S4, V7.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V8.B16
+	WORD  $0x4e20f500 // FMAX V0.S4, V8.S4, V0.S4
+	WORD  $0x4e21f501 // FMAX V1.S4, V8.S4, V1.S4
+	WORD  $0x4e22f502 // FMAX V2.S4, V8.S4, V2.S4
+	WORD  $0x4e23f503 // FMAX V3.S4, V8.S4, V3.S4
+	WORD  $0x4e24f504 // FMAX V4.S4, V8.S4, V4.S4
+	WORD  $0x4e25f505 // FMAX V5.S4, V8.S4, V5.S4
+	WORD  $0x4e26f506 // FMAX V6.S4, V8.S4, V6.S4
+	WORD  $0x4e27f507 // FMAX V7.S4, V8.S4, V7.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	TBZ   $2, R1, short156
+	FMOVQ F0, 0(R9)
+
+moved156:
+	ADD   R11, R9
+	TBZ   $2, R1, short160
+	FMOVQ F1, 0(R9)
+
+moved160:
+	ADD   R11, R9
+	TBZ   $2, R1, short164
+	FMOVQ F2, 0(R9)
+
+moved164:
+	ADD   R11, R9
+	TBZ   $2, R1, short168
+	FMOVQ F3, 0(R9)
+
+moved168:
+	ADD   R11, R9
+	TBZ   $2, R1, short172
+	FMOVQ F4, 0(R9)
+
+moved172:
+	ADD   R11, R9
+	TBZ   $2, R1, short176
+	FMOVQ F5, 0(R9)
+
+moved176:
+	ADD   R11, R9
+	TBZ   $2, R1, short180
+	FMOVQ F6, 0(R9)
+
+moved180:
+	ADD   R11, R9
+	TBZ   $2, R1, short184
+	FMOVQ F7, 0(R9)
+
+moved184:
+	ADD  R11, R9
+	MOVD $8, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short33:
+	FMOVS 0(R11), F0
+	TBZ   $1, R1, moved33
+	FMOVD 0(R11), F0
+	TBZ   $0, R1, moved33
+	ADD   $8, R11, R16
+	VLD1  (R16), V0.S[2]
+	B     moved33
+
+short37:
+	FMOVS 0(R11), F1
+	TBZ   $1, R1, moved37
+	FMOVD 0(R11), F1
+	TBZ   $0, R1, moved37
+	ADD   $8, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved37
+
+short41:
+	FMOVS 0(R11), F2
+	TBZ   $1, R1, moved41
+	FMOVD 0(R11), F2
+	TBZ   $0, R1, moved41
+	ADD   $8, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved41
+
+short45:
+	FMOVS 0(R11), F3
+	TBZ   $1, R1, moved45
+	FMOVD 0(R11), F3
+	TBZ   $0, R1, moved45
+	ADD   $8, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved45
+
+short49:
+	FMOVS 0(R11), F4
+	TBZ   $1, R1, moved49
+	FMOVD 0(R11), F4
+	TBZ   $0, R1, moved49
+	ADD   $8, R11, R16
+	VLD1  (R16), V4.S[2]
+	B     moved49
+
+short53:
+	FMOVS 0(R11), F5
+	TBZ   $1, R1, moved53
+	FMOVD 0(R11), F5
+	TBZ   $0, R1, moved53
+	ADD   $8, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved53
+
+short57:
+	FMOVS 0(R11), F6
+	TBZ   $1, R1, moved57
+	FMOVD 0(R11), F6
+	TBZ   $0, R1, moved57
+	ADD   $8, R11, R16
+	VLD1  (R16), V6.S[2]
+	B     moved57
+
+short61:
+	FMOVS 0(R11), F7
+	TBZ   $1, R1, moved61
+	FMOVD 0(R11), F7
+	TBZ   $0, R1, moved61
+	ADD   $8, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved61
+
+short101:
+	FMOVS 0(R13), F8
+	TBZ   $1, R1, moved101
+	FMOVD 0(R13), F8
+	TBZ   $0, R1, moved101
+	ADD   $8, R13, R16
+	VLD1  (R16), V8.S[2]
+	B     moved101
+
+short129:
+	FMOVS 0(R11), F8
+	TBZ   $1, R1, moved129
+	FMOVD 0(R11), F8
+	TBZ   $0, R1, moved129
+	ADD   $8, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved129
+
+short156:
+	FMOVS F0, 0(R9)
+	TBZ   $1, R1, moved156
+	FMOVD F0, 0(R9)
+	TBZ   $0, R1, moved156
+	ADD   $8, R9, R16
+	VST1  V0.S[2], (R16)
+	B     moved156
+
+short160:
+	FMOVS F1, 0(R9)
+	TBZ   $1, R1, moved160
+	FMOVD F1, 0(R9)
+	TBZ   $0, R1, moved160
+	ADD   $8, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved160
+
+short164:
+	FMOVS F2, 0(R9)
+	TBZ   $1, R1, moved164
+	FMOVD F2, 0(R9)
+	TBZ   $0, R1, moved164
+	ADD   $8, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved164
+
+short168:
+	FMOVS F3, 0(R9)
+	TBZ   $1, R1, moved168
+	FMOVD F3, 0(R9)
+	TBZ   $0, R1, moved168
+	ADD   $8, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved168
+
+short172:
+	FMOVS F4, 0(R9)
+	TBZ   $1, R1, moved172
+	FMOVD F4, 0(R9)
+	TBZ   $0, R1, moved172
+	ADD   $8, R9, R16
+	VST1  V4.S[2], (R16)
+	B     moved172
+
+short176:
+	FMOVS F5, 0(R9)
+	TBZ   $1, R1, moved176
+	FMOVD F5, 0(R9)
+	TBZ   $0, R1, moved176
+	ADD   $8, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved176
+
+short180:
+	FMOVS F6, 0(R9)
+	TBZ   $1, R1, moved180
+	FMOVD F6, 0(R9)
+	TBZ   $0, R1, moved180
+	ADD   $8, R9, R16
+	VST1  V6.S[2], (R16)
+	B     moved180
+
+short184:
+	FMOVS F7, 0(R9)
+	TBZ   $1, R1, moved184
+	FMOVD F7, 0(R9)
+	TBZ   $0, R1, moved184
+	ADD   $8, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved184
+
+// func tile1x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile1x2NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVD 0(R15), F0
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FMOVQ 0(R9), F0
+	TBZ   $2, R1, short28
+	FMOVQ 16(R9), F1
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved28:
+	ADD R10, R9
 
-step:
-	FMOVD 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVD 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
+repeat6:
+	FLDPQ 0(R10), (F2, F3)
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1040 // VFMLA V31.S[0], V2.S4, V0.S4
+	WORD  $0x4f9f1061 // VFMLA V31.S[0], V3.S4, V1.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
 
-finished:
-	FMOVD F0, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	FMOVQ 0(R10), F2
+	TBZ   $2, R1, short54
+	FMOVQ 16(R10), F3
+
+moved54:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1040 // VFMLA V31.S[0], V2.S4, V0.S4
+	WORD  $0x4f9f1061 // VFMLA V31.S[0], V3.S4, V1.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	FMOVQ 0(R9), F2
+	WORD  $0x4e22d400 // FADD V2.S4, V0.S4, V0.S4
+	TBZ   $2, R1, short70
+	FMOVQ 16(R9), F2
+
+moved70:
+	WORD $0x4e22d421 // FADD V2.S4, V1.S4, V1.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V2.B16
+	WORD  $0x4e20f440 // FMAX V0.S4, V2.S4, V0.S4
+	WORD  $0x4e21f441 // FMAX V1.S4, V2.S4, V1.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	FMOVQ F0, 0(R7)
+	TBZ   $2, R1, short85
+	FMOVQ F1, 16(R7)
+
+moved85:
+	ADD  R9, R7
+	MOVD $1, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
 	RET
 
+short28:
+	FMOVS 16(R9), F1
+	TBZ   $1, R1, moved28
+	FMOVD 16(R9), F1
+	TBZ   $0, R1, moved28
+	ADD   $24, R9, R16
+	VLD1  (R16), V1.S[2]
+	B     moved28
+
+short54:
+	FMOVS 16(R10), F3
+	TBZ   $1, R1, moved54
+	FMOVD 16(R10), F3
+	TBZ   $0, R1, moved54
+	ADD   $24, R10, R16
+	VLD1  (R16), V3.S[2]
+	B     moved54
+
+short70:
+	FMOVS 16(R9), F2
+	TBZ   $1, R1, moved70
+	FMOVD 16(R9), F2
+	TBZ   $0, R1, moved70
+	ADD   $24, R9, R16
+	VLD1  (R16), V2.S[2]
+	B     moved70
+
+short85:
+	FMOVS F1, 16(R7)
+	TBZ   $1, R1, moved85
+	FMOVD F1, 16(R7)
+	TBZ   $0, R1, moved85
+	ADD   $24, R7, R16
+	VST1  V1.S[2], (R16)
+	B     moved85
+
+// func tile2x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile2x2NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVD 0(R15), F0
-	ADD R11, R15
-	FMOVD 0(R15), F1
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FMOVQ 0(R9), F0
+	TBZ   $2, R1, short30
+	FMOVQ 16(R9), F1
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved30:
+	ADD   R10, R9
+	FMOVQ 0(R9), F2
+	TBZ   $2, R1, short35
+	FMOVQ 16(R9), F3
 
-step:
-	FMOVD 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVD 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
+moved35:
+	ADD R10, R9
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
 
-finished:
-	FMOVD F0, 0(R12)
-	ADD R11, R12
-	FMOVD F1, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+repeat6:
+	FLDPQ 0(R10), (F4, F5)
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1080 // VFMLA V31.S[0], V4.S4, V0.S4
+	WORD  $0x4f9f10a1 // VFMLA V31.S[0], V5.S4, V1.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f1082 // VFMLA V31.S[0], V4.S4, V2.S4
+	WORD  $0x4f9f10a3 // VFMLA V31.S[0], V5.S4, V3.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	FMOVQ 0(R10), F4
+	TBZ   $2, R1, short64
+	FMOVQ 16(R10), F5
+
+moved64:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1080 // VFMLA V31.S[0], V4.S4, V0.S4
+	WORD  $0x4f9f10a1 // VFMLA V31.S[0], V5.S4, V1.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f1082 // VFMLA V31.S[0], V4.S4, V2.S4
+	WORD  $0x4f9f10a3 // VFMLA V31.S[0], V5.S4, V3.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	FMOVQ 0(R9), F4
+	WORD  $0x4e24d400 // FADD V4.S4, V0.S4, V0.S4
+	WORD  $0x4e24d442 // FADD V4.S4, V2.S4, V2.S4
+	TBZ   $2, R1, short84
+	FMOVQ 16(R9), F4
+
+moved84:
+	WORD $0x4e24d421 // FADD V4.S4, V1.S4, V1.S4
+	WORD $0x4e24d463 // FADD V4.S4, V3.S4, V3.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V4.B16
+	WORD  $0x4e20f480 // FMAX V0.S4, V4.S4, V0.S4
+	WORD  $0x4e21f481 // FMAX V1.S4, V4.S4, V1.S4
+	WORD  $0x4e22f482 // FMAX V2.S4, V4.S4, V2.S4
+	WORD  $0x4e23f483 // FMAX V3.S4, V4.S4, V3.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	FMOVQ F0, 0(R7)
+	TBZ   $2, R1, short102
+	FMOVQ F1, 16(R7)
+
+moved102:
+	ADD   R9, R7
+	FMOVQ F2, 0(R7)
+	TBZ   $2, R1, short107
+	FMOVQ F3, 16(R7)
+
+moved107:
+	ADD  R9, R7
+	MOVD $2, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
 	RET
 
+short30:
+	FMOVS 16(R9), F1
+	TBZ   $1, R1, moved30
+	FMOVD 16(R9), F1
+	TBZ   $0, R1, moved30
+	ADD   $24, R9, R16
+	VLD1  (R16), V1.S[2]
+	B     moved30
+
+short35:
+	FMOVS 16(R9), F3
+	TBZ   $1, R1, moved35
+	FMOVD 16(R9), F3
+	TBZ   $0, R1, moved35
+	ADD   $24, R9, R16
+	VLD1  (R16), V3.S[2]
+	B     moved35
+
+short64:
+	FMOVS 16(R10), F5
+	TBZ   $1, R1, moved64
+	FMOVD 16(R10), F5
+	TBZ   $0, R1, moved64
+	ADD   $24, R10, R16
+	VLD1  (R16), V5.S[2]
+	B     moved64
+
+short84:
+	FMOVS 16(R9), F4
+	TBZ   $1, R1, moved84
+	FMOVD 16(R9), F4
+	TBZ   $0, R1, moved84
+	ADD   $24, R9, R16
+	VLD1  (R16), V4.S[2]
+	B     moved84
+
+short102:
+	FMOVS F1, 16(R7)
+	TBZ   $1, R1, moved102
+	FMOVD F1, 16(R7)
+	TBZ   $0, R1, moved102
+	ADD   $24, R7, R16
+	VST1  V1.S[2], (R16)
+	B     moved102
+
+short107:
+	FMOVS F3, 16(R7)
+	TBZ   $1, R1, moved107
+	FMOVD F3, 16(R7)
+	TBZ   $0, R1, moved107
+	ADD   $24, R7, R16
+	VST1  V3.S[2], (R16)
+	B     moved107
+
+// func tile3x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile3x2NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_bK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_count+0(R0), R6
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R7
+	MOVD c_base+8(FP), R8
+	MOVD tileJob_tiles+0(R0), R9
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVD 0(R15), F0
-	ADD R11, R15
-	FMOVD 0(R15), F1
-	ADD R11, R15
-	FMOVD 0(R15), F2
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R8, R10
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ 0(R10), F0
+	TBZ   $2, R1, short32
+	FMOVQ 16(R10), F1
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved32:
+	ADD   R11, R10
+	FMOVQ 0(R10), F2
+	TBZ   $2, R1, short37
+	FMOVQ 16(R10), F3
 
-step:
-	FMOVD 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVD 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
+moved37:
+	ADD   R11, R10
+	FMOVQ 0(R10), F4
+	TBZ   $2, R1, short42
+	FMOVQ 16(R10), F5
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
+moved42:
+	ADD R11, R10
 
-finished:
-	FMOVD F0, 0(R12)
-	ADD R11, R12
-	FMOVD F1, 0(R12)
-	ADD R11, R12
-	FMOVD F2, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+skip3:
+	MOVD R7, R10
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat6:
+	FLDPQ 0(R11), (F6, F7)
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f10c0 // VFMLA V31.S[0], V6.S4, V0.S4
+	WORD  $0x4f9f10e1 // VFMLA V31.S[0], V7.S4, V1.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f10c2 // VFMLA V31.S[0], V6.S4, V2.S4
+	WORD  $0x4f9f10e3 // VFMLA V31.S[0], V7.S4, V3.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f10c4 // VFMLA V31.S[0], V6.S4, V4.S4
+	WORD  $0x4f9f10e5 // VFMLA V31.S[0], V7.S4, V5.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat7:
+	FMOVQ 0(R11), F6
+	TBZ   $2, R1, short74
+	FMOVQ 16(R11), F7
+
+moved74:
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f10c0 // VFMLA V31.S[0], V6.S4, V0.S4
+	WORD  $0x4f9f10e1 // VFMLA V31.S[0], V7.S4, V1.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f10c2 // VFMLA V31.S[0], V6.S4, V2.S4
+	WORD  $0x4f9f10e3 // VFMLA V31.S[0], V7.S4, V3.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f10c4 // VFMLA V31.S[0], V6.S4, V4.S4
+	WORD  $0x4f9f10e5 // VFMLA V31.S[0], V7.S4, V5.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R10
+	FMOVQ 0(R10), F6
+	WORD  $0x4e26d400 // FADD V6.S4, V0.S4, V0.S4
+	WORD  $0x4e26d442 // FADD V6.S4, V2.S4, V2.S4
+	WORD  $0x4e26d484 // FADD V6.S4, V4.S4, V4.S4
+	TBZ   $2, R1, short98
+	FMOVQ 16(R10), F6
+
+moved98:
+	WORD $0x4e26d421 // FADD V6.S4, V1.S4, V1.S4
+	WORD $0x4e26d463 // FADD V6.S4, V3.S4, V3.S4
+	WORD $0x4e26d4a5 // FADD V6.S4, V5.S4, V5.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V6.B16
+	WORD  $0x4e20f4c0 // FMAX V0.S4, V6.S4, V0.S4
+	WORD  $0x4e21f4c1 // FMAX V1.S4, V6.S4, V1.S4
+	WORD  $0x4e22f4c2 // FMAX V2.S4, V6.S4, V2.S4
+	WORD  $0x4e23f4c3 // FMAX V3.S4, V6.S4, V3.S4
+	WORD  $0x4e24f4c4 // FMAX V4.S4, V6.S4, V4.S4
+	WORD  $0x4e25f4c5 // FMAX V5.S4, V6.S4, V5.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FMOVQ F0, 0(R8)
+	TBZ   $2, R1, short119
+	FMOVQ F1, 16(R8)
+
+moved119:
+	ADD   R10, R8
+	FMOVQ F2, 0(R8)
+	TBZ   $2, R1, short124
+	FMOVQ F3, 16(R8)
+
+moved124:
+	ADD   R10, R8
+	FMOVQ F4, 0(R8)
+	TBZ   $2, R1, short129
+	FMOVQ F5, 16(R8)
+
+moved129:
+	ADD  R10, R8
+	MOVD $3, R16
+	MUL  R16, R2, R10
+	ADD  R10, R7
+	SUBS $1, R9
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R7
+	LSL  $2, R7
+	MOVD a_base+32(FP), R16
+	ADD  R7, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R7
+	LSL  $2, R7
+	MOVD b_base+56(FP), R16
+	ADD  R7, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R7
+	LSL  $2, R7
+	MOVD c_base+8(FP), R16
+	ADD  R7, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R7
+	LSL  $2, R7
+	MOVD bias_base+80(FP), R16
+	ADD  R7, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R6
+	BNE  repeat1
 	RET
 
+short32:
+	FMOVS 16(R10), F1
+	TBZ   $1, R1, moved32
+	FMOVD 16(R10), F1
+	TBZ   $0, R1, moved32
+	ADD   $24, R10, R16
+	VLD1  (R16), V1.S[2]
+	B     moved32
+
+short37:
+	FMOVS 16(R10), F3
+	TBZ   $1, R1, moved37
+	FMOVD 16(R10), F3
+	TBZ   $0, R1, moved37
+	ADD   $24, R10, R16
+	VLD1  (R16), V3.S[2]
+	B     moved37
+
+short42:
+	FMOVS 16(R10), F5
+	TBZ   $1, R1, moved42
+	FMOVD 16(R10), F5
+	TBZ   $0, R1, moved42
+	ADD   $24, R10, R16
+	VLD1  (R16), V5.S[2]
+	B     moved42
+
+short74:
+	FMOVS 16(R11), F7
+	TBZ   $1, R1, moved74
+	FMOVD 16(R11), F7
+	TBZ   $0, R1, moved74
+	ADD   $24, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved74
+
+short98:
+	FMOVS 16(R10), F6
+	TBZ   $1, R1, moved98
+	FMOVD 16(R10), F6
+	TBZ   $0, R1, moved98
+	ADD   $24, R10, R16
+	VLD1  (R16), V6.S[2]
+	B     moved98
+
+short119:
+	FMOVS F1, 16(R8)
+	TBZ   $1, R1, moved119
+	FMOVD F1, 16(R8)
+	TBZ   $0, R1, moved119
+	ADD   $24, R8, R16
+	VST1  V1.S[2], (R16)
+	B     moved119
+
+short124:
+	FMOVS F3, 16(R8)
+	TBZ   $1, R1, moved124
+	FMOVD F3, 16(R8)
+	TBZ   $0, R1, moved124
+	ADD   $24, R8, R16
+	VST1  V3.S[2], (R16)
+	B     moved124
+
+short129:
+	FMOVS F5, 16(R8)
+	TBZ   $1, R1, moved129
+	FMOVD F5, 16(R8)
+	TBZ   $0, R1, moved129
+	ADD   $24, R8, R16
+	VST1  V5.S[2], (R16)
+	B     moved129
+
+// func tile4x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile4x2NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVD 0(R15), F0
-	ADD R11, R15
-	FMOVD 0(R15), F1
-	ADD R11, R15
-	FMOVD 0(R15), F2
-	ADD R11, R15
-	FMOVD 0(R15), F3
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FMOVQ 0(R11), F0
+	TBZ   $2, R1, short34
+	FMOVQ 16(R11), F1
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved34:
+	ADD   R12, R11
+	FMOVQ 0(R11), F2
+	TBZ   $2, R1, short39
+	FMOVQ 16(R11), F3
 
-step:
-	FMOVD 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVD 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
+moved39:
+	ADD   R12, R11
+	FMOVQ 0(R11), F4
+	TBZ   $2, R1, short44
+	FMOVQ 16(R11), F5
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
+moved44:
+	ADD   R12, R11
+	FMOVQ 0(R11), F6
+	TBZ   $2, R1, short49
+	FMOVQ 16(R11), F7
 
-finished:
-	FMOVD F0, 0(R12)
-	ADD R11, R12
-	FMOVD F1, 0(R12)
-	ADD R11, R12
-	FMOVD F2, 0(R12)
-	ADD R11, R12
-	FMOVD F3, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved49:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat6:
+	FLDPQ 0(R12), (F8, F9)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1100 // VFMLA V31.S[0], V8.S4, V0.S4
+	WORD  $0x4f9f1121 // VFMLA V31.S[0], V9.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1102 // VFMLA V31.S[0], V8.S4, V2.S4
+	WORD  $0x4f9f1123 // VFMLA V31.S[0], V9.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1104 // VFMLA V31.S[0], V8.S4, V4.S4
+	WORD  $0x4f9f1125 // VFMLA V31.S[0], V9.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1106 // VFMLA V31.S[0], V8.S4, V6.S4
+	WORD  $0x4f9f1127 // VFMLA V31.S[0], V9.S4, V7.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat7:
+	FMOVQ 0(R12), F8
+	TBZ   $2, R1, short84
+	FMOVQ 16(R12), F9
+
+moved84:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1100 // VFMLA V31.S[0], V8.S4, V0.S4
+	WORD  $0x4f9f1121 // VFMLA V31.S[0], V9.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1102 // VFMLA V31.S[0], V8.S4, V2.S4
+	WORD  $0x4f9f1123 // VFMLA V31.S[0], V9.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1104 // VFMLA V31.S[0], V8.S4, V4.S4
+	WORD  $0x4f9f1125 // VFMLA V31.S[0], V9.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1106 // VFMLA V31.S[0], V8.S4, V6.S4
+	WORD  $0x4f9f1127 // VFMLA V31.S[0], V9.S4, V7.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F8
+	WORD  $0x4e28d400 // FADD V8.S4, V0.S4, V0.S4
+	WORD  $0x4e28d442 // FADD V8.S4, V2.S4, V2.S4
+	WORD  $0x4e28d484 // FADD V8.S4, V4.S4, V4.S4
+	WORD  $0x4e28d4c6 // FADD V8.S4, V6.S4, V6.S4
+	TBZ   $2, R1, short112
+	FMOVQ 16(R11), F8
+
+moved112:
+	WORD $0x4e28d421 // FADD V8.S4, V1.S4, V1.S4
+	WORD $0x4e28d463 // FADD V8.S4, V3.S4, V3.S4
+	WORD $0x4e28d4a5 // FADD V8.S4, V5.S4, V5.S4
+	WORD $0x4e28d4e7 // FADD V8.S4, V7.S4, V7.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V8.B16
+	WORD  $0x4e20f500 // FMAX V0.S4, V8.S4, V0.S4
+	WORD  $0x4e21f501 // FMAX V1.S4, V8.S4, V1.S4
+	WORD  $0x4e22f502 // FMAX V2.S4, V8.S4, V2.S4
+	WORD  $0x4e23f503 // FMAX V3.S4, V8.S4, V3.S4
+	WORD  $0x4e24f504 // FMAX V4.S4, V8.S4, V4.S4
+	WORD  $0x4e25f505 // FMAX V5.S4, V8.S4, V5.S4
+	WORD  $0x4e26f506 // FMAX V6.S4, V8.S4, V6.S4
+	WORD  $0x4e27f507 // FMAX V7.S4, V8.S4, V7.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	TBZ   $2, R1, short136
+	FMOVQ F1, 16(R9)
+
+moved136:
+	ADD   R11, R9
+	FMOVQ F2, 0(R9)
+	TBZ   $2, R1, short141
+	FMOVQ F3, 16(R9)
+
+moved141:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	TBZ   $2, R1, short146
+	FMOVQ F5, 16(R9)
+
+moved146:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	TBZ   $2, R1, short151
+	FMOVQ F7, 16(R9)
+
+moved151:
+	ADD  R11, R9
+	MOVD $4, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short34:
+	FMOVS 16(R11), F1
+	TBZ   $1, R1, moved34
+	FMOVD 16(R11), F1
+	TBZ   $0, R1, moved34
+	ADD   $24, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved34
+
+short39:
+	FMOVS 16(R11), F3
+	TBZ   $1, R1, moved39
+	FMOVD 16(R11), F3
+	TBZ   $0, R1, moved39
+	ADD   $24, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved39
+
+short44:
+	FMOVS 16(R11), F5
+	TBZ   $1, R1, moved44
+	FMOVD 16(R11), F5
+	TBZ   $0, R1, moved44
+	ADD   $24, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved44
+
+short49:
+	FMOVS 16(R11), F7
+	TBZ   $1, R1, moved49
+	FMOVD 16(R11), F7
+	TBZ   $0, R1, moved49
+	ADD   $24, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved49
+
+short84:
+	FMOVS 16(R12), F9
+	TBZ   $1, R1, moved84
+	FMOVD 16(R12), F9
+	TBZ   $0, R1, moved84
+	ADD   $24, R12, R16
+	VLD1  (R16), V9.S[2]
+	B     moved84
+
+short112:
+	FMOVS 16(R11), F8
+	TBZ   $1, R1, moved112
+	FMOVD 16(R11), F8
+	TBZ   $0, R1, moved112
+	ADD   $24, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved112
+
+short136:
+	FMOVS F1, 16(R9)
+	TBZ   $1, R1, moved136
+	FMOVD F1, 16(R9)
+	TBZ   $0, R1, moved136
+	ADD   $24, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved136
+
+short141:
+	FMOVS F3, 16(R9)
+	TBZ   $1, R1, moved141
+	FMOVD F3, 16(R9)
+	TBZ   $0, R1, moved141
+	ADD   $24, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved141
+
+short146:
+	FMOVS F5, 16(R9)
+	TBZ   $1, R1, moved146
+	FMOVD F5, 16(R9)
+	TBZ   $0, R1, moved146
+	ADD   $24, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved146
+
+short151:
+	FMOVS F7, 16(R9)
+	TBZ   $1, R1, moved151
+	FMOVD F7, 16(R9)
+	TBZ   $0, R1, moved151
+	ADD   $24, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved151
+
+// func tile5x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile5x2NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVD 0(R15), F0
-	ADD R11, R15
-	FMOVD 0(R15), F1
-	ADD R11, R15
-	FMOVD 0(R15), F2
-	ADD R11, R15
-	FMOVD 0(R15), F3
-	ADD R11, R15
-	FMOVD 0(R15), F4
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FMOVQ 0(R11), F0
+	TBZ   $2, R1, short36
+	FMOVQ 16(R11), F1
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved36:
+	ADD   R12, R11
+	FMOVQ 0(R11), F2
+	TBZ   $2, R1, short41
+	FMOVQ 16(R11), F3
 
-step:
-	FMOVD 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V4.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVD 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
+moved41:
+	ADD   R12, R11
+	FMOVQ 0(R11), F4
+	TBZ   $2, R1, short46
+	FMOVQ 16(R11), F5
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
+moved46:
+	ADD   R12, R11
+	FMOVQ 0(R11), F6
+	TBZ   $2, R1, short51
+	FMOVQ 16(R11), F7
 
-finished:
-	FMOVD F0, 0(R12)
-	ADD R11, R12
-	FMOVD F1, 0(R12)
-	ADD R11, R12
-	FMOVD F2, 0(R12)
-	ADD R11, R12
-	FMOVD F3, 0(R12)
-	ADD R11, R12
-	FMOVD F4, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved51:
+	ADD   R12, R11
+	FMOVQ 0(R11), F8
+	TBZ   $2, R1, short56
+	FMOVQ 16(R11), F9
+
+moved56:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F10, F11)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1140 // VFMLA V31.S[0], V10.S4, V0.S4
+	WORD  $0x4f9f1161 // VFMLA V31.S[0], V11.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1142 // VFMLA V31.S[0], V10.S4, V2.S4
+	WORD  $0x4f9f1163 // VFMLA V31.S[0], V11.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1144 // VFMLA V31.S[0], V10.S4, V4.S4
+	WORD  $0x4f9f1165 // VFMLA V31.S[0], V11.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1146 // VFMLA V31.S[0], V10.S4, V6.S4
+	WORD  $0x4f9f1167 // VFMLA V31.S[0], V11.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1148 // VFMLA V31.S[0], V10.S4, V8.S4
+	WORD  $0x4f9f1169 // VFMLA V31.S[0], V11.S4, V9.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FMOVQ 0(R13), F10
+	TBZ   $2, R1, short96
+	FMOVQ 16(R13), F11
+
+moved96:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1140 // VFMLA V31.S[0], V10.S4, V0.S4
+	WORD  $0x4f9f1161 // VFMLA V31.S[0], V11.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1142 // VFMLA V31.S[0], V10.S4, V2.S4
+	WORD  $0x4f9f1163 // VFMLA V31.S[0], V11.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1144 // VFMLA V31.S[0], V10.S4, V4.S4
+	WORD  $0x4f9f1165 // VFMLA V31.S[0], V11.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1146 // VFMLA V31.S[0], V10.S4, V6.S4
+	WORD  $0x4f9f1167 // VFMLA V31.S[0], V11.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1148 // VFMLA V31.S[0], V10.S4, V8.S4
+	WORD  $0x4f9f1169 // VFMLA V31.S[0], V11.S4, V9.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F10
+	WORD  $0x4e2ad400 // FADD V10.S4, V0.S4, V0.S4
+	WORD  $0x4e2ad442 // FADD V10.S4, V2.S4, V2.S4
+	WORD  $0x4e2ad484 // FADD V10.S4, V4.S4, V4.S4
+	WORD  $0x4e2ad4c6 // FADD V10.S4, V6.S4, V6.S4
+	WORD  $0x4e2ad508 // FADD V10.S4, V8.S4, V8.S4
+	TBZ   $2, R1, short129
+	FMOVQ 16(R11), F10
+
+moved129:
+	WORD $0x4e2ad421 // FADD V10.S4, V1.S4, V1.S4
+	WORD $0x4e2ad463 // FADD V10.S4, V3.S4, V3.S4
+	WORD $0x4e2ad4a5 // FADD V10.S4, V5.S4, V5.S4
+	WORD $0x4e2ad4e7 // FADD V10.S4, V7.S4, V7.S4
+	WORD $0x4e2ad529 // FADD V10.S4, V9.S4, V9.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V10.B16
+	WORD  $0x4e20f540 // FMAX V0.S4, V10.S4, V0.S4
+	WORD  $0x4e21f541 // FMAX V1.S4, V10.S4, V1.S4
+	WORD  $0x4e22f542 // FMAX V2.S4, V10.S4, V2.S4
+	WORD  $0x4e23f543 // FMAX V3.S4, V10.S4, V3.S4
+	WORD  $0x4e24f544 // FMAX V4.S4, V10.S4, V4.S4
+	WORD  $0x4e25f545 // FMAX V5.S4, V10.S4, V5.S4
+	WORD  $0x4e26f546 // FMAX V6.S4, V10.S4, V6.S4
+	WORD  $0x4e27f547 // FMAX V7.S4, V10.S4, V7.S4
+	WORD  $0x4e28f548 // FMAX V8.S4, V10.S4, V8.S4
+	WORD  $0x4e29f549 // FMAX V9.S4, V10.S4, V9.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	TBZ   $2, R1, short156
+	FMOVQ F1, 16(R9)
+
+moved156:
+	ADD   R11, R9
+	FMOVQ F2, 0(R9)
+	TBZ   $2, R1, short161
+	FMOVQ F3, 16(R9)
+
+moved161:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	TBZ   $2, R1, short166
+	FMOVQ F5, 16(R9)
+
+moved166:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	TBZ   $2, R1, short171
+	FMOVQ F7, 16(R9)
+
+moved171:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	TBZ   $2, R1, short176
+	FMOVQ F9, 16(R9)
+
+moved176:
+	ADD  R11, R9
+	MOVD $5, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short36:
+	FMOVS 16(R11), F1
+	TBZ   $1, R1, moved36
+	FMOVD 16(R11), F1
+	TBZ   $0, R1, moved36
+	ADD   $24, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved36
+
+short41:
+	FMOVS 16(R11), F3
+	TBZ   $1, R1, moved41
+	FMOVD 16(R11), F3
+	TBZ   $0, R1, moved41
+	ADD   $24, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved41
+
+short46:
+	FMOVS 16(R11), F5
+	TBZ   $1, R1, moved46
+	FMOVD 16(R11), F5
+	TBZ   $0, R1, moved46
+	ADD   $24, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved46
+
+short51:
+	FMOVS 16(R11), F7
+	TBZ   $1, R1, moved51
+	FMOVD 16(R11), F7
+	TBZ   $0, R1, moved51
+	ADD   $24, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved51
+
+short56:
+	FMOVS 16(R11), F9
+	TBZ   $1, R1, moved56
+	FMOVD 16(R11), F9
+	TBZ   $0, R1, moved56
+	ADD   $24, R11, R16
+	VLD1  (R16), V9.S[2]
+	B     moved56
+
+short96:
+	FMOVS 16(R13), F11
+	TBZ   $1, R1, moved96
+	FMOVD 16(R13), F11
+	TBZ   $0, R1, moved96
+	ADD   $24, R13, R16
+	VLD1  (R16), V11.S[2]
+	B     moved96
+
+short129:
+	FMOVS 16(R11), F10
+	TBZ   $1, R1, moved129
+	FMOVD 16(R11), F10
+	TBZ   $0, R1, moved129
+	ADD   $24, R11, R16
+	VLD1  (R16), V10.S[2]
+	B     moved129
+
+short156:
+	FMOVS F1, 16(R9)
+	TBZ   $1, R1, moved156
+	FMOVD F1, 16(R9)
+	TBZ   $0, R1, moved156
+	ADD   $24, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved156
+
+short161:
+	FMOVS F3, 16(R9)
+	TBZ   $1, R1, moved161
+	FMOVD F3, 16(R9)
+	TBZ   $0, R1, moved161
+	ADD   $24, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved161
+
+short166:
+	FMOVS F5, 16(R9)
+	TBZ   $1, R1, moved166
+	FMOVD F5, 16(R9)
+	TBZ   $0, R1, moved166
+	ADD   $24, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved166
+
+short171:
+	FMOVS F7, 16(R9)
+	TBZ   $1, R1, moved171
+	FMOVD F7, 16(R9)
+	TBZ   $0, R1, moved171
+	ADD   $24, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved171
+
+short176:
+	FMOVS F9, 16(R9)
+	TBZ   $1, R1, moved176
+	FMOVD F9, 16(R9)
+	TBZ   $0, R1, moved176
+	ADD   $24, R9, R16
+	VST1  V9.S[2], (R16)
+	B     moved176
+
+// func tile6x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile6x2NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVD 0(R15), F0
-	ADD R11, R15
-	FMOVD 0(R15), F1
-	ADD R11, R15
-	FMOVD 0(R15), F2
-	ADD R11, R15
-	FMOVD 0(R15), F3
-	ADD R11, R15
-	FMOVD 0(R15), F4
-	ADD R11, R15
-	FMOVD 0(R15), F5
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FMOVQ 0(R11), F0
+	TBZ   $2, R1, short38
+	FMOVQ 16(R11), F1
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R13, R24
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved38:
+	ADD   R12, R11
+	FMOVQ 0(R11), F2
+	TBZ   $2, R1, short43
+	FMOVQ 16(R11), F3
 
-step:
-	FMOVD 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V4.S4
-	VLD1R.P (R24)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V5.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVD 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e38d4a5 // FADD V5.4S, V5.4S, V24.4S
+moved43:
+	ADD   R12, R11
+	FMOVQ 0(R11), F4
+	TBZ   $2, R1, short48
+	FMOVQ 16(R11), F5
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
+moved48:
+	ADD   R12, R11
+	FMOVQ 0(R11), F6
+	TBZ   $2, R1, short53
+	FMOVQ 16(R11), F7
 
-finished:
-	FMOVD F0, 0(R12)
-	ADD R11, R12
-	FMOVD F1, 0(R12)
-	ADD R11, R12
-	FMOVD F2, 0(R12)
-	ADD R11, R12
-	FMOVD F3, 0(R12)
-	ADD R11, R12
-	FMOVD F4, 0(R12)
-	ADD R11, R12
-	FMOVD F5, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved53:
+	ADD   R12, R11
+	FMOVQ 0(R11), F8
+	TBZ   $2, R1, short58
+	FMOVQ 16(R11), F9
+
+moved58:
+	ADD   R12, R11
+	FMOVQ 0(R11), F10
+	TBZ   $2, R1, short63
+	FMOVQ 16(R11), F11
+
+moved63:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F12, F13)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1180 // VFMLA V31.S[0], V12.S4, V0.S4
+	WORD  $0x4f9f11a1 // VFMLA V31.S[0], V13.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1182 // VFMLA V31.S[0], V12.S4, V2.S4
+	WORD  $0x4f9f11a3 // VFMLA V31.S[0], V13.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1184 // VFMLA V31.S[0], V12.S4, V4.S4
+	WORD  $0x4f9f11a5 // VFMLA V31.S[0], V13.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1186 // VFMLA V31.S[0], V12.S4, V6.S4
+	WORD  $0x4f9f11a7 // VFMLA V31.S[0], V13.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1188 // VFMLA V31.S[0], V12.S4, V8.S4
+	WORD  $0x4f9f11a9 // VFMLA V31.S[0], V13.S4, V9.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f118a // VFMLA V31.S[0], V12.S4, V10.S4
+	WORD  $0x4f9f11ab // VFMLA V31.S[0], V13.S4, V11.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FMOVQ 0(R13), F12
+	TBZ   $2, R1, short106
+	FMOVQ 16(R13), F13
+
+moved106:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1180 // VFMLA V31.S[0], V12.S4, V0.S4
+	WORD  $0x4f9f11a1 // VFMLA V31.S[0], V13.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1182 // VFMLA V31.S[0], V12.S4, V2.S4
+	WORD  $0x4f9f11a3 // VFMLA V31.S[0], V13.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1184 // VFMLA V31.S[0], V12.S4, V4.S4
+	WORD  $0x4f9f11a5 // VFMLA V31.S[0], V13.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1186 // VFMLA V31.S[0], V12.S4, V6.S4
+	WORD  $0x4f9f11a7 // VFMLA V31.S[0], V13.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1188 // VFMLA V31.S[0], V12.S4, V8.S4
+	WORD  $0x4f9f11a9 // VFMLA V31.S[0], V13.S4, V9.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f118a // VFMLA V31.S[0], V12.S4, V10.S4
+	WORD  $0x4f9f11ab // VFMLA V31.S[0], V13.S4, V11.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F12
+	WORD  $0x4e2cd400 // FADD V12.S4, V0.S4, V0.S4
+	WORD  $0x4e2cd442 // FADD V12.S4, V2.S4, V2.S4
+	WORD  $0x4e2cd484 // FADD V12.S4, V4.S4, V4.S4
+	WORD  $0x4e2cd4c6 // FADD V12.S4, V6.S4, V6.S4
+	WORD  $0x4e2cd508 // FADD V12.S4, V8.S4, V8.S4
+	WORD  $0x4e2cd54a // FADD V12.S4, V10.S4, V10.S4
+	TBZ   $2, R1, short143
+	FMOVQ 16(R11), F12
+
+moved143:
+	WORD $0x4e2cd421 // FADD V12.S4, V1.S4, V1.S4
+	WORD $0x4e2cd463 // FADD V12.S4, V3.S4, V3.S4
+	WORD $0x4e2cd4a5 // FADD V12.S4, V5.S4, V5.S4
+	WORD $0x4e2cd4e7 // FADD V12.S4, V7.S4, V7.S4
+	WORD $0x4e2cd529 // FADD V12.S4, V9.S4, V9.S4
+	WORD $0x4e2cd56b // FADD V12.S4, V11.S4, V11.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V12.B16
+	WORD  $0x4e20f580 // FMAX V0.S4, V12.S4, V0.S4
+	WORD  $0x4e21f581 // FMAX V1.S4, V12.S4, V1.S4
+	WORD  $0x4e22f582 // FMAX V2.S4, V12.S4, V2.S4
+	WORD  $0x4e23f583 // FMAX V3.S4, V12.S4, V3.S4
+	WORD  $0x4e24f584 // FMAX V4.S4, V12.S4, V4.S4
+	WORD  $0x4e25f585 // FMAX V5.S4, V12.S4, V5.S4
+	WORD  $0x4e26f586 // FMAX V6.S4, V12.S4, V6.S4
+	WORD  $0x4e27f587 // FMAX V7.S4, V12.S4, V7.S4
+	WORD  $0x4e28f588 // FMAX V8.S4, V12.S4, V8.S4
+	WORD  $0x4e29f589 // FMAX V9.S4, V12.S4, V9.S4
+	WORD  $0x4e2af58a // FMAX V10.S4, V12.S4, V10.S4
+	WORD  $0x4e2bf58b // FMAX V11.S4, V12.S4, V11.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	TBZ   $2, R1, short173
+	FMOVQ F1, 16(R9)
+
+moved173:
+	ADD   R11, R9
+	FMOVQ F2, 0(R9)
+	TBZ   $2, R1, short178
+	FMOVQ F3, 16(R9)
+
+moved178:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	TBZ   $2, R1, short183
+	FMOVQ F5, 16(R9)
+
+moved183:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	TBZ   $2, R1, short188
+	FMOVQ F7, 16(R9)
+
+moved188:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	TBZ   $2, R1, short193
+	FMOVQ F9, 16(R9)
+
+moved193:
+	ADD   R11, R9
+	FMOVQ F10, 0(R9)
+	TBZ   $2, R1, short198
+	FMOVQ F11, 16(R9)
+
+moved198:
+	ADD  R11, R9
+	MOVD $6, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short38:
+	FMOVS 16(R11), F1
+	TBZ   $1, R1, moved38
+	FMOVD 16(R11), F1
+	TBZ   $0, R1, moved38
+	ADD   $24, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved38
+
+short43:
+	FMOVS 16(R11), F3
+	TBZ   $1, R1, moved43
+	FMOVD 16(R11), F3
+	TBZ   $0, R1, moved43
+	ADD   $24, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved43
+
+short48:
+	FMOVS 16(R11), F5
+	TBZ   $1, R1, moved48
+	FMOVD 16(R11), F5
+	TBZ   $0, R1, moved48
+	ADD   $24, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved48
+
+short53:
+	FMOVS 16(R11), F7
+	TBZ   $1, R1, moved53
+	FMOVD 16(R11), F7
+	TBZ   $0, R1, moved53
+	ADD   $24, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved53
+
+short58:
+	FMOVS 16(R11), F9
+	TBZ   $1, R1, moved58
+	FMOVD 16(R11), F9
+	TBZ   $0, R1, moved58
+	ADD   $24, R11, R16
+	VLD1  (R16), V9.S[2]
+	B     moved58
+
+short63:
+	FMOVS 16(R11), F11
+	TBZ   $1, R1, moved63
+	FMOVD 16(R11), F11
+	TBZ   $0, R1, moved63
+	ADD   $24, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved63
+
+short106:
+	FMOVS 16(R13), F13
+	TBZ   $1, R1, moved106
+	FMOVD 16(R13), F13
+	TBZ   $0, R1, moved106
+	ADD   $24, R13, R16
+	VLD1  (R16), V13.S[2]
+	B     moved106
+
+short143:
+	FMOVS 16(R11), F12
+	TBZ   $1, R1, moved143
+	FMOVD 16(R11), F12
+	TBZ   $0, R1, moved143
+	ADD   $24, R11, R16
+	VLD1  (R16), V12.S[2]
+	B     moved143
+
+short173:
+	FMOVS F1, 16(R9)
+	TBZ   $1, R1, moved173
+	FMOVD F1, 16(R9)
+	TBZ   $0, R1, moved173
+	ADD   $24, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved173
+
+short178:
+	FMOVS F3, 16(R9)
+	TBZ   $1, R1, moved178
+	FMOVD F3, 16(R9)
+	TBZ   $0, R1, moved178
+	ADD   $24, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved178
+
+short183:
+	FMOVS F5, 16(R9)
+	TBZ   $1, R1, moved183
+	FMOVD F5, 16(R9)
+	TBZ   $0, R1, moved183
+	ADD   $24, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved183
+
+short188:
+	FMOVS F7, 16(R9)
+	TBZ   $1, R1, moved188
+	FMOVD F7, 16(R9)
+	TBZ   $0, R1, moved188
+	ADD   $24, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved188
+
+short193:
+	FMOVS F9, 16(R9)
+	TBZ   $1, R1, moved193
+	FMOVD F9, 16(R9)
+	TBZ   $0, R1, moved193
+	ADD   $24, R9, R16
+	VST1  V9.S[2], (R16)
+	B     moved193
+
+short198:
+	FMOVS F11, 16(R9)
+	TBZ   $1, R1, moved198
+	FMOVD F11, 16(R9)
+	TBZ   $0, R1, moved198
+	ADD   $24, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved198
+
+// func tile7x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile7x2NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FMOVQ 0(R11), F0
+	TBZ   $2, R1, short40
+	FMOVQ 16(R11), F1
+
+moved40:
+	ADD   R12, R11
+	FMOVQ 0(R11), F2
+	TBZ   $2, R1, short45
+	FMOVQ 16(R11), F3
+
+moved45:
+	ADD   R12, R11
+	FMOVQ 0(R11), F4
+	TBZ   $2, R1, short50
+	FMOVQ 16(R11), F5
+
+moved50:
+	ADD   R12, R11
+	FMOVQ 0(R11), F6
+	TBZ   $2, R1, short55
+	FMOVQ 16(R11), F7
+
+moved55:
+	ADD   R12, R11
+	FMOVQ 0(R11), F8
+	TBZ   $2, R1, short60
+	FMOVQ 16(R11), F9
+
+moved60:
+	ADD   R12, R11
+	FMOVQ 0(R11), F10
+	TBZ   $2, R1, short65
+	FMOVQ 16(R11), F11
+
+moved65:
+	ADD   R12, R11
+	FMOVQ 0(R11), F12
+	TBZ   $2, R1, short70
+	FMOVQ 16(R11), F13
+
+moved70:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F14, F15)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f11c0 // VFMLA V31.S[0], V14.S4, V0.S4
+	WORD  $0x4f9f11e1 // VFMLA V31.S[0], V15.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f11c2 // VFMLA V31.S[0], V14.S4, V2.S4
+	WORD  $0x4f9f11e3 // VFMLA V31.S[0], V15.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f11c4 // VFMLA V31.S[0], V14.S4, V4.S4
+	WORD  $0x4f9f11e5 // VFMLA V31.S[0], V15.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f11c6 // VFMLA V31.S[0], V14.S4, V6.S4
+	WORD  $0x4f9f11e7 // VFMLA V31.S[0], V15.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f11c8 // VFMLA V31.S[0], V14.S4, V8.S4
+	WORD  $0x4f9f11e9 // VFMLA V31.S[0], V15.S4, V9.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f11ca // VFMLA V31.S[0], V14.S4, V10.S4
+	WORD  $0x4f9f11eb // VFMLA V31.S[0], V15.S4, V11.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f11cc // VFMLA V31.S[0], V14.S4, V12.S4
+	WORD  $0x4f9f11ed // VFMLA V31.S[0], V15.S4, V13.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FMOVQ 0(R13), F14
+	TBZ   $2, R1, short116
+	FMOVQ 16(R13), F15
+
+moved116:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f11c0 // VFMLA V31.S[0], V14.S4, V0.S4
+	WORD  $0x4f9f11e1 // VFMLA V31.S[0], V15.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f11c2 // VFMLA V31.S[0], V14.S4, V2.S4
+	WORD  $0x4f9f11e3 // VFMLA V31.S[0], V15.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f11c4 // VFMLA V31.S[0], V14.S4, V4.S4
+	WORD  $0x4f9f11e5 // VFMLA V31.S[0], V15.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f11c6 // VFMLA V31.S[0], V14.S4, V6.S4
+	WORD  $0x4f9f11e7 // VFMLA V31.S[0], V15.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f11c8 // VFMLA V31.S[0], V14.S4, V8.S4
+	WORD  $0x4f9f11e9 // VFMLA V31.S[0], V15.S4, V9.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f11ca // VFMLA V31.S[0], V14.S4, V10.S4
+	WORD  $0x4f9f11eb // VFMLA V31.S[0], V15.S4, V11.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f11cc // VFMLA V31.S[0], V14.S4, V12.S4
+	WORD  $0x4f9f11ed // VFMLA V31.S[0], V15.S4, V13.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F14
+	WORD  $0x4e2ed400 // FADD V14.S4, V0.S4, V0.S4
+	WORD  $0x4e2ed442 // FADD V14.S4, V2.S4, V2.S4
+	WORD  $0x4e2ed484 // FADD V14.S4, V4.S4, V4.S4
+	WORD  $0x4e2ed4c6 // FADD V14.S4, V6.S4, V6.S4
+	WORD  $0x4e2ed508 // FADD V14.S4, V8.S4, V8.S4
+	WORD  $0x4e2ed54a // FADD V14.S4, V10.S4, V10.S4
+	WORD  $0x4e2ed58c // FADD V14.S4, V12.S4, V12.S4
+	TBZ   $2, R1, short157
+	FMOVQ 16(R11), F14
+
+moved157:
+	WORD $0x4e2ed421 // FADD V14.S4, V1.S4, V1.S4
+	WORD $0x4e2ed463 // FADD V14.S4, V3.S4, V3.S4
+	WORD $0x4e2ed4a5 // FADD V14.S4, V5.S4, V5.S4
+	WORD $0x4e2ed4e7 // FADD V14.S4, V7.S4, V7.S4
+	WORD $0x4e2ed529 // FADD V14.S4, V9.S4, V9.S4
+	WORD $0x4e2ed56b // FADD V14.S4, V11.S4, V11.S4
+	WORD $0x4e2ed5ad // FADD V14.S4, V13.S4, V13.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V14.B16
+	WORD  $0x4e20f5c0 // FMAX V0.S4, V14.S4, V0.S4
+	WORD  $0x4e21f5c1 // FMAX V1.S4, V14.S4, V1.S4
+	WORD  $0x4e22f5c2 // FMAX V2.S4, V14.S4, V2.S4
+	WORD  $0x4e23f5c3 // FMAX V3.S4, V14.S4, V3.S4
+	WORD  $0x4e24f5c4 // FMAX V4.S4, V14.S4, V4.S4
+	WORD  $0x4e25f5c5 // FMAX V5.S4, V14.S4, V5.S4
+	WORD  $0x4e26f5c6 // FMAX V6.S4, V14.S4, V6.S4
+	WORD  $0x4e27f5c7 // FMAX V7.S4, V14.S4, V7.S4
+	WORD  $0x4e28f5c8 // FMAX V8.S4, V14.S4, V8.S4
+	WORD  $0x4e29f5c9 // FMAX V9.S4, V14.S4, V9.S4
+	WORD  $0x4e2af5ca // FMAX V10.S4, V14.S4, V10.S4
+	WORD  $0x4e2bf5cb // FMAX V11.S4, V14.S4, V11.S4
+	WORD  $0x4e2cf5cc // FMAX V12.S4, V14.S4, V12.S4
+	WORD  $0x4e2df5cd // FMAX V13.S4, V14.S4, V13.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	TBZ   $2, R1, short190
+	FMOVQ F1, 16(R9)
+
+moved190:
+	ADD   R11, R9
+	FMOVQ F2, 0(R9)
+	TBZ   $2, R1, short195
+	FMOVQ F3, 16(R9)
+
+moved195:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	TBZ   $2, R1, short200
+	FMOVQ F5, 16(R9)
+
+moved200:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	TBZ   $2, R1, short205
+	FMOVQ F7, 16(R9)
+
+moved205:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	TBZ   $2, R1, short210
+	FMOVQ F9, 16(R9)
+
+moved210:
+	ADD   R11, R9
+	FMOVQ F10, 0(R9)
+	TBZ   $2, R1, short215
+	FMOVQ F11, 16(R9)
+
+moved215:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	TBZ   $2, R1, short220
+	FMOVQ F13, 16(R9)
+
+moved220:
+	ADD  R11, R9
+	MOVD $7, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short40:
+	FMOVS 16(R11), F1
+	TBZ   $1, R1, moved40
+	FMOVD 16(R11), F1
+	TBZ   $0, R1, moved40
+	ADD   $24, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved40
+
+short45:
+	FMOVS 16(R11), F3
+	TBZ   $1, R1, moved45
+	FMOVD 16(R11), F3
+	TBZ   $0, R1, moved45
+	ADD   $24, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved45
+
+short50:
+	FMOVS 16(R11), F5
+	TBZ   $1, R1, moved50
+	FMOVD 16(R11), F5
+	TBZ   $0, R1, moved50
+	ADD   $24, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved50
+
+short55:
+	FMOVS 16(R11), F7
+	TBZ   $1, R1, moved55
+	FMOVD 16(R11), F7
+	TBZ   $0, R1, moved55
+	ADD   $24, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved55
+
+short60:
+	FMOVS 16(R11), F9
+	TBZ   $1, R1, moved60
+	FMOVD 16(R11), F9
+	TBZ   $0, R1, moved60
+	ADD   $24, R11, R16
+	VLD1  (R16), V9.S[2]
+	B     moved60
+
+short65:
+	FMOVS 16(R11), F11
+	TBZ   $1, R1, moved65
+	FMOVD 16(R11), F11
+	TBZ   $0, R1, moved65
+	ADD   $24, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved65
+
+short70:
+	FMOVS 16(R11), F13
+	TBZ   $1, R1, moved70
+	FMOVD 16(R11), F13
+	TBZ   $0, R1, moved70
+	ADD   $24, R11, R16
+	VLD1  (R16), V13.S[2]
+	B     moved70
+
+short116:
+	FMOVS 16(R13), F15
+	TBZ   $1, R1, moved116
+	FMOVD 16(R13), F15
+	TBZ   $0, R1, moved116
+	ADD   $24, R13, R16
+	VLD1  (R16), V15.S[2]
+	B     moved116
+
+short157:
+	FMOVS 16(R11), F14
+	TBZ   $1, R1, moved157
+	FMOVD 16(R11), F14
+	TBZ   $0, R1, moved157
+	ADD   $24, R11, R16
+	VLD1  (R16), V14.S[2]
+	B     moved157
+
+short190:
+	FMOVS F1, 16(R9)
+	TBZ   $1, R1, moved190
+	FMOVD F1, 16(R9)
+	TBZ   $0, R1, moved190
+	ADD   $24, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved190
+
+short195:
+	FMOVS F3, 16(R9)
+	TBZ   $1, R1, moved195
+	FMOVD F3, 16(R9)
+	TBZ   $0, R1, moved195
+	ADD   $24, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved195
+
+short200:
+	FMOVS F5, 16(R9)
+	TBZ   $1, R1, moved200
+	FMOVD F5, 16(R9)
+	TBZ   $0, R1, moved200
+	ADD   $24, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved200
+
+short205:
+	FMOVS F7, 16(R9)
+	TBZ   $1, R1, moved205
+	FMOVD F7, 16(R9)
+	TBZ   $0, R1, moved205
+	ADD   $24, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved205
+
+short210:
+	FMOVS F9, 16(R9)
+	TBZ   $1, R1, moved210
+	FMOVD F9, 16(R9)
+	TBZ   $0, R1, moved210
+	ADD   $24, R9, R16
+	VST1  V9.S[2], (R16)
+	B     moved210
+
+short215:
+	FMOVS F11, 16(R9)
+	TBZ   $1, R1, moved215
+	FMOVD F11, 16(R9)
+	TBZ   $0, R1, moved215
+	ADD   $24, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved215
+
+short220:
+	FMOVS F13, 16(R9)
+	TBZ   $1, R1, moved220
+	FMOVD F13, 16(R9)
+	TBZ   $0, R1, moved220
+	ADD   $24, R9, R16
+	VST1  V13.S[2], (R16)
+	B     moved220
+
+// func tile8x2NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile8x2NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FMOVQ 0(R11), F0
+	TBZ   $2, R1, short42
+	FMOVQ 16(R11), F1
+
+moved42:
+	ADD   R12, R11
+	FMOVQ 0(R11), F2
+	TBZ   $2, R1, short47
+	FMOVQ 16(R11), F3
+
+moved47:
+	ADD   R12, R11
+	FMOVQ 0(R11), F4
+	TBZ   $2, R1, short52
+	FMOVQ 16(R11), F5
+
+moved52:
+	ADD   R12, R11
+	FMOVQ 0(R11), F6
+	TBZ   $2, R1, short57
+	FMOVQ 16(R11), F7
+
+moved57:
+	ADD   R12, R11
+	FMOVQ 0(R11), F8
+	TBZ   $2, R1, short62
+	FMOVQ 16(R11), F9
+
+moved62:
+	ADD   R12, R11
+	FMOVQ 0(R11), F10
+	TBZ   $2, R1, short67
+	FMOVQ 16(R11), F11
+
+moved67:
+	ADD   R12, R11
+	FMOVQ 0(R11), F12
+	TBZ   $2, R1, short72
+	FMOVQ 16(R11), F13
+
+moved72:
+	ADD   R12, R11
+	FMOVQ 0(R11), F14
+	TBZ   $2, R1, short77
+	FMOVQ 16(R11), F15
+
+moved77:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F16, F17)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1200 // VFMLA V31.S[0], V16.S4, V0.S4
+	WORD  $0x4f9f1221 // VFMLA V31.S[0], V17.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1202 // VFMLA V31.S[0], V16.S4, V2.S4
+	WORD  $0x4f9f1223 // VFMLA V31.S[0], V17.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1204 // VFMLA V31.S[0], V16.S4, V4.S4
+	WORD  $0x4f9f1225 // VFMLA V31.S[0], V17.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1206 // VFMLA V31.S[0], V16.S4, V6.S4
+	WORD  $0x4f9f1227 // VFMLA V31.S[0], V17.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1208 // VFMLA V31.S[0], V16.S4, V8.S4
+	WORD  $0x4f9f1229 // VFMLA V31.S[0], V17.S4, V9.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f120a // VFMLA V31.S[0], V16.S4, V10.S4
+	WORD  $0x4f9f122b // VFMLA V31.S[0], V17.S4, V11.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f120c // VFMLA V31.S[0], V16.S4, V12.S4
+	WORD  $0x4f9f122d // VFMLA V31.S[0], V17.S4, V13.S4
+	FMOVS (R12)(R3), F31
+	WORD  $0x4f9f120e // VFMLA V31.S[0], V16.S4, V14.S4
+	WORD  $0x4f9f122f // VFMLA V31.S[0], V17.S4, V15.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FMOVQ 0(R13), F16
+	TBZ   $2, R1, short126
+	FMOVQ 16(R13), F17
+
+moved126:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1200 // VFMLA V31.S[0], V16.S4, V0.S4
+	WORD  $0x4f9f1221 // VFMLA V31.S[0], V17.S4, V1.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1202 // VFMLA V31.S[0], V16.S4, V2.S4
+	WORD  $0x4f9f1223 // VFMLA V31.S[0], V17.S4, V3.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1204 // VFMLA V31.S[0], V16.S4, V4.S4
+	WORD  $0x4f9f1225 // VFMLA V31.S[0], V17.S4, V5.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1206 // VFMLA V31.S[0], V16.S4, V6.S4
+	WORD  $0x4f9f1227 // VFMLA V31.S[0], V17.S4, V7.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1208 // VFMLA V31.S[0], V16.S4, V8.S4
+	WORD  $0x4f9f1229 // VFMLA V31.S[0], V17.S4, V9.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f120a // VFMLA V31.S[0], V16.S4, V10.S4
+	WORD  $0x4f9f122b // VFMLA V31.S[0], V17.S4, V11.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f120c // VFMLA V31.S[0], V16.S4, V12.S4
+	WORD  $0x4f9f122d // VFMLA V31.S[0], V17.S4, V13.S4
+	FMOVS (R12)(R3), F31
+	WORD  $0x4f9f120e // VFMLA V31.S[0], V16.S4, V14.S4
+	WORD  $0x4f9f122f // VFMLA V31.S[0], V17.S4, V15.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F16
+	WORD  $0x4e30d400 // FADD V16.S4, V0.S4, V0.S4
+	WORD  $0x4e30d442 // FADD V16.S4, V2.S4, V2.S4
+	WORD  $0x4e30d484 // FADD V16.S4, V4.S4, V4.S4
+	WORD  $0x4e30d4c6 // FADD V16.S4, V6.S4, V6.S4
+	WORD  $0x4e30d508 // FADD V16.S4, V8.S4, V8.S4
+	WORD  $0x4e30d54a // FADD V16.S4, V10.S4, V10.S4
+	WORD  $0x4e30d58c // FADD V16.S4, V12.S4, V12.S4
+	WORD  $0x4e30d5ce // FADD V16.S4, V14.S4, V14.S4
+	TBZ   $2, R1, short171
+	FMOVQ 16(R11), F16
+
+moved171:
+	WORD $0x4e30d421 // FADD V16.S4, V1.S4, V1.S4
+	WORD $0x4e30d463 // FADD V16.S4, V3.S4, V3.S4
+	WORD $0x4e30d4a5 // FADD V16.S4, V5.S4, V5.S4
+	WORD $0x4e30d4e7 // FADD V16.S4, V7.S4, V7.S4
+	WORD $0x4e30d529 // FADD V16.S4, V9.S4, V9.S4
+	WORD $0x4e30d56b // FADD V16.S4, V11.S4, V11.S4
+	WORD $0x4e30d5ad // FADD V16.S4, V13.S4, V13.S4
+	WORD $0x4e30d5ef // FADD V16.S4, V15.S4, V15.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V16.B16
+	WORD  $0x4e20f600 // FMAX V0.S4, V16.S4, V0.S4
+	WORD  $0x4e21f601 // FMAX V1.S4, V16.S4, V1.S4
+	WORD  $0x4e22f602 // FMAX V2.S4, V16.S4, V2.S4
+	WORD  $0x4e23f603 // FMAX V3.S4, V16.S4, V3.S4
+	WORD  $0x4e24f604 // FMAX V4.S4, V16.S4, V4.S4
+	WORD  $0x4e25f605 // FMAX V5.S4, V16.S4, V5.S4
+	WORD  $0x4e26f606 // FMAX V6.S4, V16.S4, V6.S4
+	WORD  $0x4e27f607 // FMAX V7.S4, V16.S4, V7.S4
+	WORD  $0x4e28f608 // FMAX V8.S4, V16.S4, V8.S4
+	WORD  $0x4e29f609 // FMAX V9.S4, V16.S4, V9.S4
+	WORD  $0x4e2af60a // FMAX V10.S4, V16.S4, V10.S4
+	WORD  $0x4e2bf60b // FMAX V11.S4, V16.S4, V11.S4
+	WORD  $0x4e2cf60c // FMAX V12.S4, V16.S4, V12.S4
+	WORD  $0x4e2df60d // FMAX V13.S4, V16.S4, V13.S4
+	WORD  $0x4e2ef60e // FMAX V14.S4, V16.S4, V14.S4
+	WORD  $0x4e2ff60f // FMAX V15.S4, V16.S4, V15.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	TBZ   $2, R1, short207
+	FMOVQ F1, 16(R9)
+
+moved207:
+	ADD   R11, R9
+	FMOVQ F2, 0(R9)
+	TBZ   $2, R1, short212
+	FMOVQ F3, 16(R9)
+
+moved212:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	TBZ   $2, R1, short217
+	FMOVQ F5, 16(R9)
+
+moved217:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	TBZ   $2, R1, short222
+	FMOVQ F7, 16(R9)
+
+moved222:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	TBZ   $2, R1, short227
+	FMOVQ F9, 16(R9)
+
+moved227:
+	ADD   R11, R9
+	FMOVQ F10, 0(R9)
+	TBZ   $2, R1, short232
+	FMOVQ F11, 16(R9)
+
+moved232:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	TBZ   $2, R1, short237
+	FMOVQ F13, 16(R9)
+
+moved237:
+	ADD   R11, R9
+	FMOVQ F14, 0(R9)
+	TBZ   $2, R1, short242
+	FMOVQ F15, 16(R9)
+
+moved242:
+	ADD  R11, R9
+	MOVD $8, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short42:
+	FMOVS 16(R11), F1
+	TBZ   $1, R1, moved42
+	FMOVD 16(R11), F1
+	TBZ   $0, R1, moved42
+	ADD   $24, R11, R16
+	VLD1  (R16), V1.S[2]
+	B     moved42
+
+short47:
+	FMOVS 16(R11), F3
+	TBZ   $1, R1, moved47
+	FMOVD 16(R11), F3
+	TBZ   $0, R1, moved47
+	ADD   $24, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved47
+
+short52:
+	FMOVS 16(R11), F5
+	TBZ   $1, R1, moved52
+	FMOVD 16(R11), F5
+	TBZ   $0, R1, moved52
+	ADD   $24, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved52
+
+short57:
+	FMOVS 16(R11), F7
+	TBZ   $1, R1, moved57
+	FMOVD 16(R11), F7
+	TBZ   $0, R1, moved57
+	ADD   $24, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved57
+
+short62:
+	FMOVS 16(R11), F9
+	TBZ   $1, R1, moved62
+	FMOVD 16(R11), F9
+	TBZ   $0, R1, moved62
+	ADD   $24, R11, R16
+	VLD1  (R16), V9.S[2]
+	B     moved62
+
+short67:
+	FMOVS 16(R11), F11
+	TBZ   $1, R1, moved67
+	FMOVD 16(R11), F11
+	TBZ   $0, R1, moved67
+	ADD   $24, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved67
+
+short72:
+	FMOVS 16(R11), F13
+	TBZ   $1, R1, moved72
+	FMOVD 16(R11), F13
+	TBZ   $0, R1, moved72
+	ADD   $24, R11, R16
+	VLD1  (R16), V13.S[2]
+	B     moved72
+
+short77:
+	FMOVS 16(R11), F15
+	TBZ   $1, R1, moved77
+	FMOVD 16(R11), F15
+	TBZ   $0, R1, moved77
+	ADD   $24, R11, R16
+	VLD1  (R16), V15.S[2]
+	B     moved77
+
+short126:
+	FMOVS 16(R13), F17
+	TBZ   $1, R1, moved126
+	FMOVD 16(R13), F17
+	TBZ   $0, R1, moved126
+	ADD   $24, R13, R16
+	VLD1  (R16), V17.S[2]
+	B     moved126
+
+short171:
+	FMOVS 16(R11), F16
+	TBZ   $1, R1, moved171
+	FMOVD 16(R11), F16
+	TBZ   $0, R1, moved171
+	ADD   $24, R11, R16
+	VLD1  (R16), V16.S[2]
+	B     moved171
+
+short207:
+	FMOVS F1, 16(R9)
+	TBZ   $1, R1, moved207
+	FMOVD F1, 16(R9)
+	TBZ   $0, R1, moved207
+	ADD   $24, R9, R16
+	VST1  V1.S[2], (R16)
+	B     moved207
+
+short212:
+	FMOVS F3, 16(R9)
+	TBZ   $1, R1, moved212
+	FMOVD F3, 16(R9)
+	TBZ   $0, R1, moved212
+	ADD   $24, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved212
+
+short217:
+	FMOVS F5, 16(R9)
+	TBZ   $1, R1, moved217
+	FMOVD F5, 16(R9)
+	TBZ   $0, R1, moved217
+	ADD   $24, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved217
+
+short222:
+	FMOVS F7, 16(R9)
+	TBZ   $1, R1, moved222
+	FMOVD F7, 16(R9)
+	TBZ   $0, R1, moved222
+	ADD   $24, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved222
+
+short227:
+	FMOVS F9, 16(R9)
+	TBZ   $1, R1, moved227
+	FMOVD F9, 16(R9)
+	TBZ   $0, R1, moved227
+	ADD   $24, R9, R16
+	VST1  V9.S[2], (R16)
+	B     moved227
+
+short232:
+	FMOVS F11, 16(R9)
+	TBZ   $1, R1, moved232
+	FMOVD F11, 16(R9)
+	TBZ   $0, R1, moved232
+	ADD   $24, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved232
+
+short237:
+	FMOVS F13, 16(R9)
+	TBZ   $1, R1, moved237
+	FMOVD F13, 16(R9)
+	TBZ   $0, R1, moved237
+	ADD   $24, R9, R16
+	VST1  V13.S[2], (R16)
+	B     moved237
+
+short242:
+	FMOVS F15, 16(R9)
+	TBZ   $1, R1, moved242
+	FMOVD F15, 16(R9)
+	TBZ   $0, R1, moved242
+	ADD   $24, R9, R16
+	VST1  V15.S[2], (R16)
+	B     moved242
+
+// func tile1x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile1x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
+
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FLDPQ 0(R9), (F0, F1)
+	TBZ   $2, R1, short29
+	FMOVQ 32(R9), F2
+
+moved29:
+	ADD R10, R9
+
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat6:
+	FLDPQ 0(R10), (F3, F4)
+	FMOVQ 32(R10), F5
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1060 // VFMLA V31.S[0], V3.S4, V0.S4
+	WORD  $0x4f9f1081 // VFMLA V31.S[0], V4.S4, V1.S4
+	WORD  $0x4f9f10a2 // VFMLA V31.S[0], V5.S4, V2.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	FLDPQ 0(R10), (F3, F4)
+	TBZ   $2, R1, short57
+	FMOVQ 32(R10), F5
+
+moved57:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1060 // VFMLA V31.S[0], V3.S4, V0.S4
+	WORD  $0x4f9f1081 // VFMLA V31.S[0], V4.S4, V1.S4
+	WORD  $0x4f9f10a2 // VFMLA V31.S[0], V5.S4, V2.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	FMOVQ 0(R9), F3
+	WORD  $0x4e23d400 // FADD V3.S4, V0.S4, V0.S4
+	FMOVQ 16(R9), F3
+	WORD  $0x4e23d421 // FADD V3.S4, V1.S4, V1.S4
+	TBZ   $2, R1, short76
+	FMOVQ 32(R9), F3
+
+moved76:
+	WORD $0x4e23d442 // FADD V3.S4, V2.S4, V2.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V3.B16
+	WORD  $0x4e20f460 // FMAX V0.S4, V3.S4, V0.S4
+	WORD  $0x4e21f461 // FMAX V1.S4, V3.S4, V1.S4
+	WORD  $0x4e22f462 // FMAX V2.S4, V3.S4, V2.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	TBZ   $2, R1, short93
+	FMOVQ F2, 32(R7)
+
+moved93:
+	ADD  R9, R7
+	MOVD $1, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
+	RET
+
+short29:
+	FMOVS 32(R9), F2
+	TBZ   $1, R1, moved29
+	FMOVD 32(R9), F2
+	TBZ   $0, R1, moved29
+	ADD   $40, R9, R16
+	VLD1  (R16), V2.S[2]
+	B     moved29
+
+short57:
+	FMOVS 32(R10), F5
+	TBZ   $1, R1, moved57
+	FMOVD 32(R10), F5
+	TBZ   $0, R1, moved57
+	ADD   $40, R10, R16
+	VLD1  (R16), V5.S[2]
+	B     moved57
+
+short76:
+	FMOVS 32(R9), F3
+	TBZ   $1, R1, moved76
+	FMOVD 32(R9), F3
+	TBZ   $0, R1, moved76
+	ADD   $40, R9, R16
+	VLD1  (R16), V3.S[2]
+	B     moved76
+
+short93:
+	FMOVS F2, 32(R7)
+	TBZ   $1, R1, moved93
+	FMOVD F2, 32(R7)
+	TBZ   $0, R1, moved93
+	ADD   $40, R7, R16
+	VST1  V2.S[2], (R16)
+	B     moved93
+
+// func tile2x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile2x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
+
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FLDPQ 0(R9), (F0, F1)
+	TBZ   $2, R1, short32
+	FMOVQ 32(R9), F2
+
+moved32:
+	ADD   R10, R9
+	FLDPQ 0(R9), (F3, F4)
+	TBZ   $2, R1, short37
+	FMOVQ 32(R9), F5
+
+moved37:
+	ADD R10, R9
+
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat6:
+	FLDPQ 0(R10), (F6, F7)
+	FMOVQ 32(R10), F8
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f10c0 // VFMLA V31.S[0], V6.S4, V0.S4
+	WORD  $0x4f9f10e1 // VFMLA V31.S[0], V7.S4, V1.S4
+	WORD  $0x4f9f1102 // VFMLA V31.S[0], V8.S4, V2.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f10c3 // VFMLA V31.S[0], V6.S4, V3.S4
+	WORD  $0x4f9f10e4 // VFMLA V31.S[0], V7.S4, V4.S4
+	WORD  $0x4f9f1105 // VFMLA V31.S[0], V8.S4, V5.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	FLDPQ 0(R10), (F6, F7)
+	TBZ   $2, R1, short69
+	FMOVQ 32(R10), F8
+
+moved69:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f10c0 // VFMLA V31.S[0], V6.S4, V0.S4
+	WORD  $0x4f9f10e1 // VFMLA V31.S[0], V7.S4, V1.S4
+	WORD  $0x4f9f1102 // VFMLA V31.S[0], V8.S4, V2.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f10c3 // VFMLA V31.S[0], V6.S4, V3.S4
+	WORD  $0x4f9f10e4 // VFMLA V31.S[0], V7.S4, V4.S4
+	WORD  $0x4f9f1105 // VFMLA V31.S[0], V8.S4, V5.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	FMOVQ 0(R9), F6
+	WORD  $0x4e26d400 // FADD V6.S4, V0.S4, V0.S4
+	WORD  $0x4e26d463 // FADD V6.S4, V3.S4, V3.S4
+	FMOVQ 16(R9), F6
+	WORD  $0x4e26d421 // FADD V6.S4, V1.S4, V1.S4
+	WORD  $0x4e26d484 // FADD V6.S4, V4.S4, V4.S4
+	TBZ   $2, R1, short94
+	FMOVQ 32(R9), F6
+
+moved94:
+	WORD $0x4e26d442 // FADD V6.S4, V2.S4, V2.S4
+	WORD $0x4e26d4a5 // FADD V6.S4, V5.S4, V5.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V6.B16
+	WORD  $0x4e20f4c0 // FMAX V0.S4, V6.S4, V0.S4
+	WORD  $0x4e21f4c1 // FMAX V1.S4, V6.S4, V1.S4
+	WORD  $0x4e22f4c2 // FMAX V2.S4, V6.S4, V2.S4
+	WORD  $0x4e23f4c3 // FMAX V3.S4, V6.S4, V3.S4
+	WORD  $0x4e24f4c4 // FMAX V4.S4, V6.S4, V4.S4
+	WORD  $0x4e25f4c5 // FMAX V5.S4, V6.S4, V5.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	TBZ   $2, R1, short115
+	FMOVQ F2, 32(R7)
+
+moved115:
+	ADD   R9, R7
+	FMOVQ F3, 0(R7)
+	FMOVQ F4, 16(R7)
+	TBZ   $2, R1, short121
+	FMOVQ F5, 32(R7)
+
+moved121:
+	ADD  R9, R7
+	MOVD $2, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
+	RET
+
+short32:
+	FMOVS 32(R9), F2
+	TBZ   $1, R1, moved32
+	FMOVD 32(R9), F2
+	TBZ   $0, R1, moved32
+	ADD   $40, R9, R16
+	VLD1  (R16), V2.S[2]
+	B     moved32
+
+short37:
+	FMOVS 32(R9), F5
+	TBZ   $1, R1, moved37
+	FMOVD 32(R9), F5
+	TBZ   $0, R1, moved37
+	ADD   $40, R9, R16
+	VLD1  (R16), V5.S[2]
+	B     moved37
+
+short69:
+	FMOVS 32(R10), F8
+	TBZ   $1, R1, moved69
+	FMOVD 32(R10), F8
+	TBZ   $0, R1, moved69
+	ADD   $40, R10, R16
+	VLD1  (R16), V8.S[2]
+	B     moved69
+
+short94:
+	FMOVS 32(R9), F6
+	TBZ   $1, R1, moved94
+	FMOVD 32(R9), F6
+	TBZ   $0, R1, moved94
+	ADD   $40, R9, R16
+	VLD1  (R16), V6.S[2]
+	B     moved94
+
+short115:
+	FMOVS F2, 32(R7)
+	TBZ   $1, R1, moved115
+	FMOVD F2, 32(R7)
+	TBZ   $0, R1, moved115
+	ADD   $40, R7, R16
+	VST1  V2.S[2], (R16)
+	B     moved115
+
+short121:
+	FMOVS F5, 32(R7)
+	TBZ   $1, R1, moved121
+	FMOVD F5, 32(R7)
+	TBZ   $0, R1, moved121
+	ADD   $40, R7, R16
+	VST1  V5.S[2], (R16)
+	B     moved121
+
+// func tile3x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile3x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_bK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_count+0(R0), R6
+
+repeat1:
+	MOVD a_base+32(FP), R7
+	MOVD c_base+8(FP), R8
+	MOVD tileJob_tiles+0(R0), R9
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R8, R10
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FLDPQ 0(R10), (F0, F1)
+	TBZ   $2, R1, short35
+	FMOVQ 32(R10), F2
+
+moved35:
+	ADD   R11, R10
+	FLDPQ 0(R10), (F3, F4)
+	TBZ   $2, R1, short40
+	FMOVQ 32(R10), F5
+
+moved40:
+	ADD   R11, R10
+	FLDPQ 0(R10), (F6, F7)
+	TBZ   $2, R1, short45
+	FMOVQ 32(R10), F8
+
+moved45:
+	ADD R11, R10
+
+skip3:
+	MOVD R7, R10
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat6:
+	FLDPQ 0(R11), (F9, F10)
+	FMOVQ 32(R11), F11
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f1120 // VFMLA V31.S[0], V9.S4, V0.S4
+	WORD  $0x4f9f1141 // VFMLA V31.S[0], V10.S4, V1.S4
+	WORD  $0x4f9f1162 // VFMLA V31.S[0], V11.S4, V2.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f1123 // VFMLA V31.S[0], V9.S4, V3.S4
+	WORD  $0x4f9f1144 // VFMLA V31.S[0], V10.S4, V4.S4
+	WORD  $0x4f9f1165 // VFMLA V31.S[0], V11.S4, V5.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f1126 // VFMLA V31.S[0], V9.S4, V6.S4
+	WORD  $0x4f9f1147 // VFMLA V31.S[0], V10.S4, V7.S4
+	WORD  $0x4f9f1168 // VFMLA V31.S[0], V11.S4, V8.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat7:
+	FLDPQ 0(R11), (F9, F10)
+	TBZ   $2, R1, short81
+	FMOVQ 32(R11), F11
+
+moved81:
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f1120 // VFMLA V31.S[0], V9.S4, V0.S4
+	WORD  $0x4f9f1141 // VFMLA V31.S[0], V10.S4, V1.S4
+	WORD  $0x4f9f1162 // VFMLA V31.S[0], V11.S4, V2.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f1123 // VFMLA V31.S[0], V9.S4, V3.S4
+	WORD  $0x4f9f1144 // VFMLA V31.S[0], V10.S4, V4.S4
+	WORD  $0x4f9f1165 // VFMLA V31.S[0], V11.S4, V5.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f1126 // VFMLA V31.S[0], V9.S4, V6.S4
+	WORD  $0x4f9f1147 // VFMLA V31.S[0], V10.S4, V7.S4
+	WORD  $0x4f9f1168 // VFMLA V31.S[0], V11.S4, V8.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R10
+	FMOVQ 0(R10), F9
+	WORD  $0x4e29d400 // FADD V9.S4, V0.S4, V0.S4
+	WORD  $0x4e29d463 // FADD V9.S4, V3.S4, V3.S4
+	WORD  $0x4e29d4c6 // FADD V9.S4, V6.S4, V6.S4
+	FMOVQ 16(R10), F9
+	WORD  $0x4e29d421 // FADD V9.S4, V1.S4, V1.S4
+	WORD  $0x4e29d484 // FADD V9.S4, V4.S4, V4.S4
+	WORD  $0x4e29d4e7 // FADD V9.S4, V7.S4, V7.S4
+	TBZ   $2, R1, short112
+	FMOVQ 32(R10), F9
+
+moved112:
+	WORD $0x4e29d442 // FADD V9.S4, V2.S4, V2.S4
+	WORD $0x4e29d4a5 // FADD V9.S4, V5.S4, V5.S4
+	WORD $0x4e29d508 // FADD V9.S4, V8.S4, V8.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V9.B16
+	WORD  $0x4e20f520 // FMAX V0.S4, V9.S4, V0.S4
+	WORD  $0x4e21f521 // FMAX V1.S4, V9.S4, V1.S4
+	WORD  $0x4e22f522 // FMAX V2.S4, V9.S4, V2.S4
+	WORD  $0x4e23f523 // FMAX V3.S4, V9.S4, V3.S4
+	WORD  $0x4e24f524 // FMAX V4.S4, V9.S4, V4.S4
+	WORD  $0x4e25f525 // FMAX V5.S4, V9.S4, V5.S4
+	WORD  $0x4e26f526 // FMAX V6.S4, V9.S4, V6.S4
+	WORD  $0x4e27f527 // FMAX V7.S4, V9.S4, V7.S4
+	WORD  $0x4e28f528 // FMAX V8.S4, V9.S4, V8.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	TBZ   $2, R1, short137
+	FMOVQ F2, 32(R8)
+
+moved137:
+	ADD   R10, R8
+	FMOVQ F3, 0(R8)
+	FMOVQ F4, 16(R8)
+	TBZ   $2, R1, short143
+	FMOVQ F5, 32(R8)
+
+moved143:
+	ADD   R10, R8
+	FMOVQ F6, 0(R8)
+	FMOVQ F7, 16(R8)
+	TBZ   $2, R1, short149
+	FMOVQ F8, 32(R8)
+
+moved149:
+	ADD  R10, R8
+	MOVD $3, R16
+	MUL  R16, R2, R10
+	ADD  R10, R7
+	SUBS $1, R9
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R7
+	LSL  $2, R7
+	MOVD a_base+32(FP), R16
+	ADD  R7, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R7
+	LSL  $2, R7
+	MOVD b_base+56(FP), R16
+	ADD  R7, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R7
+	LSL  $2, R7
+	MOVD c_base+8(FP), R16
+	ADD  R7, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R7
+	LSL  $2, R7
+	MOVD bias_base+80(FP), R16
+	ADD  R7, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R6
+	BNE  repeat1
+	RET
+
+short35:
+	FMOVS 32(R10), F2
+	TBZ   $1, R1, moved35
+	FMOVD 32(R10), F2
+	TBZ   $0, R1, moved35
+	ADD   $40, R10, R16
+	VLD1  (R16), V2.S[2]
+	B     moved35
+
+short40:
+	FMOVS 32(R10), F5
+	TBZ   $1, R1, moved40
+	FMOVD 32(R10), F5
+	TBZ   $0, R1, moved40
+	ADD   $40, R10, R16
+	VLD1  (R16), V5.S[2]
+	B     moved40
+
+short45:
+	FMOVS 32(R10), F8
+	TBZ   $1, R1, moved45
+	FMOVD 32(R10), F8
+	TBZ   $0, R1, moved45
+	ADD   $40, R10, R16
+	VLD1  (R16), V8.S[2]
+	B     moved45
+
+short81:
+	FMOVS 32(R11), F11
+	TBZ   $1, R1, moved81
+	FMOVD 32(R11), F11
+	TBZ   $0, R1, moved81
+	ADD   $40, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved81
+
+short112:
+	FMOVS 32(R10), F9
+	TBZ   $1, R1, moved112
+	FMOVD 32(R10), F9
+	TBZ   $0, R1, moved112
+	ADD   $40, R10, R16
+	VLD1  (R16), V9.S[2]
+	B     moved112
+
+short137:
+	FMOVS F2, 32(R8)
+	TBZ   $1, R1, moved137
+	FMOVD F2, 32(R8)
+	TBZ   $0, R1, moved137
+	ADD   $40, R8, R16
+	VST1  V2.S[2], (R16)
+	B     moved137
+
+short143:
+	FMOVS F5, 32(R8)
+	TBZ   $1, R1, moved143
+	FMOVD F5, 32(R8)
+	TBZ   $0, R1, moved143
+	ADD   $40, R8, R16
+	VST1  V5.S[2], (R16)
+	B     moved143
+
+short149:
+	FMOVS F8, 32(R8)
+	TBZ   $1, R1, moved149
+	FMOVD F8, 32(R8)
+	TBZ   $0, R1, moved149
+	ADD   $40, R8, R16
+	VST1  V8.S[2], (R16)
+	B     moved149
+
+// func tile4x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile4x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	TBZ   $2, R1, short38
+	FMOVQ 32(R11), F2
+
+moved38:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F3, F4)
+	TBZ   $2, R1, short43
+	FMOVQ 32(R11), F5
+
+moved43:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F6, F7)
+	TBZ   $2, R1, short48
+	FMOVQ 32(R11), F8
+
+moved48:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F9, F10)
+	TBZ   $2, R1, short53
+	FMOVQ 32(R11), F11
+
+moved53:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat6:
+	FLDPQ 0(R12), (F12, F13)
+	FMOVQ 32(R12), F14
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1180 // VFMLA V31.S[0], V12.S4, V0.S4
+	WORD  $0x4f9f11a1 // VFMLA V31.S[0], V13.S4, V1.S4
+	WORD  $0x4f9f11c2 // VFMLA V31.S[0], V14.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1183 // VFMLA V31.S[0], V12.S4, V3.S4
+	WORD  $0x4f9f11a4 // VFMLA V31.S[0], V13.S4, V4.S4
+	WORD  $0x4f9f11c5 // VFMLA V31.S[0], V14.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1186 // VFMLA V31.S[0], V12.S4, V6.S4
+	WORD  $0x4f9f11a7 // VFMLA V31.S[0], V13.S4, V7.S4
+	WORD  $0x4f9f11c8 // VFMLA V31.S[0], V14.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1189 // VFMLA V31.S[0], V12.S4, V9.S4
+	WORD  $0x4f9f11aa // VFMLA V31.S[0], V13.S4, V10.S4
+	WORD  $0x4f9f11cb // VFMLA V31.S[0], V14.S4, V11.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat7:
+	FLDPQ 0(R12), (F12, F13)
+	TBZ   $2, R1, short93
+	FMOVQ 32(R12), F14
+
+moved93:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1180 // VFMLA V31.S[0], V12.S4, V0.S4
+	WORD  $0x4f9f11a1 // VFMLA V31.S[0], V13.S4, V1.S4
+	WORD  $0x4f9f11c2 // VFMLA V31.S[0], V14.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1183 // VFMLA V31.S[0], V12.S4, V3.S4
+	WORD  $0x4f9f11a4 // VFMLA V31.S[0], V13.S4, V4.S4
+	WORD  $0x4f9f11c5 // VFMLA V31.S[0], V14.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1186 // VFMLA V31.S[0], V12.S4, V6.S4
+	WORD  $0x4f9f11a7 // VFMLA V31.S[0], V13.S4, V7.S4
+	WORD  $0x4f9f11c8 // VFMLA V31.S[0], V14.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1189 // VFMLA V31.S[0], V12.S4, V9.S4
+	WORD  $0x4f9f11aa // VFMLA V31.S[0], V13.S4, V10.S4
+	WORD  $0x4f9f11cb // VFMLA V31.S[0], V14.S4, V11.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F12
+	WORD  $0x4e2cd400 // FADD V12.S4, V0.S4, V0.S4
+	WORD  $0x4e2cd463 // FADD V12.S4, V3.S4, V3.S4
+	WORD  $0x4e2cd4c6 // FADD V12.S4, V6.S4, V6.S4
+	WORD  $0x4e2cd529 // FADD V12.S4, V9.S4, V9.S4
+	FMOVQ 16(R11), F12
+	WORD  $0x4e2cd421 // FADD V12.S4, V1.S4, V1.S4
+	WORD  $0x4e2cd484 // FADD V12.S4, V4.S4, V4.S4
+	WORD  $0x4e2cd4e7 // FADD V12.S4, V7.S4, V7.S4
+	WORD  $0x4e2cd54a // FADD V12.S4, V10.S4, V10.S4
+	TBZ   $2, R1, short130
+	FMOVQ 32(R11), F12
+
+moved130:
+	WORD $0x4e2cd442 // FADD V12.S4, V2.S4, V2.S4
+	WORD $0x4e2cd4a5 // FADD V12.S4, V5.S4, V5.S4
+	WORD $0x4e2cd508 // FADD V12.S4, V8.S4, V8.S4
+	WORD $0x4e2cd56b // FADD V12.S4, V11.S4, V11.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V12.B16
+	WORD  $0x4e20f580 // FMAX V0.S4, V12.S4, V0.S4
+	WORD  $0x4e21f581 // FMAX V1.S4, V12.S4, V1.S4
+	WORD  $0x4e22f582 // FMAX V2.S4, V12.S4, V2.S4
+	WORD  $0x4e23f583 // FMAX V3.S4, V12.S4, V3.S4
+	WORD  $0x4e24f584 // FMAX V4.S4, V12.S4, V4.S4
+	WORD  $0x4e25f585 // FMAX V5.S4, V12.S4, V5.S4
+	WORD  $0x4e26f586 // FMAX V6.S4, V12.S4, V6.S4
+	WORD  $0x4e27f587 // FMAX V7.S4, V12.S4, V7.S4
+	WORD  $0x4e28f588 // FMAX V8.S4, V12.S4, V8.S4
+	WORD  $0x4e29f589 // FMAX V9.S4, V12.S4, V9.S4
+	WORD  $0x4e2af58a // FMAX V10.S4, V12.S4, V10.S4
+	WORD  $0x4e2bf58b // FMAX V11.S4, V12.S4, V11.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	TBZ   $2, R1, short159
+	FMOVQ F2, 32(R9)
+
+moved159:
+	ADD   R11, R9
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	TBZ   $2, R1, short165
+	FMOVQ F5, 32(R9)
+
+moved165:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	TBZ   $2, R1, short171
+	FMOVQ F8, 32(R9)
+
+moved171:
+	ADD   R11, R9
+	FMOVQ F9, 0(R9)
+	FMOVQ F10, 16(R9)
+	TBZ   $2, R1, short177
+	FMOVQ F11, 32(R9)
+
+moved177:
+	ADD  R11, R9
+	MOVD $4, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short38:
+	FMOVS 32(R11), F2
+	TBZ   $1, R1, moved38
+	FMOVD 32(R11), F2
+	TBZ   $0, R1, moved38
+	ADD   $40, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved38
+
+short43:
+	FMOVS 32(R11), F5
+	TBZ   $1, R1, moved43
+	FMOVD 32(R11), F5
+	TBZ   $0, R1, moved43
+	ADD   $40, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved43
+
+short48:
+	FMOVS 32(R11), F8
+	TBZ   $1, R1, moved48
+	FMOVD 32(R11), F8
+	TBZ   $0, R1, moved48
+	ADD   $40, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved48
+
+short53:
+	FMOVS 32(R11), F11
+	TBZ   $1, R1, moved53
+	FMOVD 32(R11), F11
+	TBZ   $0, R1, moved53
+	ADD   $40, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved53
+
+short93:
+	FMOVS 32(R12), F14
+	TBZ   $1, R1, moved93
+	FMOVD 32(R12), F14
+	TBZ   $0, R1, moved93
+	ADD   $40, R12, R16
+	VLD1  (R16), V14.S[2]
+	B     moved93
+
+short130:
+	FMOVS 32(R11), F12
+	TBZ   $1, R1, moved130
+	FMOVD 32(R11), F12
+	TBZ   $0, R1, moved130
+	ADD   $40, R11, R16
+	VLD1  (R16), V12.S[2]
+	B     moved130
+
+short159:
+	FMOVS F2, 32(R9)
+	TBZ   $1, R1, moved159
+	FMOVD F2, 32(R9)
+	TBZ   $0, R1, moved159
+	ADD   $40, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved159
+
+short165:
+	FMOVS F5, 32(R9)
+	TBZ   $1, R1, moved165
+	FMOVD F5, 32(R9)
+	TBZ   $0, R1, moved165
+	ADD   $40, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved165
+
+short171:
+	FMOVS F8, 32(R9)
+	TBZ   $1, R1, moved171
+	FMOVD F8, 32(R9)
+	TBZ   $0, R1, moved171
+	ADD   $40, R9, R16
+	VST1  V8.S[2], (R16)
+	B     moved171
+
+short177:
+	FMOVS F11, 32(R9)
+	TBZ   $1, R1, moved177
+	FMOVD F11, 32(R9)
+	TBZ   $0, R1, moved177
+	ADD   $40, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved177
+
+// func tile5x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile5x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	TBZ   $2, R1, short41
+	FMOVQ 32(R11), F2
+
+moved41:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F3, F4)
+	TBZ   $2, R1, short46
+	FMOVQ 32(R11), F5
+
+moved46:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F6, F7)
+	TBZ   $2, R1, short51
+	FMOVQ 32(R11), F8
+
+moved51:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F9, F10)
+	TBZ   $2, R1, short56
+	FMOVQ 32(R11), F11
+
+moved56:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	TBZ   $2, R1, short61
+	FMOVQ 32(R11), F14
+
+moved61:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F15, F16)
+	FMOVQ 32(R13), F17
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f11e0 // VFMLA V31.S[0], V15.S4, V0.S4
+	WORD  $0x4f9f1201 // VFMLA V31.S[0], V16.S4, V1.S4
+	WORD  $0x4f9f1222 // VFMLA V31.S[0], V17.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f11e3 // VFMLA V31.S[0], V15.S4, V3.S4
+	WORD  $0x4f9f1204 // VFMLA V31.S[0], V16.S4, V4.S4
+	WORD  $0x4f9f1225 // VFMLA V31.S[0], V17.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f11e6 // VFMLA V31.S[0], V15.S4, V6.S4
+	WORD  $0x4f9f1207 // VFMLA V31.S[0], V16.S4, V7.S4
+	WORD  $0x4f9f1228 // VFMLA V31.S[0], V17.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f11e9 // VFMLA V31.S[0], V15.S4, V9.S4
+	WORD  $0x4f9f120a // VFMLA V31.S[0], V16.S4, V10.S4
+	WORD  $0x4f9f122b // VFMLA V31.S[0], V17.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f11ec // VFMLA V31.S[0], V15.S4, V12.S4
+	WORD  $0x4f9f120d // VFMLA V31.S[0], V16.S4, V13.S4
+	WORD  $0x4f9f122e // VFMLA V31.S[0], V17.S4, V14.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FLDPQ 0(R13), (F15, F16)
+	TBZ   $2, R1, short107
+	FMOVQ 32(R13), F17
+
+moved107:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f11e0 // VFMLA V31.S[0], V15.S4, V0.S4
+	WORD  $0x4f9f1201 // VFMLA V31.S[0], V16.S4, V1.S4
+	WORD  $0x4f9f1222 // VFMLA V31.S[0], V17.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f11e3 // VFMLA V31.S[0], V15.S4, V3.S4
+	WORD  $0x4f9f1204 // VFMLA V31.S[0], V16.S4, V4.S4
+	WORD  $0x4f9f1225 // VFMLA V31.S[0], V17.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f11e6 // VFMLA V31.S[0], V15.S4, V6.S4
+	WORD  $0x4f9f1207 // VFMLA V31.S[0], V16.S4, V7.S4
+	WORD  $0x4f9f1228 // VFMLA V31.S[0], V17.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f11e9 // VFMLA V31.S[0], V15.S4, V9.S4
+	WORD  $0x4f9f120a // VFMLA V31.S[0], V16.S4, V10.S4
+	WORD  $0x4f9f122b // VFMLA V31.S[0], V17.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f11ec // VFMLA V31.S[0], V15.S4, V12.S4
+	WORD  $0x4f9f120d // VFMLA V31.S[0], V16.S4, V13.S4
+	WORD  $0x4f9f122e // VFMLA V31.S[0], V17.S4, V14.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F15
+	WORD  $0x4e2fd400 // FADD V15.S4, V0.S4, V0.S4
+	WORD  $0x4e2fd463 // FADD V15.S4, V3.S4, V3.S4
+	WORD  $0x4e2fd4c6 // FADD V15.S4, V6.S4, V6.S4
+	WORD  $0x4e2fd529 // FADD V15.S4, V9.S4, V9.S4
+	WORD  $0x4e2fd58c // FADD V15.S4, V12.S4, V12.S4
+	FMOVQ 16(R11), F15
+	WORD  $0x4e2fd421 // FADD V15.S4, V1.S4, V1.S4
+	WORD  $0x4e2fd484 // FADD V15.S4, V4.S4, V4.S4
+	WORD  $0x4e2fd4e7 // FADD V15.S4, V7.S4, V7.S4
+	WORD  $0x4e2fd54a // FADD V15.S4, V10.S4, V10.S4
+	WORD  $0x4e2fd5ad // FADD V15.S4, V13.S4, V13.S4
+	TBZ   $2, R1, short151
+	FMOVQ 32(R11), F15
+
+moved151:
+	WORD $0x4e2fd442 // FADD V15.S4, V2.S4, V2.S4
+	WORD $0x4e2fd4a5 // FADD V15.S4, V5.S4, V5.S4
+	WORD $0x4e2fd508 // FADD V15.S4, V8.S4, V8.S4
+	WORD $0x4e2fd56b // FADD V15.S4, V11.S4, V11.S4
+	WORD $0x4e2fd5ce // FADD V15.S4, V14.S4, V14.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V15.B16
+	WORD  $0x4e20f5e0 // FMAX V0.S4, V15.S4, V0.S4
+	WORD  $0x4e21f5e1 // FMAX V1.S4, V15.S4, V1.S4
+	WORD  $0x4e22f5e2 // FMAX V2.S4, V15.S4, V2.S4
+	WORD  $0x4e23f5e3 // FMAX V3.S4, V15.S4, V3.S4
+	WORD  $0x4e24f5e4 // FMAX V4.S4, V15.S4, V4.S4
+	WORD  $0x4e25f5e5 // FMAX V5.S4, V15.S4, V5.S4
+	WORD  $0x4e26f5e6 // FMAX V6.S4, V15.S4, V6.S4
+	WORD  $0x4e27f5e7 // FMAX V7.S4, V15.S4, V7.S4
+	WORD  $0x4e28f5e8 // FMAX V8.S4, V15.S4, V8.S4
+	WORD  $0x4e29f5e9 // FMAX V9.S4, V15.S4, V9.S4
+	WORD  $0x4e2af5ea // FMAX V10.S4, V15.S4, V10.S4
+	WORD  $0x4e2bf5eb // FMAX V11.S4, V15.S4, V11.S4
+	WORD  $0x4e2cf5ec // FMAX V12.S4, V15.S4, V12.S4
+	WORD  $0x4e2df5ed // FMAX V13.S4, V15.S4, V13.S4
+	WORD  $0x4e2ef5ee // FMAX V14.S4, V15.S4, V14.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	TBZ   $2, R1, short184
+	FMOVQ F2, 32(R9)
+
+moved184:
+	ADD   R11, R9
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	TBZ   $2, R1, short190
+	FMOVQ F5, 32(R9)
+
+moved190:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	TBZ   $2, R1, short196
+	FMOVQ F8, 32(R9)
+
+moved196:
+	ADD   R11, R9
+	FMOVQ F9, 0(R9)
+	FMOVQ F10, 16(R9)
+	TBZ   $2, R1, short202
+	FMOVQ F11, 32(R9)
+
+moved202:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	TBZ   $2, R1, short208
+	FMOVQ F14, 32(R9)
+
+moved208:
+	ADD  R11, R9
+	MOVD $5, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short41:
+	FMOVS 32(R11), F2
+	TBZ   $1, R1, moved41
+	FMOVD 32(R11), F2
+	TBZ   $0, R1, moved41
+	ADD   $40, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved41
+
+short46:
+	FMOVS 32(R11), F5
+	TBZ   $1, R1, moved46
+	FMOVD 32(R11), F5
+	TBZ   $0, R1, moved46
+	ADD   $40, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved46
+
+short51:
+	FMOVS 32(R11), F8
+	TBZ   $1, R1, moved51
+	FMOVD 32(R11), F8
+	TBZ   $0, R1, moved51
+	ADD   $40, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved51
+
+short56:
+	FMOVS 32(R11), F11
+	TBZ   $1, R1, moved56
+	FMOVD 32(R11), F11
+	TBZ   $0, R1, moved56
+	ADD   $40, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved56
+
+short61:
+	FMOVS 32(R11), F14
+	TBZ   $1, R1, moved61
+	FMOVD 32(R11), F14
+	TBZ   $0, R1, moved61
+	ADD   $40, R11, R16
+	VLD1  (R16), V14.S[2]
+	B     moved61
+
+short107:
+	FMOVS 32(R13), F17
+	TBZ   $1, R1, moved107
+	FMOVD 32(R13), F17
+	TBZ   $0, R1, moved107
+	ADD   $40, R13, R16
+	VLD1  (R16), V17.S[2]
+	B     moved107
+
+short151:
+	FMOVS 32(R11), F15
+	TBZ   $1, R1, moved151
+	FMOVD 32(R11), F15
+	TBZ   $0, R1, moved151
+	ADD   $40, R11, R16
+	VLD1  (R16), V15.S[2]
+	B     moved151
+
+short184:
+	FMOVS F2, 32(R9)
+	TBZ   $1, R1, moved184
+	FMOVD F2, 32(R9)
+	TBZ   $0, R1, moved184
+	ADD   $40, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved184
+
+short190:
+	FMOVS F5, 32(R9)
+	TBZ   $1, R1, moved190
+	FMOVD F5, 32(R9)
+	TBZ   $0, R1, moved190
+	ADD   $40, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved190
+
+short196:
+	FMOVS F8, 32(R9)
+	TBZ   $1, R1, moved196
+	FMOVD F8, 32(R9)
+	TBZ   $0, R1, moved196
+	ADD   $40, R9, R16
+	VST1  V8.S[2], (R16)
+	B     moved196
+
+short202:
+	FMOVS F11, 32(R9)
+	TBZ   $1, R1, moved202
+	FMOVD F11, 32(R9)
+	TBZ   $0, R1, moved202
+	ADD   $40, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved202
+
+short208:
+	FMOVS F14, 32(R9)
+	TBZ   $1, R1, moved208
+	FMOVD F14, 32(R9)
+	TBZ   $0, R1, moved208
+	ADD   $40, R9, R16
+	VST1  V14.S[2], (R16)
+	B     moved208
+
+// func tile6x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile6x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	TBZ   $2, R1, short44
+	FMOVQ 32(R11), F2
+
+moved44:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F3, F4)
+	TBZ   $2, R1, short49
+	FMOVQ 32(R11), F5
+
+moved49:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F6, F7)
+	TBZ   $2, R1, short54
+	FMOVQ 32(R11), F8
+
+moved54:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F9, F10)
+	TBZ   $2, R1, short59
+	FMOVQ 32(R11), F11
+
+moved59:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	TBZ   $2, R1, short64
+	FMOVQ 32(R11), F14
+
+moved64:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F15, F16)
+	TBZ   $2, R1, short69
+	FMOVQ 32(R11), F17
+
+moved69:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F18, F19)
+	FMOVQ 32(R13), F20
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1240 // VFMLA V31.S[0], V18.S4, V0.S4
+	WORD  $0x4f9f1261 // VFMLA V31.S[0], V19.S4, V1.S4
+	WORD  $0x4f9f1282 // VFMLA V31.S[0], V20.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1243 // VFMLA V31.S[0], V18.S4, V3.S4
+	WORD  $0x4f9f1264 // VFMLA V31.S[0], V19.S4, V4.S4
+	WORD  $0x4f9f1285 // VFMLA V31.S[0], V20.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1246 // VFMLA V31.S[0], V18.S4, V6.S4
+	WORD  $0x4f9f1267 // VFMLA V31.S[0], V19.S4, V7.S4
+	WORD  $0x4f9f1288 // VFMLA V31.S[0], V20.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1249 // VFMLA V31.S[0], V18.S4, V9.S4
+	WORD  $0x4f9f126a // VFMLA V31.S[0], V19.S4, V10.S4
+	WORD  $0x4f9f128b // VFMLA V31.S[0], V20.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f124c // VFMLA V31.S[0], V18.S4, V12.S4
+	WORD  $0x4f9f126d // VFMLA V31.S[0], V19.S4, V13.S4
+	WORD  $0x4f9f128e // VFMLA V31.S[0], V20.S4, V14.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f124f // VFMLA V31.S[0], V18.S4, V15.S4
+	WORD  $0x4f9f1270 // VFMLA V31.S[0], V19.S4, V16.S4
+	WORD  $0x4f9f1291 // VFMLA V31.S[0], V20.S4, V17.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FLDPQ 0(R13), (F18, F19)
+	TBZ   $2, R1, short119
+	FMOVQ 32(R13), F20
+
+moved119:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1240 // VFMLA V31.S[0], V18.S4, V0.S4
+	WORD  $0x4f9f1261 // VFMLA V31.S[0], V19.S4, V1.S4
+	WORD  $0x4f9f1282 // VFMLA V31.S[0], V20.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1243 // VFMLA V31.S[0], V18.S4, V3.S4
+	WORD  $0x4f9f1264 // VFMLA V31.S[0], V19.S4, V4.S4
+	WORD  $0x4f9f1285 // VFMLA V31.S[0], V20.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1246 // VFMLA V31.S[0], V18.S4, V6.S4
+	WORD  $0x4f9f1267 // VFMLA V31.S[0], V19.S4, V7.S4
+	WORD  $0x4f9f1288 // VFMLA V31.S[0], V20.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1249 // VFMLA V31.S[0], V18.S4, V9.S4
+	WORD  $0x4f9f126a // VFMLA V31.S[0], V19.S4, V10.S4
+	WORD  $0x4f9f128b // VFMLA V31.S[0], V20.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f124c // VFMLA V31.S[0], V18.S4, V12.S4
+	WORD  $0x4f9f126d // VFMLA V31.S[0], V19.S4, V13.S4
+	WORD  $0x4f9f128e // VFMLA V31.S[0], V20.S4, V14.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f124f // VFMLA V31.S[0], V18.S4, V15.S4
+	WORD  $0x4f9f1270 // VFMLA V31.S[0], V19.S4, V16.S4
+	WORD  $0x4f9f1291 // VFMLA V31.S[0], V20.S4, V17.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F18
+	WORD  $0x4e32d400 // FADD V18.S4, V0.S4, V0.S4
+	WORD  $0x4e32d463 // FADD V18.S4, V3.S4, V3.S4
+	WORD  $0x4e32d4c6 // FADD V18.S4, V6.S4, V6.S4
+	WORD  $0x4e32d529 // FADD V18.S4, V9.S4, V9.S4
+	WORD  $0x4e32d58c // FADD V18.S4, V12.S4, V12.S4
+	WORD  $0x4e32d5ef // FADD V18.S4, V15.S4, V15.S4
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32d421 // FADD V18.S4, V1.S4, V1.S4
+	WORD  $0x4e32d484 // FADD V18.S4, V4.S4, V4.S4
+	WORD  $0x4e32d4e7 // FADD V18.S4, V7.S4, V7.S4
+	WORD  $0x4e32d54a // FADD V18.S4, V10.S4, V10.S4
+	WORD  $0x4e32d5ad // FADD V18.S4, V13.S4, V13.S4
+	WORD  $0x4e32d610 // FADD V18.S4, V16.S4, V16.S4
+	TBZ   $2, R1, short169
+	FMOVQ 32(R11), F18
+
+moved169:
+	WORD $0x4e32d442 // FADD V18.S4, V2.S4, V2.S4
+	WORD $0x4e32d4a5 // FADD V18.S4, V5.S4, V5.S4
+	WORD $0x4e32d508 // FADD V18.S4, V8.S4, V8.S4
+	WORD $0x4e32d56b // FADD V18.S4, V11.S4, V11.S4
+	WORD $0x4e32d5ce // FADD V18.S4, V14.S4, V14.S4
+	WORD $0x4e32d631 // FADD V18.S4, V17.S4, V17.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V18.B16
+	WORD  $0x4e20f640 // FMAX V0.S4, V18.S4, V0.S4
+	WORD  $0x4e21f641 // FMAX V1.S4, V18.S4, V1.S4
+	WORD  $0x4e22f642 // FMAX V2.S4, V18.S4, V2.S4
+	WORD  $0x4e23f643 // FMAX V3.S4, V18.S4, V3.S4
+	WORD  $0x4e24f644 // FMAX V4.S4, V18.S4, V4.S4
+	WORD  $0x4e25f645 // FMAX V5.S4, V18.S4, V5.S4
+	WORD  $0x4e26f646 // FMAX V6.S4, V18.S4, V6.S4
+	WORD  $0x4e27f647 // FMAX V7.S4, V18.S4, V7.S4
+	WORD  $0x4e28f648 // FMAX V8.S4, V18.S4, V8.S4
+	WORD  $0x4e29f649 // FMAX V9.S4, V18.S4, V9.S4
+	WORD  $0x4e2af64a // FMAX V10.S4, V18.S4, V10.S4
+	WORD  $0x4e2bf64b // FMAX V11.S4, V18.S4, V11.S4
+	WORD  $0x4e2cf64c // FMAX V12.S4, V18.S4, V12.S4
+	WORD  $0x4e2df64d // FMAX V13.S4, V18.S4, V13.S4
+	WORD  $0x4e2ef64e // FMAX V14.S4, V18.S4, V14.S4
+	WORD  $0x4e2ff64f // FMAX V15.S4, V18.S4, V15.S4
+	WORD  $0x4e30f650 // FMAX V16.S4, V18.S4, V16.S4
+	WORD  $0x4e31f651 // FMAX V17.S4, V18.S4, V17.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	TBZ   $2, R1, short206
+	FMOVQ F2, 32(R9)
+
+moved206:
+	ADD   R11, R9
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	TBZ   $2, R1, short212
+	FMOVQ F5, 32(R9)
+
+moved212:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	TBZ   $2, R1, short218
+	FMOVQ F8, 32(R9)
+
+moved218:
+	ADD   R11, R9
+	FMOVQ F9, 0(R9)
+	FMOVQ F10, 16(R9)
+	TBZ   $2, R1, short224
+	FMOVQ F11, 32(R9)
+
+moved224:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	TBZ   $2, R1, short230
+	FMOVQ F14, 32(R9)
+
+moved230:
+	ADD   R11, R9
+	FMOVQ F15, 0(R9)
+	FMOVQ F16, 16(R9)
+	TBZ   $2, R1, short236
+	FMOVQ F17, 32(R9)
+
+moved236:
+	ADD  R11, R9
+	MOVD $6, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short44:
+	FMOVS 32(R11), F2
+	TBZ   $1, R1, moved44
+	FMOVD 32(R11), F2
+	TBZ   $0, R1, moved44
+	ADD   $40, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved44
+
+short49:
+	FMOVS 32(R11), F5
+	TBZ   $1, R1, moved49
+	FMOVD 32(R11), F5
+	TBZ   $0, R1, moved49
+	ADD   $40, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved49
+
+short54:
+	FMOVS 32(R11), F8
+	TBZ   $1, R1, moved54
+	FMOVD 32(R11), F8
+	TBZ   $0, R1, moved54
+	ADD   $40, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved54
+
+short59:
+	FMOVS 32(R11), F11
+	TBZ   $1, R1, moved59
+	FMOVD 32(R11), F11
+	TBZ   $0, R1, moved59
+	ADD   $40, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved59
+
+short64:
+	FMOVS 32(R11), F14
+	TBZ   $1, R1, moved64
+	FMOVD 32(R11), F14
+	TBZ   $0, R1, moved64
+	ADD   $40, R11, R16
+	VLD1  (R16), V14.S[2]
+	B     moved64
+
+short69:
+	FMOVS 32(R11), F17
+	TBZ   $1, R1, moved69
+	FMOVD 32(R11), F17
+	TBZ   $0, R1, moved69
+	ADD   $40, R11, R16
+	VLD1  (R16), V17.S[2]
+	B     moved69
+
+short119:
+	FMOVS 32(R13), F20
+	TBZ   $1, R1, moved119
+	FMOVD 32(R13), F20
+	TBZ   $0, R1, moved119
+	ADD   $40, R13, R16
+	VLD1  (R16), V20.S[2]
+	B     moved119
+
+short169:
+	FMOVS 32(R11), F18
+	TBZ   $1, R1, moved169
+	FMOVD 32(R11), F18
+	TBZ   $0, R1, moved169
+	ADD   $40, R11, R16
+	VLD1  (R16), V18.S[2]
+	B     moved169
+
+short206:
+	FMOVS F2, 32(R9)
+	TBZ   $1, R1, moved206
+	FMOVD F2, 32(R9)
+	TBZ   $0, R1, moved206
+	ADD   $40, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved206
+
+short212:
+	FMOVS F5, 32(R9)
+	TBZ   $1, R1, moved212
+	FMOVD F5, 32(R9)
+	TBZ   $0, R1, moved212
+	ADD   $40, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved212
+
+short218:
+	FMOVS F8, 32(R9)
+	TBZ   $1, R1, moved218
+	FMOVD F8, 32(R9)
+	TBZ   $0, R1, moved218
+	ADD   $40, R9, R16
+	VST1  V8.S[2], (R16)
+	B     moved218
+
+short224:
+	FMOVS F11, 32(R9)
+	TBZ   $1, R1, moved224
+	FMOVD F11, 32(R9)
+	TBZ   $0, R1, moved224
+	ADD   $40, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved224
+
+short230:
+	FMOVS F14, 32(R9)
+	TBZ   $1, R1, moved230
+	FMOVD F14, 32(R9)
+	TBZ   $0, R1, moved230
+	ADD   $40, R9, R16
+	VST1  V14.S[2], (R16)
+	B     moved230
+
+short236:
+	FMOVS F17, 32(R9)
+	TBZ   $1, R1, moved236
+	FMOVD F17, 32(R9)
+	TBZ   $0, R1, moved236
+	ADD   $40, R9, R16
+	VST1  V17.S[2], (R16)
+	B     moved236
+
+// func tile7x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile7x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	TBZ   $2, R1, short47
+	FMOVQ 32(R11), F2
+
+moved47:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F3, F4)
+	TBZ   $2, R1, short52
+	FMOVQ 32(R11), F5
+
+moved52:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F6, F7)
+	TBZ   $2, R1, short57
+	FMOVQ 32(R11), F8
+
+moved57:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F9, F10)
+	TBZ   $2, R1, short62
+	FMOVQ 32(R11), F11
+
+moved62:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	TBZ   $2, R1, short67
+	FMOVQ 32(R11), F14
+
+moved67:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F15, F16)
+	TBZ   $2, R1, short72
+	FMOVQ 32(R11), F17
+
+moved72:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F18, F19)
+	TBZ   $2, R1, short77
+	FMOVQ 32(R11), F20
+
+moved77:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F21, F22)
+	FMOVQ 32(R13), F23
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f12a0 // VFMLA V31.S[0], V21.S4, V0.S4
+	WORD  $0x4f9f12c1 // VFMLA V31.S[0], V22.S4, V1.S4
+	WORD  $0x4f9f12e2 // VFMLA V31.S[0], V23.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f12a3 // VFMLA V31.S[0], V21.S4, V3.S4
+	WORD  $0x4f9f12c4 // VFMLA V31.S[0], V22.S4, V4.S4
+	WORD  $0x4f9f12e5 // VFMLA V31.S[0], V23.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f12a6 // VFMLA V31.S[0], V21.S4, V6.S4
+	WORD  $0x4f9f12c7 // VFMLA V31.S[0], V22.S4, V7.S4
+	WORD  $0x4f9f12e8 // VFMLA V31.S[0], V23.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f12a9 // VFMLA V31.S[0], V21.S4, V9.S4
+	WORD  $0x4f9f12ca // VFMLA V31.S[0], V22.S4, V10.S4
+	WORD  $0x4f9f12eb // VFMLA V31.S[0], V23.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f12ac // VFMLA V31.S[0], V21.S4, V12.S4
+	WORD  $0x4f9f12cd // VFMLA V31.S[0], V22.S4, V13.S4
+	WORD  $0x4f9f12ee // VFMLA V31.S[0], V23.S4, V14.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f12af // VFMLA V31.S[0], V21.S4, V15.S4
+	WORD  $0x4f9f12d0 // VFMLA V31.S[0], V22.S4, V16.S4
+	WORD  $0x4f9f12f1 // VFMLA V31.S[0], V23.S4, V17.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f12b2 // VFMLA V31.S[0], V21.S4, V18.S4
+	WORD  $0x4f9f12d3 // VFMLA V31.S[0], V22.S4, V19.S4
+	WORD  $0x4f9f12f4 // VFMLA V31.S[0], V23.S4, V20.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FLDPQ 0(R13), (F21, F22)
+	TBZ   $2, R1, short131
+	FMOVQ 32(R13), F23
+
+moved131:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f12a0 // VFMLA V31.S[0], V21.S4, V0.S4
+	WORD  $0x4f9f12c1 // VFMLA V31.S[0], V22.S4, V1.S4
+	WORD  $0x4f9f12e2 // VFMLA V31.S[0], V23.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f12a3 // VFMLA V31.S[0], V21.S4, V3.S4
+	WORD  $0x4f9f12c4 // VFMLA V31.S[0], V22.S4, V4.S4
+	WORD  $0x4f9f12e5 // VFMLA V31.S[0], V23.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f12a6 // VFMLA V31.S[0], V21.S4, V6.S4
+	WORD  $0x4f9f12c7 // VFMLA V31.S[0], V22.S4, V7.S4
+	WORD  $0x4f9f12e8 // VFMLA V31.S[0], V23.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f12a9 // VFMLA V31.S[0], V21.S4, V9.S4
+	WORD  $0x4f9f12ca // VFMLA V31.S[0], V22.S4, V10.S4
+	WORD  $0x4f9f12eb // VFMLA V31.S[0], V23.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f12ac // VFMLA V31.S[0], V21.S4, V12.S4
+	WORD  $0x4f9f12cd // VFMLA V31.S[0], V22.S4, V13.S4
+	WORD  $0x4f9f12ee // VFMLA V31.S[0], V23.S4, V14.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f12af // VFMLA V31.S[0], V21.S4, V15.S4
+	WORD  $0x4f9f12d0 // VFMLA V31.S[0], V22.S4, V16.S4
+	WORD  $0x4f9f12f1 // VFMLA V31.S[0], V23.S4, V17.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f12b2 // VFMLA V31.S[0], V21.S4, V18.S4
+	WORD  $0x4f9f12d3 // VFMLA V31.S[0], V22.S4, V19.S4
+	WORD  $0x4f9f12f4 // VFMLA V31.S[0], V23.S4, V20.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F21
+	WORD  $0x4e35d400 // FADD V21.S4, V0.S4, V0.S4
+	WORD  $0x4e35d463 // FADD V21.S4, V3.S4, V3.S4
+	WORD  $0x4e35d4c6 // FADD V21.S4, V6.S4, V6.S4
+	WORD  $0x4e35d529 // FADD V21.S4, V9.S4, V9.S4
+	WORD  $0x4e35d58c // FADD V21.S4, V12.S4, V12.S4
+	WORD  $0x4e35d5ef // FADD V21.S4, V15.S4, V15.S4
+	WORD  $0x4e35d652 // FADD V21.S4, V18.S4, V18.S4
+	FMOVQ 16(R11), F21
+	WORD  $0x4e35d421 // FADD V21.S4, V1.S4, V1.S4
+	WORD  $0x4e35d484 // FADD V21.S4, V4.S4, V4.S4
+	WORD  $0x4e35d4e7 // FADD V21.S4, V7.S4, V7.S4
+	WORD  $0x4e35d54a // FADD V21.S4, V10.S4, V10.S4
+	WORD  $0x4e35d5ad // FADD V21.S4, V13.S4, V13.S4
+	WORD  $0x4e35d610 // FADD V21.S4, V16.S4, V16.S4
+	WORD  $0x4e35d673 // FADD V21.S4, V19.S4, V19.S4
+	TBZ   $2, R1, short187
+	FMOVQ 32(R11), F21
+
+moved187:
+	WORD $0x4e35d442 // FADD V21.S4, V2.S4, V2.S4
+	WORD $0x4e35d4a5 // FADD V21.S4, V5.S4, V5.S4
+	WORD $0x4e35d508 // FADD V21.S4, V8.S4, V8.S4
+	WORD $0x4e35d56b // FADD V21.S4, V11.S4, V11.S4
+	WORD $0x4e35d5ce // FADD V21.S4, V14.S4, V14.S4
+	WORD $0x4e35d631 // FADD V21.S4, V17.S4, V17.S4
+	WORD $0x4e35d694 // FADD V21.S4, V20.S4, V20.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V21.B16
+	WORD  $0x4e20f6a0 // FMAX V0.S4, V21.S4, V0.S4
+	WORD  $0x4e21f6a1 // FMAX V1.S4, V21.S4, V1.S4
+	WORD  $0x4e22f6a2 // FMAX V2.S4, V21.S4, V2.S4
+	WORD  $0x4e23f6a3 // FMAX V3.S4, V21.S4, V3.S4
+	WORD  $0x4e24f6a4 // FMAX V4.S4, V21.S4, V4.S4
+	WORD  $0x4e25f6a5 // FMAX V5.S4, V21.S4, V5.S4
+	WORD  $0x4e26f6a6 // FMAX V6.S4, V21.S4, V6.S4
+	WORD  $0x4e27f6a7 // FMAX V7.S4, V21.S4, V7.S4
+	WORD  $0x4e28f6a8 // FMAX V8.S4, V21.S4, V8.S4
+	WORD  $0x4e29f6a9 // FMAX V9.S4, V21.S4, V9.S4
+	WORD  $0x4e2af6aa // FMAX V10.S4, V21.S4, V10.S4
+	WORD  $0x4e2bf6ab // FMAX V11.S4, V21.S4, V11.S4
+	WORD  $0x4e2cf6ac // FMAX V12.S4, V21.S4, V12.S4
+	WORD  $0x4e2df6ad // FMAX V13.S4, V21.S4, V13.S4
+	WORD  $0x4e2ef6ae // FMAX V14.S4, V21.S4, V14.S4
+	WORD  $0x4e2ff6af // FMAX V15.S4, V21.S4, V15.S4
+	WORD  $0x4e30f6b0 // FMAX V16.S4, V21.S4, V16.S4
+	WORD  $0x4e31f6b1 // FMAX V17.S4, V21.S4, V17.S4
+	WORD  $0x4e32f6b2 // FMAX V18.S4, V21.S4, V18.S4
+	WORD  $0x4e33f6b3 // FMAX V19.S4, V21.S4, V19.S4
+	WORD  $0x4e34f6b4 // FMAX V20.S4, V21.S4, V20.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	TBZ   $2, R1, short228
+	FMOVQ F2, 32(R9)
+
+moved228:
+	ADD   R11, R9
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	TBZ   $2, R1, short234
+	FMOVQ F5, 32(R9)
+
+moved234:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	TBZ   $2, R1, short240
+	FMOVQ F8, 32(R9)
+
+moved240:
+	ADD   R11, R9
+	FMOVQ F9, 0(R9)
+	FMOVQ F10, 16(R9)
+	TBZ   $2, R1, short246
+	FMOVQ F11, 32(R9)
+
+moved246:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	TBZ   $2, R1, short252
+	FMOVQ F14, 32(R9)
+
+moved252:
+	ADD   R11, R9
+	FMOVQ F15, 0(R9)
+	FMOVQ F16, 16(R9)
+	TBZ   $2, R1, short258
+	FMOVQ F17, 32(R9)
+
+moved258:
+	ADD   R11, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	TBZ   $2, R1, short264
+	FMOVQ F20, 32(R9)
+
+moved264:
+	ADD  R11, R9
+	MOVD $7, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short47:
+	FMOVS 32(R11), F2
+	TBZ   $1, R1, moved47
+	FMOVD 32(R11), F2
+	TBZ   $0, R1, moved47
+	ADD   $40, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved47
+
+short52:
+	FMOVS 32(R11), F5
+	TBZ   $1, R1, moved52
+	FMOVD 32(R11), F5
+	TBZ   $0, R1, moved52
+	ADD   $40, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved52
+
+short57:
+	FMOVS 32(R11), F8
+	TBZ   $1, R1, moved57
+	FMOVD 32(R11), F8
+	TBZ   $0, R1, moved57
+	ADD   $40, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved57
+
+short62:
+	FMOVS 32(R11), F11
+	TBZ   $1, R1, moved62
+	FMOVD 32(R11), F11
+	TBZ   $0, R1, moved62
+	ADD   $40, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved62
+
+short67:
+	FMOVS 32(R11), F14
+	TBZ   $1, R1, moved67
+	FMOVD 32(R11), F14
+	TBZ   $0, R1, moved67
+	ADD   $40, R11, R16
+	VLD1  (R16), V14.S[2]
+	B     moved67
+
+short72:
+	FMOVS 32(R11), F17
+	TBZ   $1, R1, moved72
+	FMOVD 32(R11), F17
+	TBZ   $0, R1, moved72
+	ADD   $40, R11, R16
+	VLD1  (R16), V17.S[2]
+	B     moved72
+
+short77:
+	FMOVS 32(R11), F20
+	TBZ   $1, R1, moved77
+	FMOVD 32(R11), F20
+	TBZ   $0, R1, moved77
+	ADD   $40, R11, R16
+	VLD1  (R16), V20.S[2]
+	B     moved77
+
+short131:
+	FMOVS 32(R13), F23
+	TBZ   $1, R1, moved131
+	FMOVD 32(R13), F23
+	TBZ   $0, R1, moved131
+	ADD   $40, R13, R16
+	VLD1  (R16), V23.S[2]
+	B     moved131
+
+short187:
+	FMOVS 32(R11), F21
+	TBZ   $1, R1, moved187
+	FMOVD 32(R11), F21
+	TBZ   $0, R1, moved187
+	ADD   $40, R11, R16
+	VLD1  (R16), V21.S[2]
+	B     moved187
+
+short228:
+	FMOVS F2, 32(R9)
+	TBZ   $1, R1, moved228
+	FMOVD F2, 32(R9)
+	TBZ   $0, R1, moved228
+	ADD   $40, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved228
+
+short234:
+	FMOVS F5, 32(R9)
+	TBZ   $1, R1, moved234
+	FMOVD F5, 32(R9)
+	TBZ   $0, R1, moved234
+	ADD   $40, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved234
+
+short240:
+	FMOVS F8, 32(R9)
+	TBZ   $1, R1, moved240
+	FMOVD F8, 32(R9)
+	TBZ   $0, R1, moved240
+	ADD   $40, R9, R16
+	VST1  V8.S[2], (R16)
+	B     moved240
+
+short246:
+	FMOVS F11, 32(R9)
+	TBZ   $1, R1, moved246
+	FMOVD F11, 32(R9)
+	TBZ   $0, R1, moved246
+	ADD   $40, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved246
+
+short252:
+	FMOVS F14, 32(R9)
+	TBZ   $1, R1, moved252
+	FMOVD F14, 32(R9)
+	TBZ   $0, R1, moved252
+	ADD   $40, R9, R16
+	VST1  V14.S[2], (R16)
+	B     moved252
+
+short258:
+	FMOVS F17, 32(R9)
+	TBZ   $1, R1, moved258
+	FMOVD F17, 32(R9)
+	TBZ   $0, R1, moved258
+	ADD   $40, R9, R16
+	VST1  V17.S[2], (R16)
+	B     moved258
+
+short264:
+	FMOVS F20, 32(R9)
+	TBZ   $1, R1, moved264
+	FMOVD F20, 32(R9)
+	TBZ   $0, R1, moved264
+	ADD   $40, R9, R16
+	VST1  V20.S[2], (R16)
+	B     moved264
+
+// func tile8x3NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
+TEXT ·tile8x3NEON(SB), NOSPLIT, $0-104
+	MOVD j+0(FP), R0
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
+
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
+
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	TBZ   $2, R1, short50
+	FMOVQ 32(R11), F2
+
+moved50:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F3, F4)
+	TBZ   $2, R1, short55
+	FMOVQ 32(R11), F5
+
+moved55:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F6, F7)
+	TBZ   $2, R1, short60
+	FMOVQ 32(R11), F8
+
+moved60:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F9, F10)
+	TBZ   $2, R1, short65
+	FMOVQ 32(R11), F11
+
+moved65:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	TBZ   $2, R1, short70
+	FMOVQ 32(R11), F14
+
+moved70:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F15, F16)
+	TBZ   $2, R1, short75
+	FMOVQ 32(R11), F17
+
+moved75:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F18, F19)
+	TBZ   $2, R1, short80
+	FMOVQ 32(R11), F20
+
+moved80:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F21, F22)
+	TBZ   $2, R1, short85
+	FMOVQ 32(R11), F23
+
+moved85:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F24, F25)
+	FMOVQ 32(R13), F26
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1300 // VFMLA V31.S[0], V24.S4, V0.S4
+	WORD  $0x4f9f1321 // VFMLA V31.S[0], V25.S4, V1.S4
+	WORD  $0x4f9f1342 // VFMLA V31.S[0], V26.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1303 // VFMLA V31.S[0], V24.S4, V3.S4
+	WORD  $0x4f9f1324 // VFMLA V31.S[0], V25.S4, V4.S4
+	WORD  $0x4f9f1345 // VFMLA V31.S[0], V26.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1306 // VFMLA V31.S[0], V24.S4, V6.S4
+	WORD  $0x4f9f1327 // VFMLA V31.S[0], V25.S4, V7.S4
+	WORD  $0x4f9f1348 // VFMLA V31.S[0], V26.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1309 // VFMLA V31.S[0], V24.S4, V9.S4
+	WORD  $0x4f9f132a // VFMLA V31.S[0], V25.S4, V10.S4
+	WORD  $0x4f9f134b // VFMLA V31.S[0], V26.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f130c // VFMLA V31.S[0], V24.S4, V12.S4
+	WORD  $0x4f9f132d // VFMLA V31.S[0], V25.S4, V13.S4
+	WORD  $0x4f9f134e // VFMLA V31.S[0], V26.S4, V14.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f130f // VFMLA V31.S[0], V24.S4, V15.S4
+	WORD  $0x4f9f1330 // VFMLA V31.S[0], V25.S4, V16.S4
+	WORD  $0x4f9f1351 // VFMLA V31.S[0], V26.S4, V17.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f1312 // VFMLA V31.S[0], V24.S4, V18.S4
+	WORD  $0x4f9f1333 // VFMLA V31.S[0], V25.S4, V19.S4
+	WORD  $0x4f9f1354 // VFMLA V31.S[0], V26.S4, V20.S4
+	FMOVS (R12)(R3), F31
+	WORD  $0x4f9f1315 // VFMLA V31.S[0], V24.S4, V21.S4
+	WORD  $0x4f9f1336 // VFMLA V31.S[0], V25.S4, V22.S4
+	WORD  $0x4f9f1357 // VFMLA V31.S[0], V26.S4, V23.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FLDPQ 0(R13), (F24, F25)
+	TBZ   $2, R1, short143
+	FMOVQ 32(R13), F26
+
+moved143:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1300 // VFMLA V31.S[0], V24.S4, V0.S4
+	WORD  $0x4f9f1321 // VFMLA V31.S[0], V25.S4, V1.S4
+	WORD  $0x4f9f1342 // VFMLA V31.S[0], V26.S4, V2.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1303 // VFMLA V31.S[0], V24.S4, V3.S4
+	WORD  $0x4f9f1324 // VFMLA V31.S[0], V25.S4, V4.S4
+	WORD  $0x4f9f1345 // VFMLA V31.S[0], V26.S4, V5.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1306 // VFMLA V31.S[0], V24.S4, V6.S4
+	WORD  $0x4f9f1327 // VFMLA V31.S[0], V25.S4, V7.S4
+	WORD  $0x4f9f1348 // VFMLA V31.S[0], V26.S4, V8.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f1309 // VFMLA V31.S[0], V24.S4, V9.S4
+	WORD  $0x4f9f132a // VFMLA V31.S[0], V25.S4, V10.S4
+	WORD  $0x4f9f134b // VFMLA V31.S[0], V26.S4, V11.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f130c // VFMLA V31.S[0], V24.S4, V12.S4
+	WORD  $0x4f9f132d // VFMLA V31.S[0], V25.S4, V13.S4
+	WORD  $0x4f9f134e // VFMLA V31.S[0], V26.S4, V14.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f130f // VFMLA V31.S[0], V24.S4, V15.S4
+	WORD  $0x4f9f1330 // VFMLA V31.S[0], V25.S4, V16.S4
+	WORD  $0x4f9f1351 // VFMLA V31.S[0], V26.S4, V17.S4
+	FMOVS (R12)(R4), F31
+	WORD  $0x4f9f1312 // VFMLA V31.S[0], V24.S4, V18.S4
+	WORD  $0x4f9f1333 // VFMLA V31.S[0], V25.S4, V19.S4
+	WORD  $0x4f9f1354 // VFMLA V31.S[0], V26.S4, V20.S4
+	FMOVS (R12)(R3), F31
+	WORD  $0x4f9f1315 // VFMLA V31.S[0], V24.S4, V21.S4
+	WORD  $0x4f9f1336 // VFMLA V31.S[0], V25.S4, V22.S4
+	WORD  $0x4f9f1357 // VFMLA V31.S[0], V26.S4, V23.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F24
+	WORD  $0x4e38d400 // FADD V24.S4, V0.S4, V0.S4
+	WORD  $0x4e38d463 // FADD V24.S4, V3.S4, V3.S4
+	WORD  $0x4e38d4c6 // FADD V24.S4, V6.S4, V6.S4
+	WORD  $0x4e38d529 // FADD V24.S4, V9.S4, V9.S4
+	WORD  $0x4e38d58c // FADD V24.S4, V12.S4, V12.S4
+	WORD  $0x4e38d5ef // FADD V24.S4, V15.S4, V15.S4
+	WORD  $0x4e38d652 // FADD V24.S4, V18.S4, V18.S4
+	WORD  $0x4e38d6b5 // FADD V24.S4, V21.S4, V21.S4
+	FMOVQ 16(R11), F24
+	WORD  $0x4e38d421 // FADD V24.S4, V1.S4, V1.S4
+	WORD  $0x4e38d484 // FADD V24.S4, V4.S4, V4.S4
+	WORD  $0x4e38d4e7 // FADD V24.S4, V7.S4, V7.S4
+	WORD  $0x4e38d54a // FADD V24.S4, V10.S4, V10.S4
+	WORD  $0x4e38d5ad // FADD V24.S4, V13.S4, V13.S4
+	WORD  $0x4e38d610 // FADD V24.S4, V16.S4, V16.S4
+	WORD  $0x4e38d673 // FADD V24.S4, V19.S4, V19.S4
+	WORD  $0x4e38d6d6 // FADD V24.S4, V22.S4, V22.S4
+	TBZ   $2, R1, short205
+	FMOVQ 32(R11), F24
+
+moved205:
+	WORD $0x4e38d442 // FADD V24.S4, V2.S4, V2.S4
+	WORD $0x4e38d4a5 // FADD V24.S4, V5.S4, V5.S4
+	WORD $0x4e38d508 // FADD V24.S4, V8.S4, V8.S4
+	WORD $0x4e38d56b // FADD V24.S4, V11.S4, V11.S4
+	WORD $0x4e38d5ce // FADD V24.S4, V14.S4, V14.S4
+	WORD $0x4e38d631 // FADD V24.S4, V17.S4, V17.S4
+	WORD $0x4e38d694 // FADD V24.S4, V20.S4, V20.S4
+	WORD $0x4e38d6f7 // FADD V24.S4, V23.S4, V23.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V24.B16
+	WORD  $0x4e20f700 // FMAX V0.S4, V24.S4, V0.S4
+	WORD  $0x4e21f701 // FMAX V1.S4, V24.S4, V1.S4
+	WORD  $0x4e22f702 // FMAX V2.S4, V24.S4, V2.S4
+	WORD  $0x4e23f703 // FMAX V3.S4, V24.S4, V3.S4
+	WORD  $0x4e24f704 // FMAX V4.S4, V24.S4, V4.S4
+	WORD  $0x4e25f705 // FMAX V5.S4, V24.S4, V5.S4
+	WORD  $0x4e26f706 // FMAX V6.S4, V24.S4, V6.S4
+	WORD  $0x4e27f707 // FMAX V7.S4, V24.S4, V7.S4
+	WORD  $0x4e28f708 // FMAX V8.S4, V24.S4, V8.S4
+	WORD  $0x4e29f709 // FMAX V9.S4, V24.S4, V9.S4
+	WORD  $0x4e2af70a // FMAX V10.S4, V24.S4, V10.S4
+	WORD  $0x4e2bf70b // FMAX V11.S4, V24.S4, V11.S4
+	WORD  $0x4e2cf70c // FMAX V12.S4, V24.S4, V12.S4
+	WORD  $0x4e2df70d // FMAX V13.S4, V24.S4, V13.S4
+	WORD  $0x4e2ef70e // FMAX V14.S4, V24.S4, V14.S4
+	WORD  $0x4e2ff70f // FMAX V15.S4, V24.S4, V15.S4
+	WORD  $0x4e30f710 // FMAX V16.S4, V24.S4, V16.S4
+	WORD  $0x4e31f711 // FMAX V17.S4, V24.S4, V17.S4
+	WORD  $0x4e32f712 // FMAX V18.S4, V24.S4, V18.S4
+	WORD  $0x4e33f713 // FMAX V19.S4, V24.S4, V19.S4
+	WORD  $0x4e34f714 // FMAX V20.S4, V24.S4, V20.S4
+	WORD  $0x4e35f715 // FMAX V21.S4, V24.S4, V21.S4
+	WORD  $0x4e36f716 // FMAX V22.S4, V24.S4, V22.S4
+	WORD  $0x4e37f717 // FMAX V23.S4, V24.S4, V23.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	TBZ   $2, R1, short250
+	FMOVQ F2, 32(R9)
+
+moved250:
+	ADD   R11, R9
+	FMOVQ F3, 0(R9)
+	FMOVQ F4, 16(R9)
+	TBZ   $2, R1, short256
+	FMOVQ F5, 32(R9)
+
+moved256:
+	ADD   R11, R9
+	FMOVQ F6, 0(R9)
+	FMOVQ F7, 16(R9)
+	TBZ   $2, R1, short262
+	FMOVQ F8, 32(R9)
+
+moved262:
+	ADD   R11, R9
+	FMOVQ F9, 0(R9)
+	FMOVQ F10, 16(R9)
+	TBZ   $2, R1, short268
+	FMOVQ F11, 32(R9)
+
+moved268:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	TBZ   $2, R1, short274
+	FMOVQ F14, 32(R9)
+
+moved274:
+	ADD   R11, R9
+	FMOVQ F15, 0(R9)
+	FMOVQ F16, 16(R9)
+	TBZ   $2, R1, short280
+	FMOVQ F17, 32(R9)
+
+moved280:
+	ADD   R11, R9
+	FMOVQ F18, 0(R9)
+	FMOVQ F19, 16(R9)
+	TBZ   $2, R1, short286
+	FMOVQ F20, 32(R9)
+
+moved286:
+	ADD   R11, R9
+	FMOVQ F21, 0(R9)
+	FMOVQ F22, 16(R9)
+	TBZ   $2, R1, short292
+	FMOVQ F23, 32(R9)
+
+moved292:
+	ADD  R11, R9
+	MOVD $8, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
+	RET
+
+short50:
+	FMOVS 32(R11), F2
+	TBZ   $1, R1, moved50
+	FMOVD 32(R11), F2
+	TBZ   $0, R1, moved50
+	ADD   $40, R11, R16
+	VLD1  (R16), V2.S[2]
+	B     moved50
+
+short55:
+	FMOVS 32(R11), F5
+	TBZ   $1, R1, moved55
+	FMOVD 32(R11), F5
+	TBZ   $0, R1, moved55
+	ADD   $40, R11, R16
+	VLD1  (R16), V5.S[2]
+	B     moved55
+
+short60:
+	FMOVS 32(R11), F8
+	TBZ   $1, R1, moved60
+	FMOVD 32(R11), F8
+	TBZ   $0, R1, moved60
+	ADD   $40, R11, R16
+	VLD1  (R16), V8.S[2]
+	B     moved60
+
+short65:
+	FMOVS 32(R11), F11
+	TBZ   $1, R1, moved65
+	FMOVD 32(R11), F11
+	TBZ   $0, R1, moved65
+	ADD   $40, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved65
+
+short70:
+	FMOVS 32(R11), F14
+	TBZ   $1, R1, moved70
+	FMOVD 32(R11), F14
+	TBZ   $0, R1, moved70
+	ADD   $40, R11, R16
+	VLD1  (R16), V14.S[2]
+	B     moved70
+
+short75:
+	FMOVS 32(R11), F17
+	TBZ   $1, R1, moved75
+	FMOVD 32(R11), F17
+	TBZ   $0, R1, moved75
+	ADD   $40, R11, R16
+	VLD1  (R16), V17.S[2]
+	B     moved75
+
+short80:
+	FMOVS 32(R11), F20
+	TBZ   $1, R1, moved80
+	FMOVD 32(R11), F20
+	TBZ   $0, R1, moved80
+	ADD   $40, R11, R16
+	VLD1  (R16), V20.S[2]
+	B     moved80
+
+short85:
+	FMOVS 32(R11), F23
+	TBZ   $1, R1, moved85
+	FMOVD 32(R11), F23
+	TBZ   $0, R1, moved85
+	ADD   $40, R11, R16
+	VLD1  (R16), V23.S[2]
+	B     moved85
+
+short143:
+	FMOVS 32(R13), F26
+	TBZ   $1, R1, moved143
+	FMOVD 32(R13), F26
+	TBZ   $0, R1, moved143
+	ADD   $40, R13, R16
+	VLD1  (R16), V26.S[2]
+	B     moved143
+
+short205:
+	FMOVS 32(R11), F24
+	TBZ   $1, R1, moved205
+	FMOVD 32(R11), F24
+	TBZ   $0, R1, moved205
+	ADD   $40, R11, R16
+	VLD1  (R16), V24.S[2]
+	B     moved205
+
+short250:
+	FMOVS F2, 32(R9)
+	TBZ   $1, R1, moved250
+	FMOVD F2, 32(R9)
+	TBZ   $0, R1, moved250
+	ADD   $40, R9, R16
+	VST1  V2.S[2], (R16)
+	B     moved250
+
+short256:
+	FMOVS F5, 32(R9)
+	TBZ   $1, R1, moved256
+	FMOVD F5, 32(R9)
+	TBZ   $0, R1, moved256
+	ADD   $40, R9, R16
+	VST1  V5.S[2], (R16)
+	B     moved256
+
+short262:
+	FMOVS F8, 32(R9)
+	TBZ   $1, R1, moved262
+	FMOVD F8, 32(R9)
+	TBZ   $0, R1, moved262
+	ADD   $40, R9, R16
+	VST1  V8.S[2], (R16)
+	B     moved262
+
+short268:
+	FMOVS F11, 32(R9)
+	TBZ   $1, R1, moved268
+	FMOVD F11, 32(R9)
+	TBZ   $0, R1, moved268
+	ADD   $40, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved268
+
+short274:
+	FMOVS F14, 32(R9)
+	TBZ   $1, R1, moved274
+	FMOVD F14, 32(R9)
+	TBZ   $0, R1, moved274
+	ADD   $40, R9, R16
+	VST1  V14.S[2], (R16)
+	B     moved274
+
+short280:
+	FMOVS F17, 32(R9)
+	TBZ   $1, R1, moved280
+	FMOVD F17, 32(R9)
+	TBZ   $0, R1, moved280
+	ADD   $40, R9, R16
+	VST1  V17.S[2], (R16)
+	B     moved280
+
+short286:
+	FMOVS F20, 32(R9)
+	TBZ   $1, R1, moved286
+	FMOVD F20, 32(R9)
+	TBZ   $0, R1, moved286
+	ADD   $40, R9, R16
+	VST1  V20.S[2], (R16)
+	B     moved286
+
+short292:
+	FMOVS F23, 32(R9)
+	TBZ   $1, R1, moved292
+	FMOVD F23, 32(R9)
+	TBZ   $0, R1, moved292
+	ADD   $40, R9, R16
+	VST1  V23.S[2], (R16)
+	B     moved292
+
+// func tile1x4NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile1x4NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FLDPQ 0(R9), (F0, F1)
+	FMOVQ 32(R9), F2
+	TBZ   $2, R1, short31
+	FMOVQ 48(R9), F3
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved31:
+	ADD R10, R9
 
-step:
-	FMOVQ 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
+repeat6:
+	FLDPQ 0(R10), (F4, F5)
+	FLDPQ 32(R10), (F6, F7)
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1080 // VFMLA V31.S[0], V4.S4, V0.S4
+	WORD  $0x4f9f10a1 // VFMLA V31.S[0], V5.S4, V1.S4
+	WORD  $0x4f9f10c2 // VFMLA V31.S[0], V6.S4, V2.S4
+	WORD  $0x4f9f10e3 // VFMLA V31.S[0], V7.S4, V3.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
 
-finished:
-	FMOVQ F0, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	FLDPQ 0(R10), (F4, F5)
+	FMOVQ 32(R10), F6
+	TBZ   $2, R1, short61
+	FMOVQ 48(R10), F7
+
+moved61:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1080 // VFMLA V31.S[0], V4.S4, V0.S4
+	WORD  $0x4f9f10a1 // VFMLA V31.S[0], V5.S4, V1.S4
+	WORD  $0x4f9f10c2 // VFMLA V31.S[0], V6.S4, V2.S4
+	WORD  $0x4f9f10e3 // VFMLA V31.S[0], V7.S4, V3.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	FMOVQ 0(R9), F4
+	WORD  $0x4e24d400 // FADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R9), F4
+	WORD  $0x4e24d421 // FADD V4.S4, V1.S4, V1.S4
+	FMOVQ 32(R9), F4
+	WORD  $0x4e24d442 // FADD V4.S4, V2.S4, V2.S4
+	TBZ   $2, R1, short83
+	FMOVQ 48(R9), F4
+
+moved83:
+	WORD $0x4e24d463 // FADD V4.S4, V3.S4, V3.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V4.B16
+	WORD  $0x4e20f480 // FMAX V0.S4, V4.S4, V0.S4
+	WORD  $0x4e21f481 // FMAX V1.S4, V4.S4, V1.S4
+	WORD  $0x4e22f482 // FMAX V2.S4, V4.S4, V2.S4
+	WORD  $0x4e23f483 // FMAX V3.S4, V4.S4, V3.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	TBZ   $2, R1, short102
+	FMOVQ F3, 48(R7)
+
+moved102:
+	ADD  R9, R7
+	MOVD $1, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
 	RET
 
+short31:
+	FMOVS 48(R9), F3
+	TBZ   $1, R1, moved31
+	FMOVD 48(R9), F3
+	TBZ   $0, R1, moved31
+	ADD   $56, R9, R16
+	VLD1  (R16), V3.S[2]
+	B     moved31
+
+short61:
+	FMOVS 48(R10), F7
+	TBZ   $1, R1, moved61
+	FMOVD 48(R10), F7
+	TBZ   $0, R1, moved61
+	ADD   $56, R10, R16
+	VLD1  (R16), V7.S[2]
+	B     moved61
+
+short83:
+	FMOVS 48(R9), F4
+	TBZ   $1, R1, moved83
+	FMOVD 48(R9), F4
+	TBZ   $0, R1, moved83
+	ADD   $56, R9, R16
+	VLD1  (R16), V4.S[2]
+	B     moved83
+
+short102:
+	FMOVS F3, 48(R7)
+	TBZ   $1, R1, moved102
+	FMOVD F3, 48(R7)
+	TBZ   $0, R1, moved102
+	ADD   $56, R7, R16
+	VST1  V3.S[2], (R16)
+	B     moved102
+
+// func tile2x4NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile2x4NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R3
+	LSL  $2, R3
+	MOVD tileJob_bK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_count+0(R0), R5
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R6
+	MOVD c_base+8(FP), R7
+	MOVD tileJob_tiles+0(R0), R8
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	ADD R11, R15
-	FMOVQ 0(R15), F1
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R7, R9
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FLDPQ 0(R9), (F0, F1)
+	FMOVQ 32(R9), F2
+	TBZ   $2, R1, short35
+	FMOVQ 48(R9), F3
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved35:
+	ADD   R10, R9
+	FLDPQ 0(R9), (F4, F5)
+	FMOVQ 32(R9), F6
+	TBZ   $2, R1, short41
+	FMOVQ 48(R9), F7
 
-step:
-	FMOVQ 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
+moved41:
+	ADD R10, R9
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
+skip3:
+	MOVD R6, R9
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
 
-finished:
-	FMOVQ F0, 0(R12)
-	ADD R11, R12
-	FMOVQ F1, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+repeat6:
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1100 // VFMLA V31.S[0], V8.S4, V0.S4
+	WORD  $0x4f9f1121 // VFMLA V31.S[0], V9.S4, V1.S4
+	WORD  $0x4f9f1142 // VFMLA V31.S[0], V10.S4, V2.S4
+	WORD  $0x4f9f1163 // VFMLA V31.S[0], V11.S4, V3.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f1104 // VFMLA V31.S[0], V8.S4, V4.S4
+	WORD  $0x4f9f1125 // VFMLA V31.S[0], V9.S4, V5.S4
+	WORD  $0x4f9f1146 // VFMLA V31.S[0], V10.S4, V6.S4
+	WORD  $0x4f9f1167 // VFMLA V31.S[0], V11.S4, V7.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R10
+	MOVD tileJob_k+0(R0), R11
+
+repeat7:
+	FLDPQ 0(R10), (F8, F9)
+	FMOVQ 32(R10), F10
+	TBZ   $2, R1, short76
+	FMOVQ 48(R10), F11
+
+moved76:
+	FMOVS 0(R9), F31
+	WORD  $0x4f9f1100 // VFMLA V31.S[0], V8.S4, V0.S4
+	WORD  $0x4f9f1121 // VFMLA V31.S[0], V9.S4, V1.S4
+	WORD  $0x4f9f1142 // VFMLA V31.S[0], V10.S4, V2.S4
+	WORD  $0x4f9f1163 // VFMLA V31.S[0], V11.S4, V3.S4
+	FMOVS (R9)(R2), F31
+	WORD  $0x4f9f1104 // VFMLA V31.S[0], V8.S4, V4.S4
+	WORD  $0x4f9f1125 // VFMLA V31.S[0], V9.S4, V5.S4
+	WORD  $0x4f9f1146 // VFMLA V31.S[0], V10.S4, V6.S4
+	WORD  $0x4f9f1167 // VFMLA V31.S[0], V11.S4, V7.S4
+	ADD   R3, R9
+	ADD   R4, R10
+	SUBS  $1, R11
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R9
+	FMOVQ 0(R9), F8
+	WORD  $0x4e28d400 // FADD V8.S4, V0.S4, V0.S4
+	WORD  $0x4e28d484 // FADD V8.S4, V4.S4, V4.S4
+	FMOVQ 16(R9), F8
+	WORD  $0x4e28d421 // FADD V8.S4, V1.S4, V1.S4
+	WORD  $0x4e28d4a5 // FADD V8.S4, V5.S4, V5.S4
+	FMOVQ 32(R9), F8
+	WORD  $0x4e28d442 // FADD V8.S4, V2.S4, V2.S4
+	WORD  $0x4e28d4c6 // FADD V8.S4, V6.S4, V6.S4
+	TBZ   $2, R1, short106
+	FMOVQ 48(R9), F8
+
+moved106:
+	WORD $0x4e28d463 // FADD V8.S4, V3.S4, V3.S4
+	WORD $0x4e28d4e7 // FADD V8.S4, V7.S4, V7.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V8.B16
+	WORD  $0x4e20f500 // FMAX V0.S4, V8.S4, V0.S4
+	WORD  $0x4e21f501 // FMAX V1.S4, V8.S4, V1.S4
+	WORD  $0x4e22f502 // FMAX V2.S4, V8.S4, V2.S4
+	WORD  $0x4e23f503 // FMAX V3.S4, V8.S4, V3.S4
+	WORD  $0x4e24f504 // FMAX V4.S4, V8.S4, V4.S4
+	WORD  $0x4e25f505 // FMAX V5.S4, V8.S4, V5.S4
+	WORD  $0x4e26f506 // FMAX V6.S4, V8.S4, V6.S4
+	WORD  $0x4e27f507 // FMAX V7.S4, V8.S4, V7.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R9
+	LSL   $2, R9
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	TBZ   $2, R1, short130
+	FMOVQ F3, 48(R7)
+
+moved130:
+	ADD   R9, R7
+	FMOVQ F4, 0(R7)
+	FMOVQ F5, 16(R7)
+	FMOVQ F6, 32(R7)
+	TBZ   $2, R1, short137
+	FMOVQ F7, 48(R7)
+
+moved137:
+	ADD  R9, R7
+	MOVD $2, R16
+	MUL  R16, R2, R9
+	ADD  R9, R6
+	SUBS $1, R8
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R6
+	LSL  $2, R6
+	MOVD a_base+32(FP), R16
+	ADD  R6, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R6
+	LSL  $2, R6
+	MOVD b_base+56(FP), R16
+	ADD  R6, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R6
+	LSL  $2, R6
+	MOVD c_base+8(FP), R16
+	ADD  R6, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R6
+	LSL  $2, R6
+	MOVD bias_base+80(FP), R16
+	ADD  R6, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R5
+	BNE  repeat1
 	RET
 
+short35:
+	FMOVS 48(R9), F3
+	TBZ   $1, R1, moved35
+	FMOVD 48(R9), F3
+	TBZ   $0, R1, moved35
+	ADD   $56, R9, R16
+	VLD1  (R16), V3.S[2]
+	B     moved35
+
+short41:
+	FMOVS 48(R9), F7
+	TBZ   $1, R1, moved41
+	FMOVD 48(R9), F7
+	TBZ   $0, R1, moved41
+	ADD   $56, R9, R16
+	VLD1  (R16), V7.S[2]
+	B     moved41
+
+short76:
+	FMOVS 48(R10), F11
+	TBZ   $1, R1, moved76
+	FMOVD 48(R10), F11
+	TBZ   $0, R1, moved76
+	ADD   $56, R10, R16
+	VLD1  (R16), V11.S[2]
+	B     moved76
+
+short106:
+	FMOVS 48(R9), F8
+	TBZ   $1, R1, moved106
+	FMOVD 48(R9), F8
+	TBZ   $0, R1, moved106
+	ADD   $56, R9, R16
+	VLD1  (R16), V8.S[2]
+	B     moved106
+
+short130:
+	FMOVS F3, 48(R7)
+	TBZ   $1, R1, moved130
+	FMOVD F3, 48(R7)
+	TBZ   $0, R1, moved130
+	ADD   $56, R7, R16
+	VST1  V3.S[2], (R16)
+	B     moved130
+
+short137:
+	FMOVS F7, 48(R7)
+	TBZ   $1, R1, moved137
+	FMOVD F7, 48(R7)
+	TBZ   $0, R1, moved137
+	ADD   $56, R7, R16
+	VST1  V7.S[2], (R16)
+	B     moved137
+
+// func tile3x4NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile3x4NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R3
+	MOVD tileJob_aK+0(R0), R4
+	LSL  $2, R4
+	MOVD tileJob_bK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_count+0(R0), R6
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R7
+	MOVD c_base+8(FP), R8
+	MOVD tileJob_tiles+0(R0), R9
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	ADD R11, R15
-	FMOVQ 0(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R8, R10
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FLDPQ 0(R10), (F0, F1)
+	FMOVQ 32(R10), F2
+	TBZ   $2, R1, short39
+	FMOVQ 48(R10), F3
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved39:
+	ADD   R11, R10
+	FLDPQ 0(R10), (F4, F5)
+	FMOVQ 32(R10), F6
+	TBZ   $2, R1, short45
+	FMOVQ 48(R10), F7
 
-step:
-	FMOVQ 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
+moved45:
+	ADD   R11, R10
+	FLDPQ 0(R10), (F8, F9)
+	FMOVQ 32(R10), F10
+	TBZ   $2, R1, short51
+	FMOVQ 48(R10), F11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
+moved51:
+	ADD R11, R10
 
-finished:
-	FMOVQ F0, 0(R12)
-	ADD R11, R12
-	FMOVQ F1, 0(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+skip3:
+	MOVD R7, R10
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat6:
+	FLDPQ 0(R11), (F12, F13)
+	FLDPQ 32(R11), (F14, F15)
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f1180 // VFMLA V31.S[0], V12.S4, V0.S4
+	WORD  $0x4f9f11a1 // VFMLA V31.S[0], V13.S4, V1.S4
+	WORD  $0x4f9f11c2 // VFMLA V31.S[0], V14.S4, V2.S4
+	WORD  $0x4f9f11e3 // VFMLA V31.S[0], V15.S4, V3.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f1184 // VFMLA V31.S[0], V12.S4, V4.S4
+	WORD  $0x4f9f11a5 // VFMLA V31.S[0], V13.S4, V5.S4
+	WORD  $0x4f9f11c6 // VFMLA V31.S[0], V14.S4, V6.S4
+	WORD  $0x4f9f11e7 // VFMLA V31.S[0], V15.S4, V7.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f1188 // VFMLA V31.S[0], V12.S4, V8.S4
+	WORD  $0x4f9f11a9 // VFMLA V31.S[0], V13.S4, V9.S4
+	WORD  $0x4f9f11ca // VFMLA V31.S[0], V14.S4, V10.S4
+	WORD  $0x4f9f11eb // VFMLA V31.S[0], V15.S4, V11.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R11
+	MOVD tileJob_k+0(R0), R12
+
+repeat7:
+	FLDPQ 0(R11), (F12, F13)
+	FMOVQ 32(R11), F14
+	TBZ   $2, R1, short91
+	FMOVQ 48(R11), F15
+
+moved91:
+	FMOVS 0(R10), F31
+	WORD  $0x4f9f1180 // VFMLA V31.S[0], V12.S4, V0.S4
+	WORD  $0x4f9f11a1 // VFMLA V31.S[0], V13.S4, V1.S4
+	WORD  $0x4f9f11c2 // VFMLA V31.S[0], V14.S4, V2.S4
+	WORD  $0x4f9f11e3 // VFMLA V31.S[0], V15.S4, V3.S4
+	FMOVS (R10)(R2), F31
+	WORD  $0x4f9f1184 // VFMLA V31.S[0], V12.S4, V4.S4
+	WORD  $0x4f9f11a5 // VFMLA V31.S[0], V13.S4, V5.S4
+	WORD  $0x4f9f11c6 // VFMLA V31.S[0], V14.S4, V6.S4
+	WORD  $0x4f9f11e7 // VFMLA V31.S[0], V15.S4, V7.S4
+	FMOVS (R10)(R3), F31
+	WORD  $0x4f9f1188 // VFMLA V31.S[0], V12.S4, V8.S4
+	WORD  $0x4f9f11a9 // VFMLA V31.S[0], V13.S4, V9.S4
+	WORD  $0x4f9f11ca // VFMLA V31.S[0], V14.S4, V10.S4
+	WORD  $0x4f9f11eb // VFMLA V31.S[0], V15.S4, V11.S4
+	ADD   R4, R10
+	ADD   R5, R11
+	SUBS  $1, R12
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R10
+	FMOVQ 0(R10), F12
+	WORD  $0x4e2cd400 // FADD V12.S4, V0.S4, V0.S4
+	WORD  $0x4e2cd484 // FADD V12.S4, V4.S4, V4.S4
+	WORD  $0x4e2cd508 // FADD V12.S4, V8.S4, V8.S4
+	FMOVQ 16(R10), F12
+	WORD  $0x4e2cd421 // FADD V12.S4, V1.S4, V1.S4
+	WORD  $0x4e2cd4a5 // FADD V12.S4, V5.S4, V5.S4
+	WORD  $0x4e2cd529 // FADD V12.S4, V9.S4, V9.S4
+	FMOVQ 32(R10), F12
+	WORD  $0x4e2cd442 // FADD V12.S4, V2.S4, V2.S4
+	WORD  $0x4e2cd4c6 // FADD V12.S4, V6.S4, V6.S4
+	WORD  $0x4e2cd54a // FADD V12.S4, V10.S4, V10.S4
+	TBZ   $2, R1, short129
+	FMOVQ 48(R10), F12
+
+moved129:
+	WORD $0x4e2cd463 // FADD V12.S4, V3.S4, V3.S4
+	WORD $0x4e2cd4e7 // FADD V12.S4, V7.S4, V7.S4
+	WORD $0x4e2cd56b // FADD V12.S4, V11.S4, V11.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V12.B16
+	WORD  $0x4e20f580 // FMAX V0.S4, V12.S4, V0.S4
+	WORD  $0x4e21f581 // FMAX V1.S4, V12.S4, V1.S4
+	WORD  $0x4e22f582 // FMAX V2.S4, V12.S4, V2.S4
+	WORD  $0x4e23f583 // FMAX V3.S4, V12.S4, V3.S4
+	WORD  $0x4e24f584 // FMAX V4.S4, V12.S4, V4.S4
+	WORD  $0x4e25f585 // FMAX V5.S4, V12.S4, V5.S4
+	WORD  $0x4e26f586 // FMAX V6.S4, V12.S4, V6.S4
+	WORD  $0x4e27f587 // FMAX V7.S4, V12.S4, V7.S4
+	WORD  $0x4e28f588 // FMAX V8.S4, V12.S4, V8.S4
+	WORD  $0x4e29f589 // FMAX V9.S4, V12.S4, V9.S4
+	WORD  $0x4e2af58a // FMAX V10.S4, V12.S4, V10.S4
+	WORD  $0x4e2bf58b // FMAX V11.S4, V12.S4, V11.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R10
+	LSL   $2, R10
+	FMOVQ F0, 0(R8)
+	FMOVQ F1, 16(R8)
+	FMOVQ F2, 32(R8)
+	TBZ   $2, R1, short158
+	FMOVQ F3, 48(R8)
+
+moved158:
+	ADD   R10, R8
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	TBZ   $2, R1, short165
+	FMOVQ F7, 48(R8)
+
+moved165:
+	ADD   R10, R8
+	FMOVQ F8, 0(R8)
+	FMOVQ F9, 16(R8)
+	FMOVQ F10, 32(R8)
+	TBZ   $2, R1, short172
+	FMOVQ F11, 48(R8)
+
+moved172:
+	ADD  R10, R8
+	MOVD $3, R16
+	MUL  R16, R2, R10
+	ADD  R10, R7
+	SUBS $1, R9
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R7
+	LSL  $2, R7
+	MOVD a_base+32(FP), R16
+	ADD  R7, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R7
+	LSL  $2, R7
+	MOVD b_base+56(FP), R16
+	ADD  R7, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R7
+	LSL  $2, R7
+	MOVD c_base+8(FP), R16
+	ADD  R7, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R7
+	LSL  $2, R7
+	MOVD bias_base+80(FP), R16
+	ADD  R7, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R6
+	BNE  repeat1
 	RET
 
+short39:
+	FMOVS 48(R10), F3
+	TBZ   $1, R1, moved39
+	FMOVD 48(R10), F3
+	TBZ   $0, R1, moved39
+	ADD   $56, R10, R16
+	VLD1  (R16), V3.S[2]
+	B     moved39
+
+short45:
+	FMOVS 48(R10), F7
+	TBZ   $1, R1, moved45
+	FMOVD 48(R10), F7
+	TBZ   $0, R1, moved45
+	ADD   $56, R10, R16
+	VLD1  (R16), V7.S[2]
+	B     moved45
+
+short51:
+	FMOVS 48(R10), F11
+	TBZ   $1, R1, moved51
+	FMOVD 48(R10), F11
+	TBZ   $0, R1, moved51
+	ADD   $56, R10, R16
+	VLD1  (R16), V11.S[2]
+	B     moved51
+
+short91:
+	FMOVS 48(R11), F15
+	TBZ   $1, R1, moved91
+	FMOVD 48(R11), F15
+	TBZ   $0, R1, moved91
+	ADD   $56, R11, R16
+	VLD1  (R16), V15.S[2]
+	B     moved91
+
+short129:
+	FMOVS 48(R10), F12
+	TBZ   $1, R1, moved129
+	FMOVD 48(R10), F12
+	TBZ   $0, R1, moved129
+	ADD   $56, R10, R16
+	VLD1  (R16), V12.S[2]
+	B     moved129
+
+short158:
+	FMOVS F3, 48(R8)
+	TBZ   $1, R1, moved158
+	FMOVD F3, 48(R8)
+	TBZ   $0, R1, moved158
+	ADD   $56, R8, R16
+	VST1  V3.S[2], (R16)
+	B     moved158
+
+short165:
+	FMOVS F7, 48(R8)
+	TBZ   $1, R1, moved165
+	FMOVD F7, 48(R8)
+	TBZ   $0, R1, moved165
+	ADD   $56, R8, R16
+	VST1  V7.S[2], (R16)
+	B     moved165
+
+short172:
+	FMOVS F11, 48(R8)
+	TBZ   $1, R1, moved172
+	FMOVD F11, 48(R8)
+	TBZ   $0, R1, moved172
+	ADD   $56, R8, R16
+	VST1  V11.S[2], (R16)
+	B     moved172
+
+// func tile4x4NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile4x4NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	ADD R11, R15
-	FMOVQ 0(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	ADD R11, R15
-	FMOVQ 0(R15), F3
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	FMOVQ 32(R11), F2
+	TBZ   $2, R1, short43
+	FMOVQ 48(R11), F3
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved43:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F4, F5)
+	FMOVQ 32(R11), F6
+	TBZ   $2, R1, short49
+	FMOVQ 48(R11), F7
 
-step:
-	FMOVQ 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
+moved49:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F8, F9)
+	FMOVQ 32(R11), F10
+	TBZ   $2, R1, short55
+	FMOVQ 48(R11), F11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
+moved55:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	FMOVQ 32(R11), F14
+	TBZ   $2, R1, short61
+	FMOVQ 48(R11), F15
 
-finished:
-	FMOVQ F0, 0(R12)
-	ADD R11, R12
-	FMOVQ F1, 0(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	ADD R11, R12
-	FMOVQ F3, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved61:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat6:
+	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 32(R12), (F18, F19)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1200 // VFMLA V31.S[0], V16.S4, V0.S4
+	WORD  $0x4f9f1221 // VFMLA V31.S[0], V17.S4, V1.S4
+	WORD  $0x4f9f1242 // VFMLA V31.S[0], V18.S4, V2.S4
+	WORD  $0x4f9f1263 // VFMLA V31.S[0], V19.S4, V3.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1204 // VFMLA V31.S[0], V16.S4, V4.S4
+	WORD  $0x4f9f1225 // VFMLA V31.S[0], V17.S4, V5.S4
+	WORD  $0x4f9f1246 // VFMLA V31.S[0], V18.S4, V6.S4
+	WORD  $0x4f9f1267 // VFMLA V31.S[0], V19.S4, V7.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1208 // VFMLA V31.S[0], V16.S4, V8.S4
+	WORD  $0x4f9f1229 // VFMLA V31.S[0], V17.S4, V9.S4
+	WORD  $0x4f9f124a // VFMLA V31.S[0], V18.S4, V10.S4
+	WORD  $0x4f9f126b // VFMLA V31.S[0], V19.S4, V11.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f120c // VFMLA V31.S[0], V16.S4, V12.S4
+	WORD  $0x4f9f122d // VFMLA V31.S[0], V17.S4, V13.S4
+	WORD  $0x4f9f124e // VFMLA V31.S[0], V18.S4, V14.S4
+	WORD  $0x4f9f126f // VFMLA V31.S[0], V19.S4, V15.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R12
+	MOVD tileJob_k+0(R0), R13
+
+repeat7:
+	FLDPQ 0(R12), (F16, F17)
+	FMOVQ 32(R12), F18
+	TBZ   $2, R1, short106
+	FMOVQ 48(R12), F19
+
+moved106:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1200 // VFMLA V31.S[0], V16.S4, V0.S4
+	WORD  $0x4f9f1221 // VFMLA V31.S[0], V17.S4, V1.S4
+	WORD  $0x4f9f1242 // VFMLA V31.S[0], V18.S4, V2.S4
+	WORD  $0x4f9f1263 // VFMLA V31.S[0], V19.S4, V3.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1204 // VFMLA V31.S[0], V16.S4, V4.S4
+	WORD  $0x4f9f1225 // VFMLA V31.S[0], V17.S4, V5.S4
+	WORD  $0x4f9f1246 // VFMLA V31.S[0], V18.S4, V6.S4
+	WORD  $0x4f9f1267 // VFMLA V31.S[0], V19.S4, V7.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1208 // VFMLA V31.S[0], V16.S4, V8.S4
+	WORD  $0x4f9f1229 // VFMLA V31.S[0], V17.S4, V9.S4
+	WORD  $0x4f9f124a // VFMLA V31.S[0], V18.S4, V10.S4
+	WORD  $0x4f9f126b // VFMLA V31.S[0], V19.S4, V11.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f120c // VFMLA V31.S[0], V16.S4, V12.S4
+	WORD  $0x4f9f122d // VFMLA V31.S[0], V17.S4, V13.S4
+	WORD  $0x4f9f124e // VFMLA V31.S[0], V18.S4, V14.S4
+	WORD  $0x4f9f126f // VFMLA V31.S[0], V19.S4, V15.S4
+	ADD   R5, R11
+	ADD   R6, R12
+	SUBS  $1, R13
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F16
+	WORD  $0x4e30d400 // FADD V16.S4, V0.S4, V0.S4
+	WORD  $0x4e30d484 // FADD V16.S4, V4.S4, V4.S4
+	WORD  $0x4e30d508 // FADD V16.S4, V8.S4, V8.S4
+	WORD  $0x4e30d58c // FADD V16.S4, V12.S4, V12.S4
+	FMOVQ 16(R11), F16
+	WORD  $0x4e30d421 // FADD V16.S4, V1.S4, V1.S4
+	WORD  $0x4e30d4a5 // FADD V16.S4, V5.S4, V5.S4
+	WORD  $0x4e30d529 // FADD V16.S4, V9.S4, V9.S4
+	WORD  $0x4e30d5ad // FADD V16.S4, V13.S4, V13.S4
+	FMOVQ 32(R11), F16
+	WORD  $0x4e30d442 // FADD V16.S4, V2.S4, V2.S4
+	WORD  $0x4e30d4c6 // FADD V16.S4, V6.S4, V6.S4
+	WORD  $0x4e30d54a // FADD V16.S4, V10.S4, V10.S4
+	WORD  $0x4e30d5ce // FADD V16.S4, V14.S4, V14.S4
+	TBZ   $2, R1, short152
+	FMOVQ 48(R11), F16
+
+moved152:
+	WORD $0x4e30d463 // FADD V16.S4, V3.S4, V3.S4
+	WORD $0x4e30d4e7 // FADD V16.S4, V7.S4, V7.S4
+	WORD $0x4e30d56b // FADD V16.S4, V11.S4, V11.S4
+	WORD $0x4e30d5ef // FADD V16.S4, V15.S4, V15.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V16.B16
+	WORD  $0x4e20f600 // FMAX V0.S4, V16.S4, V0.S4
+	WORD  $0x4e21f601 // FMAX V1.S4, V16.S4, V1.S4
+	WORD  $0x4e22f602 // FMAX V2.S4, V16.S4, V2.S4
+	WORD  $0x4e23f603 // FMAX V3.S4, V16.S4, V3.S4
+	WORD  $0x4e24f604 // FMAX V4.S4, V16.S4, V4.S4
+	WORD  $0x4e25f605 // FMAX V5.S4, V16.S4, V5.S4
+	WORD  $0x4e26f606 // FMAX V6.S4, V16.S4, V6.S4
+	WORD  $0x4e27f607 // FMAX V7.S4, V16.S4, V7.S4
+	WORD  $0x4e28f608 // FMAX V8.S4, V16.S4, V8.S4
+	WORD  $0x4e29f609 // FMAX V9.S4, V16.S4, V9.S4
+	WORD  $0x4e2af60a // FMAX V10.S4, V16.S4, V10.S4
+	WORD  $0x4e2bf60b // FMAX V11.S4, V16.S4, V11.S4
+	WORD  $0x4e2cf60c // FMAX V12.S4, V16.S4, V12.S4
+	WORD  $0x4e2df60d // FMAX V13.S4, V16.S4, V13.S4
+	WORD  $0x4e2ef60e // FMAX V14.S4, V16.S4, V14.S4
+	WORD  $0x4e2ff60f // FMAX V15.S4, V16.S4, V15.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	TBZ   $2, R1, short186
+	FMOVQ F3, 48(R9)
+
+moved186:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	TBZ   $2, R1, short193
+	FMOVQ F7, 48(R9)
+
+moved193:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	TBZ   $2, R1, short200
+	FMOVQ F11, 48(R9)
+
+moved200:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	TBZ   $2, R1, short207
+	FMOVQ F15, 48(R9)
+
+moved207:
+	ADD  R11, R9
+	MOVD $4, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short43:
+	FMOVS 48(R11), F3
+	TBZ   $1, R1, moved43
+	FMOVD 48(R11), F3
+	TBZ   $0, R1, moved43
+	ADD   $56, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved43
+
+short49:
+	FMOVS 48(R11), F7
+	TBZ   $1, R1, moved49
+	FMOVD 48(R11), F7
+	TBZ   $0, R1, moved49
+	ADD   $56, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved49
+
+short55:
+	FMOVS 48(R11), F11
+	TBZ   $1, R1, moved55
+	FMOVD 48(R11), F11
+	TBZ   $0, R1, moved55
+	ADD   $56, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved55
+
+short61:
+	FMOVS 48(R11), F15
+	TBZ   $1, R1, moved61
+	FMOVD 48(R11), F15
+	TBZ   $0, R1, moved61
+	ADD   $56, R11, R16
+	VLD1  (R16), V15.S[2]
+	B     moved61
+
+short106:
+	FMOVS 48(R12), F19
+	TBZ   $1, R1, moved106
+	FMOVD 48(R12), F19
+	TBZ   $0, R1, moved106
+	ADD   $56, R12, R16
+	VLD1  (R16), V19.S[2]
+	B     moved106
+
+short152:
+	FMOVS 48(R11), F16
+	TBZ   $1, R1, moved152
+	FMOVD 48(R11), F16
+	TBZ   $0, R1, moved152
+	ADD   $56, R11, R16
+	VLD1  (R16), V16.S[2]
+	B     moved152
+
+short186:
+	FMOVS F3, 48(R9)
+	TBZ   $1, R1, moved186
+	FMOVD F3, 48(R9)
+	TBZ   $0, R1, moved186
+	ADD   $56, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved186
+
+short193:
+	FMOVS F7, 48(R9)
+	TBZ   $1, R1, moved193
+	FMOVD F7, 48(R9)
+	TBZ   $0, R1, moved193
+	ADD   $56, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved193
+
+short200:
+	FMOVS F11, 48(R9)
+	TBZ   $1, R1, moved200
+	FMOVD F11, 48(R9)
+	TBZ   $0, R1, moved200
+	ADD   $56, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved200
+
+short207:
+	FMOVS F15, 48(R9)
+	TBZ   $1, R1, moved207
+	FMOVD F15, 48(R9)
+	TBZ   $0, R1, moved207
+	ADD   $56, R9, R16
+	VST1  V15.S[2], (R16)
+	B     moved207
+
+// func tile5x4NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile5x4NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	ADD R11, R15
-	FMOVQ 0(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	ADD R11, R15
-	FMOVQ 0(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	FMOVQ 32(R11), F2
+	TBZ   $2, R1, short47
+	FMOVQ 48(R11), F3
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved47:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F4, F5)
+	FMOVQ 32(R11), F6
+	TBZ   $2, R1, short53
+	FMOVQ 48(R11), F7
 
-step:
-	FMOVQ 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V4.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
+moved53:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F8, F9)
+	FMOVQ 32(R11), F10
+	TBZ   $2, R1, short59
+	FMOVQ 48(R11), F11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
+moved59:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	FMOVQ 32(R11), F14
+	TBZ   $2, R1, short65
+	FMOVQ 48(R11), F15
 
-finished:
-	FMOVQ F0, 0(R12)
-	ADD R11, R12
-	FMOVQ F1, 0(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	ADD R11, R12
-	FMOVQ F3, 0(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved65:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F16, F17)
+	FMOVQ 32(R11), F18
+	TBZ   $2, R1, short71
+	FMOVQ 48(R11), F19
+
+moved71:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F20, F21)
+	FLDPQ 32(R13), (F22, F23)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1280 // VFMLA V31.S[0], V20.S4, V0.S4
+	WORD  $0x4f9f12a1 // VFMLA V31.S[0], V21.S4, V1.S4
+	WORD  $0x4f9f12c2 // VFMLA V31.S[0], V22.S4, V2.S4
+	WORD  $0x4f9f12e3 // VFMLA V31.S[0], V23.S4, V3.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1284 // VFMLA V31.S[0], V20.S4, V4.S4
+	WORD  $0x4f9f12a5 // VFMLA V31.S[0], V21.S4, V5.S4
+	WORD  $0x4f9f12c6 // VFMLA V31.S[0], V22.S4, V6.S4
+	WORD  $0x4f9f12e7 // VFMLA V31.S[0], V23.S4, V7.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1288 // VFMLA V31.S[0], V20.S4, V8.S4
+	WORD  $0x4f9f12a9 // VFMLA V31.S[0], V21.S4, V9.S4
+	WORD  $0x4f9f12ca // VFMLA V31.S[0], V22.S4, V10.S4
+	WORD  $0x4f9f12eb // VFMLA V31.S[0], V23.S4, V11.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f128c // VFMLA V31.S[0], V20.S4, V12.S4
+	WORD  $0x4f9f12ad // VFMLA V31.S[0], V21.S4, V13.S4
+	WORD  $0x4f9f12ce // VFMLA V31.S[0], V22.S4, V14.S4
+	WORD  $0x4f9f12ef // VFMLA V31.S[0], V23.S4, V15.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1290 // VFMLA V31.S[0], V20.S4, V16.S4
+	WORD  $0x4f9f12b1 // VFMLA V31.S[0], V21.S4, V17.S4
+	WORD  $0x4f9f12d2 // VFMLA V31.S[0], V22.S4, V18.S4
+	WORD  $0x4f9f12f3 // VFMLA V31.S[0], V23.S4, V19.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FLDPQ 0(R13), (F20, F21)
+	FMOVQ 32(R13), F22
+	TBZ   $2, R1, short123
+	FMOVQ 48(R13), F23
+
+moved123:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1280 // VFMLA V31.S[0], V20.S4, V0.S4
+	WORD  $0x4f9f12a1 // VFMLA V31.S[0], V21.S4, V1.S4
+	WORD  $0x4f9f12c2 // VFMLA V31.S[0], V22.S4, V2.S4
+	WORD  $0x4f9f12e3 // VFMLA V31.S[0], V23.S4, V3.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1284 // VFMLA V31.S[0], V20.S4, V4.S4
+	WORD  $0x4f9f12a5 // VFMLA V31.S[0], V21.S4, V5.S4
+	WORD  $0x4f9f12c6 // VFMLA V31.S[0], V22.S4, V6.S4
+	WORD  $0x4f9f12e7 // VFMLA V31.S[0], V23.S4, V7.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1288 // VFMLA V31.S[0], V20.S4, V8.S4
+	WORD  $0x4f9f12a9 // VFMLA V31.S[0], V21.S4, V9.S4
+	WORD  $0x4f9f12ca // VFMLA V31.S[0], V22.S4, V10.S4
+	WORD  $0x4f9f12eb // VFMLA V31.S[0], V23.S4, V11.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f128c // VFMLA V31.S[0], V20.S4, V12.S4
+	WORD  $0x4f9f12ad // VFMLA V31.S[0], V21.S4, V13.S4
+	WORD  $0x4f9f12ce // VFMLA V31.S[0], V22.S4, V14.S4
+	WORD  $0x4f9f12ef // VFMLA V31.S[0], V23.S4, V15.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1290 // VFMLA V31.S[0], V20.S4, V16.S4
+	WORD  $0x4f9f12b1 // VFMLA V31.S[0], V21.S4, V17.S4
+	WORD  $0x4f9f12d2 // VFMLA V31.S[0], V22.S4, V18.S4
+	WORD  $0x4f9f12f3 // VFMLA V31.S[0], V23.S4, V19.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F20
+	WORD  $0x4e34d400 // FADD V20.S4, V0.S4, V0.S4
+	WORD  $0x4e34d484 // FADD V20.S4, V4.S4, V4.S4
+	WORD  $0x4e34d508 // FADD V20.S4, V8.S4, V8.S4
+	WORD  $0x4e34d58c // FADD V20.S4, V12.S4, V12.S4
+	WORD  $0x4e34d610 // FADD V20.S4, V16.S4, V16.S4
+	FMOVQ 16(R11), F20
+	WORD  $0x4e34d421 // FADD V20.S4, V1.S4, V1.S4
+	WORD  $0x4e34d4a5 // FADD V20.S4, V5.S4, V5.S4
+	WORD  $0x4e34d529 // FADD V20.S4, V9.S4, V9.S4
+	WORD  $0x4e34d5ad // FADD V20.S4, V13.S4, V13.S4
+	WORD  $0x4e34d631 // FADD V20.S4, V17.S4, V17.S4
+	FMOVQ 32(R11), F20
+	WORD  $0x4e34d442 // FADD V20.S4, V2.S4, V2.S4
+	WORD  $0x4e34d4c6 // FADD V20.S4, V6.S4, V6.S4
+	WORD  $0x4e34d54a // FADD V20.S4, V10.S4, V10.S4
+	WORD  $0x4e34d5ce // FADD V20.S4, V14.S4, V14.S4
+	WORD  $0x4e34d652 // FADD V20.S4, V18.S4, V18.S4
+	TBZ   $2, R1, short178
+	FMOVQ 48(R11), F20
+
+moved178:
+	WORD $0x4e34d463 // FADD V20.S4, V3.S4, V3.S4
+	WORD $0x4e34d4e7 // FADD V20.S4, V7.S4, V7.S4
+	WORD $0x4e34d56b // FADD V20.S4, V11.S4, V11.S4
+	WORD $0x4e34d5ef // FADD V20.S4, V15.S4, V15.S4
+	WORD $0x4e34d673 // FADD V20.S4, V19.S4, V19.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V20.B16
+	WORD  $0x4e20f680 // FMAX V0.S4, V20.S4, V0.S4
+	WORD  $0x4e21f681 // FMAX V1.S4, V20.S4, V1.S4
+	WORD  $0x4e22f682 // FMAX V2.S4, V20.S4, V2.S4
+	WORD  $0x4e23f683 // FMAX V3.S4, V20.S4, V3.S4
+	WORD  $0x4e24f684 // FMAX V4.S4, V20.S4, V4.S4
+	WORD  $0x4e25f685 // FMAX V5.S4, V20.S4, V5.S4
+	WORD  $0x4e26f686 // FMAX V6.S4, V20.S4, V6.S4
+	WORD  $0x4e27f687 // FMAX V7.S4, V20.S4, V7.S4
+	WORD  $0x4e28f688 // FMAX V8.S4, V20.S4, V8.S4
+	WORD  $0x4e29f689 // FMAX V9.S4, V20.S4, V9.S4
+	WORD  $0x4e2af68a // FMAX V10.S4, V20.S4, V10.S4
+	WORD  $0x4e2bf68b // FMAX V11.S4, V20.S4, V11.S4
+	WORD  $0x4e2cf68c // FMAX V12.S4, V20.S4, V12.S4
+	WORD  $0x4e2df68d // FMAX V13.S4, V20.S4, V13.S4
+	WORD  $0x4e2ef68e // FMAX V14.S4, V20.S4, V14.S4
+	WORD  $0x4e2ff68f // FMAX V15.S4, V20.S4, V15.S4
+	WORD  $0x4e30f690 // FMAX V16.S4, V20.S4, V16.S4
+	WORD  $0x4e31f691 // FMAX V17.S4, V20.S4, V17.S4
+	WORD  $0x4e32f692 // FMAX V18.S4, V20.S4, V18.S4
+	WORD  $0x4e33f693 // FMAX V19.S4, V20.S4, V19.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	TBZ   $2, R1, short217
+	FMOVQ F3, 48(R9)
+
+moved217:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	TBZ   $2, R1, short224
+	FMOVQ F7, 48(R9)
+
+moved224:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	TBZ   $2, R1, short231
+	FMOVQ F11, 48(R9)
+
+moved231:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	TBZ   $2, R1, short238
+	FMOVQ F15, 48(R9)
+
+moved238:
+	ADD   R11, R9
+	FMOVQ F16, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	TBZ   $2, R1, short245
+	FMOVQ F19, 48(R9)
+
+moved245:
+	ADD  R11, R9
+	MOVD $5, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
+short47:
+	FMOVS 48(R11), F3
+	TBZ   $1, R1, moved47
+	FMOVD 48(R11), F3
+	TBZ   $0, R1, moved47
+	ADD   $56, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved47
+
+short53:
+	FMOVS 48(R11), F7
+	TBZ   $1, R1, moved53
+	FMOVD 48(R11), F7
+	TBZ   $0, R1, moved53
+	ADD   $56, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved53
+
+short59:
+	FMOVS 48(R11), F11
+	TBZ   $1, R1, moved59
+	FMOVD 48(R11), F11
+	TBZ   $0, R1, moved59
+	ADD   $56, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved59
+
+short65:
+	FMOVS 48(R11), F15
+	TBZ   $1, R1, moved65
+	FMOVD 48(R11), F15
+	TBZ   $0, R1, moved65
+	ADD   $56, R11, R16
+	VLD1  (R16), V15.S[2]
+	B     moved65
+
+short71:
+	FMOVS 48(R11), F19
+	TBZ   $1, R1, moved71
+	FMOVD 48(R11), F19
+	TBZ   $0, R1, moved71
+	ADD   $56, R11, R16
+	VLD1  (R16), V19.S[2]
+	B     moved71
+
+short123:
+	FMOVS 48(R13), F23
+	TBZ   $1, R1, moved123
+	FMOVD 48(R13), F23
+	TBZ   $0, R1, moved123
+	ADD   $56, R13, R16
+	VLD1  (R16), V23.S[2]
+	B     moved123
+
+short178:
+	FMOVS 48(R11), F20
+	TBZ   $1, R1, moved178
+	FMOVD 48(R11), F20
+	TBZ   $0, R1, moved178
+	ADD   $56, R11, R16
+	VLD1  (R16), V20.S[2]
+	B     moved178
+
+short217:
+	FMOVS F3, 48(R9)
+	TBZ   $1, R1, moved217
+	FMOVD F3, 48(R9)
+	TBZ   $0, R1, moved217
+	ADD   $56, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved217
+
+short224:
+	FMOVS F7, 48(R9)
+	TBZ   $1, R1, moved224
+	FMOVD F7, 48(R9)
+	TBZ   $0, R1, moved224
+	ADD   $56, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved224
+
+short231:
+	FMOVS F11, 48(R9)
+	TBZ   $1, R1, moved231
+	FMOVD F11, 48(R9)
+	TBZ   $0, R1, moved231
+	ADD   $56, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved231
+
+short238:
+	FMOVS F15, 48(R9)
+	TBZ   $1, R1, moved238
+	FMOVD F15, 48(R9)
+	TBZ   $0, R1, moved238
+	ADD   $56, R9, R16
+	VST1  V15.S[2], (R16)
+	B     moved238
+
+short245:
+	FMOVS F19, 48(R9)
+	TBZ   $1, R1, moved245
+	FMOVD F19, 48(R9)
+	TBZ   $0, R1, moved245
+	ADD   $56, R9, R16
+	VST1  V19.S[2], (R16)
+	B     moved245
+
+// func tile6x4NEON(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 TEXT ·tile6x4NEON(SB), NOSPLIT, $0-104
 	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
+	MOVD tileJob_width+0(R0), R1
+	MOVD $-1(R1), R2
+	AND  $-4, R2
+	SUBS R2, R1
+	MOVD tileJob_aRow+0(R0), R2
+	LSL  $2, R2
+	ADD  R2<<1, R2, R3
+	ADD  R2<<0, R2, R4
+	MOVD tileJob_aK+0(R0), R5
+	LSL  $2, R5
+	MOVD tileJob_bK+0(R0), R6
+	LSL  $2, R6
+	MOVD tileJob_count+0(R0), R7
 
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
+repeat1:
+	MOVD a_base+32(FP), R8
+	MOVD c_base+8(FP), R9
+	MOVD tileJob_tiles+0(R0), R10
 
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	ADD R11, R15
-	FMOVQ 0(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	ADD R11, R15
-	FMOVQ 0(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	ADD R11, R15
-	FMOVQ 0(R15), F5
-	ADD R11, R15
+repeat2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVBU tileJob_resume+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip3
+	MOVD  R9, R11
+	MOVD  tileJob_cRow+0(R0), R12
+	LSL   $2, R12
+	FLDPQ 0(R11), (F0, F1)
+	FMOVQ 32(R11), F2
+	TBZ   $2, R1, short51
+	FMOVQ 48(R11), F3
 
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R13, R24
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
+moved51:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F4, F5)
+	FMOVQ 32(R11), F6
+	TBZ   $2, R1, short57
+	FMOVQ 48(R11), F7
 
-step:
-	FMOVQ 0(R14), F24
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V1.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V2.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V3.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V4.S4
-	VLD1R.P (R24)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V5.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e38d421 // FADD V1.4S, V1.4S, V24.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e38d463 // FADD V3.4S, V3.4S, V24.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e38d4a5 // FADD V5.4S, V5.4S, V24.4S
+moved57:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F8, F9)
+	FMOVQ 32(R11), F10
+	TBZ   $2, R1, short63
+	FMOVQ 48(R11), F11
 
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
+moved63:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F12, F13)
+	FMOVQ 32(R11), F14
+	TBZ   $2, R1, short69
+	FMOVQ 48(R11), F15
 
-finished:
-	FMOVQ F0, 0(R12)
-	ADD R11, R12
-	FMOVQ F1, 0(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	ADD R11, R12
-	FMOVQ F3, 0(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	ADD R11, R12
-	FMOVQ F5, 0(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
+moved69:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F16, F17)
+	FMOVQ 32(R11), F18
+	TBZ   $2, R1, short75
+	FMOVQ 48(R11), F19
+
+moved75:
+	ADD   R12, R11
+	FLDPQ 0(R11), (F20, F21)
+	FMOVQ 32(R11), F22
+	TBZ   $2, R1, short81
+	FMOVQ 48(R11), F23
+
+moved81:
+	ADD R12, R11
+
+skip3:
+	MOVD R8, R11
+	ADD  R2<<2, R11, R12
+	MOVD tileJob_width+0(R0), R16
+	TST  $3, R16
+	BNE  other4
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat6:
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 32(R13), (F26, F27)
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1300 // VFMLA V31.S[0], V24.S4, V0.S4
+	WORD  $0x4f9f1321 // VFMLA V31.S[0], V25.S4, V1.S4
+	WORD  $0x4f9f1342 // VFMLA V31.S[0], V26.S4, V2.S4
+	WORD  $0x4f9f1363 // VFMLA V31.S[0], V27.S4, V3.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1304 // VFMLA V31.S[0], V24.S4, V4.S4
+	WORD  $0x4f9f1325 // VFMLA V31.S[0], V25.S4, V5.S4
+	WORD  $0x4f9f1346 // VFMLA V31.S[0], V26.S4, V6.S4
+	WORD  $0x4f9f1367 // VFMLA V31.S[0], V27.S4, V7.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1308 // VFMLA V31.S[0], V24.S4, V8.S4
+	WORD  $0x4f9f1329 // VFMLA V31.S[0], V25.S4, V9.S4
+	WORD  $0x4f9f134a // VFMLA V31.S[0], V26.S4, V10.S4
+	WORD  $0x4f9f136b // VFMLA V31.S[0], V27.S4, V11.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f130c // VFMLA V31.S[0], V24.S4, V12.S4
+	WORD  $0x4f9f132d // VFMLA V31.S[0], V25.S4, V13.S4
+	WORD  $0x4f9f134e // VFMLA V31.S[0], V26.S4, V14.S4
+	WORD  $0x4f9f136f // VFMLA V31.S[0], V27.S4, V15.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1310 // VFMLA V31.S[0], V24.S4, V16.S4
+	WORD  $0x4f9f1331 // VFMLA V31.S[0], V25.S4, V17.S4
+	WORD  $0x4f9f1352 // VFMLA V31.S[0], V26.S4, V18.S4
+	WORD  $0x4f9f1373 // VFMLA V31.S[0], V27.S4, V19.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f1314 // VFMLA V31.S[0], V24.S4, V20.S4
+	WORD  $0x4f9f1335 // VFMLA V31.S[0], V25.S4, V21.S4
+	WORD  $0x4f9f1356 // VFMLA V31.S[0], V26.S4, V22.S4
+	WORD  $0x4f9f1377 // VFMLA V31.S[0], V27.S4, V23.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat6
+	B     done5
+
+other4:
+	MOVD b_base+56(FP), R13
+	MOVD tileJob_k+0(R0), R14
+
+repeat7:
+	FLDPQ 0(R13), (F24, F25)
+	FMOVQ 32(R13), F26
+	TBZ   $2, R1, short138
+	FMOVQ 48(R13), F27
+
+moved138:
+	FMOVS 0(R11), F31
+	WORD  $0x4f9f1300 // VFMLA V31.S[0], V24.S4, V0.S4
+	WORD  $0x4f9f1321 // VFMLA V31.S[0], V25.S4, V1.S4
+	WORD  $0x4f9f1342 // VFMLA V31.S[0], V26.S4, V2.S4
+	WORD  $0x4f9f1363 // VFMLA V31.S[0], V27.S4, V3.S4
+	FMOVS (R11)(R2), F31
+	WORD  $0x4f9f1304 // VFMLA V31.S[0], V24.S4, V4.S4
+	WORD  $0x4f9f1325 // VFMLA V31.S[0], V25.S4, V5.S4
+	WORD  $0x4f9f1346 // VFMLA V31.S[0], V26.S4, V6.S4
+	WORD  $0x4f9f1367 // VFMLA V31.S[0], V27.S4, V7.S4
+	FMOVS (R11)(R4), F31
+	WORD  $0x4f9f1308 // VFMLA V31.S[0], V24.S4, V8.S4
+	WORD  $0x4f9f1329 // VFMLA V31.S[0], V25.S4, V9.S4
+	WORD  $0x4f9f134a // VFMLA V31.S[0], V26.S4, V10.S4
+	WORD  $0x4f9f136b // VFMLA V31.S[0], V27.S4, V11.S4
+	FMOVS (R11)(R3), F31
+	WORD  $0x4f9f130c // VFMLA V31.S[0], V24.S4, V12.S4
+	WORD  $0x4f9f132d // VFMLA V31.S[0], V25.S4, V13.S4
+	WORD  $0x4f9f134e // VFMLA V31.S[0], V26.S4, V14.S4
+	WORD  $0x4f9f136f // VFMLA V31.S[0], V27.S4, V15.S4
+	FMOVS 0(R12), F31
+	WORD  $0x4f9f1310 // VFMLA V31.S[0], V24.S4, V16.S4
+	WORD  $0x4f9f1331 // VFMLA V31.S[0], V25.S4, V17.S4
+	WORD  $0x4f9f1352 // VFMLA V31.S[0], V26.S4, V18.S4
+	WORD  $0x4f9f1373 // VFMLA V31.S[0], V27.S4, V19.S4
+	FMOVS (R12)(R2), F31
+	WORD  $0x4f9f1314 // VFMLA V31.S[0], V24.S4, V20.S4
+	WORD  $0x4f9f1335 // VFMLA V31.S[0], V25.S4, V21.S4
+	WORD  $0x4f9f1356 // VFMLA V31.S[0], V26.S4, V22.S4
+	WORD  $0x4f9f1377 // VFMLA V31.S[0], V27.S4, V23.S4
+	ADD   R5, R11
+	ADD   R5, R12
+	ADD   R6, R13
+	SUBS  $1, R14
+	BNE   repeat7
+
+done5:
+	MOVD  bias_len+88(FP), R16
+	CBZ   R16, skip8
+	MOVD  bias_base+80(FP), R11
+	FMOVQ 0(R11), F24
+	WORD  $0x4e38d400 // FADD V24.S4, V0.S4, V0.S4
+	WORD  $0x4e38d484 // FADD V24.S4, V4.S4, V4.S4
+	WORD  $0x4e38d508 // FADD V24.S4, V8.S4, V8.S4
+	WORD  $0x4e38d58c // FADD V24.S4, V12.S4, V12.S4
+	WORD  $0x4e38d610 // FADD V24.S4, V16.S4, V16.S4
+	WORD  $0x4e38d694 // FADD V24.S4, V20.S4, V20.S4
+	FMOVQ 16(R11), F24
+	WORD  $0x4e38d421 // FADD V24.S4, V1.S4, V1.S4
+	WORD  $0x4e38d4a5 // FADD V24.S4, V5.S4, V5.S4
+	WORD  $0x4e38d529 // FADD V24.S4, V9.S4, V9.S4
+	WORD  $0x4e38d5ad // FADD V24.S4, V13.S4, V13.S4
+	WORD  $0x4e38d631 // FADD V24.S4, V17.S4, V17.S4
+	WORD  $0x4e38d6b5 // FADD V24.S4, V21.S4, V21.S4
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38d442 // FADD V24.S4, V2.S4, V2.S4
+	WORD  $0x4e38d4c6 // FADD V24.S4, V6.S4, V6.S4
+	WORD  $0x4e38d54a // FADD V24.S4, V10.S4, V10.S4
+	WORD  $0x4e38d5ce // FADD V24.S4, V14.S4, V14.S4
+	WORD  $0x4e38d652 // FADD V24.S4, V18.S4, V18.S4
+	WORD  $0x4e38d6d6 // FADD V24.S4, V22.S4, V22.S4
+	TBZ   $2, R1, short201
+	FMOVQ 48(R11), F24
+
+moved201:
+	WORD $0x4e38d463 // FADD V24.S4, V3.S4, V3.S4
+	WORD $0x4e38d4e7 // FADD V24.S4, V7.S4, V7.S4
+	WORD $0x4e38d56b // FADD V24.S4, V11.S4, V11.S4
+	WORD $0x4e38d5ef // FADD V24.S4, V15.S4, V15.S4
+	WORD $0x4e38d673 // FADD V24.S4, V19.S4, V19.S4
+	WORD $0x4e38d6f7 // FADD V24.S4, V23.S4, V23.S4
+
+skip8:
+	MOVBU tileJob_relu+0(R0), R16
+	CMP   $0, R16
+	BEQ   skip9
+	VMOVI $0, V24.B16
+	WORD  $0x4e20f700 // FMAX V0.S4, V24.S4, V0.S4
+	WORD  $0x4e21f701 // FMAX V1.S4, V24.S4, V1.S4
+	WORD  $0x4e22f702 // FMAX V2.S4, V24.S4, V2.S4
+	WORD  $0x4e23f703 // FMAX V3.S4, V24.S4, V3.S4
+	WORD  $0x4e24f704 // FMAX V4.S4, V24.S4, V4.S4
+	WORD  $0x4e25f705 // FMAX V5.S4, V24.S4, V5.S4
+	WORD  $0x4e26f706 // FMAX V6.S4, V24.S4, V6.S4
+	WORD  $0x4e27f707 // FMAX V7.S4, V24.S4, V7.S4
+	WORD  $0x4e28f708 // FMAX V8.S4, V24.S4, V8.S4
+	WORD  $0x4e29f709 // FMAX V9.S4, V24.S4, V9.S4
+	WORD  $0x4e2af70a // FMAX V10.S4, V24.S4, V10.S4
+	WORD  $0x4e2bf70b // FMAX V11.S4, V24.S4, V11.S4
+	WORD  $0x4e2cf70c // FMAX V12.S4, V24.S4, V12.S4
+	WORD  $0x4e2df70d // FMAX V13.S4, V24.S4, V13.S4
+	WORD  $0x4e2ef70e // FMAX V14.S4, V24.S4, V14.S4
+	WORD  $0x4e2ff70f // FMAX V15.S4, V24.S4, V15.S4
+	WORD  $0x4e30f710 // FMAX V16.S4, V24.S4, V16.S4
+	WORD  $0x4e31f711 // FMAX V17.S4, V24.S4, V17.S4
+	WORD  $0x4e32f712 // FMAX V18.S4, V24.S4, V18.S4
+	WORD  $0x4e33f713 // FMAX V19.S4, V24.S4, V19.S4
+	WORD  $0x4e34f714 // FMAX V20.S4, V24.S4, V20.S4
+	WORD  $0x4e35f715 // FMAX V21.S4, V24.S4, V21.S4
+	WORD  $0x4e36f716 // FMAX V22.S4, V24.S4, V22.S4
+	WORD  $0x4e37f717 // FMAX V23.S4, V24.S4, V23.S4
+
+skip9:
+	MOVD  tileJob_cRow+0(R0), R11
+	LSL   $2, R11
+	FMOVQ F0, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F2, 32(R9)
+	TBZ   $2, R1, short245
+	FMOVQ F3, 48(R9)
+
+moved245:
+	ADD   R11, R9
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	TBZ   $2, R1, short252
+	FMOVQ F7, 48(R9)
+
+moved252:
+	ADD   R11, R9
+	FMOVQ F8, 0(R9)
+	FMOVQ F9, 16(R9)
+	FMOVQ F10, 32(R9)
+	TBZ   $2, R1, short259
+	FMOVQ F11, 48(R9)
+
+moved259:
+	ADD   R11, R9
+	FMOVQ F12, 0(R9)
+	FMOVQ F13, 16(R9)
+	FMOVQ F14, 32(R9)
+	TBZ   $2, R1, short266
+	FMOVQ F15, 48(R9)
+
+moved266:
+	ADD   R11, R9
+	FMOVQ F16, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	TBZ   $2, R1, short273
+	FMOVQ F19, 48(R9)
+
+moved273:
+	ADD   R11, R9
+	FMOVQ F20, 0(R9)
+	FMOVQ F21, 16(R9)
+	FMOVQ F22, 32(R9)
+	TBZ   $2, R1, short280
+	FMOVQ F23, 48(R9)
+
+moved280:
+	ADD  R11, R9
+	MOVD $6, R16
+	MUL  R16, R2, R11
+	ADD  R11, R8
+	SUBS $1, R10
+	BNE  repeat2
+	MOVD tileJob_aStep+0(R0), R8
+	LSL  $2, R8
+	MOVD a_base+32(FP), R16
+	ADD  R8, R16
+	MOVD R16, a_base+32(FP)
+	MOVD tileJob_bStep+0(R0), R8
+	LSL  $2, R8
+	MOVD b_base+56(FP), R16
+	ADD  R8, R16
+	MOVD R16, b_base+56(FP)
+	MOVD tileJob_cStep+0(R0), R8
+	LSL  $2, R8
+	MOVD c_base+8(FP), R16
+	ADD  R8, R16
+	MOVD R16, c_base+8(FP)
+	MOVD tileJob_biasStep+0(R0), R8
+	LSL  $2, R8
+	MOVD bias_base+80(FP), R16
+	ADD  R8, R16
+	MOVD R16, bias_base+80(FP)
+	SUBS $1, R7
+	BNE  repeat1
 	RET
 
-TEXT ·tile1x8NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile2x8NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	FMOVQ 16(R15), F3
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e39d463 // FADD V3.4S, V3.4S, V25.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile3x8NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	FMOVQ 16(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V4.S4
-	VFMLA V25.S4, V30.S4, V5.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e39d463 // FADD V3.4S, V3.4S, V25.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile4x8NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	FMOVQ 16(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	ADD R11, R15
-	FMOVQ 0(R15), F6
-	FMOVQ 16(R15), F7
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V4.S4
-	VFMLA V25.S4, V30.S4, V5.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V6.S4
-	VFMLA V25.S4, V31.S4, V7.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e39d463 // FADD V3.4S, V3.4S, V25.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e38d4c6 // FADD V6.4S, V6.4S, V24.4S
-	WORD $0x4e39d4e7 // FADD V7.4S, V7.4S, V25.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	ADD R11, R12
-	FMOVQ F6, 0(R12)
-	FMOVQ F7, 16(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile5x8NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	FMOVQ 16(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	ADD R11, R15
-	FMOVQ 0(R15), F6
-	FMOVQ 16(R15), F7
-	ADD R11, R15
-	FMOVQ 0(R15), F8
-	FMOVQ 16(R15), F9
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V4.S4
-	VFMLA V25.S4, V30.S4, V5.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V6.S4
-	VFMLA V25.S4, V31.S4, V7.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V8.S4
-	VFMLA V25.S4, V28.S4, V9.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e39d463 // FADD V3.4S, V3.4S, V25.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e38d4c6 // FADD V6.4S, V6.4S, V24.4S
-	WORD $0x4e39d4e7 // FADD V7.4S, V7.4S, V25.4S
-	WORD $0x4e38d508 // FADD V8.4S, V8.4S, V24.4S
-	WORD $0x4e39d529 // FADD V9.4S, V9.4S, V25.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-	WORD $0x4e38f508 // FMAX V8.4S, V8.4S, V24.4S
-	WORD $0x4e38f529 // FMAX V9.4S, V9.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	ADD R11, R12
-	FMOVQ F6, 0(R12)
-	FMOVQ F7, 16(R12)
-	ADD R11, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile6x8NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	ADD R11, R15
-	FMOVQ 0(R15), F2
-	FMOVQ 16(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	ADD R11, R15
-	FMOVQ 0(R15), F6
-	FMOVQ 16(R15), F7
-	ADD R11, R15
-	FMOVQ 0(R15), F8
-	FMOVQ 16(R15), F9
-	ADD R11, R15
-	FMOVQ 0(R15), F10
-	FMOVQ 16(R15), F11
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R13, R24
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V4.S4
-	VFMLA V25.S4, V30.S4, V5.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V6.S4
-	VFMLA V25.S4, V31.S4, V7.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V8.S4
-	VFMLA V25.S4, V28.S4, V9.S4
-	VLD1R.P (R24)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e38d442 // FADD V2.4S, V2.4S, V24.4S
-	WORD $0x4e39d463 // FADD V3.4S, V3.4S, V25.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e38d4c6 // FADD V6.4S, V6.4S, V24.4S
-	WORD $0x4e39d4e7 // FADD V7.4S, V7.4S, V25.4S
-	WORD $0x4e38d508 // FADD V8.4S, V8.4S, V24.4S
-	WORD $0x4e39d529 // FADD V9.4S, V9.4S, V25.4S
-	WORD $0x4e38d54a // FADD V10.4S, V10.4S, V24.4S
-	WORD $0x4e39d56b // FADD V11.4S, V11.4S, V25.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-	WORD $0x4e38f508 // FMAX V8.4S, V8.4S, V24.4S
-	WORD $0x4e38f529 // FMAX V9.4S, V9.4S, V24.4S
-	WORD $0x4e38f54a // FMAX V10.4S, V10.4S, V24.4S
-	WORD $0x4e38f56b // FMAX V11.4S, V11.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	ADD R11, R12
-	FMOVQ F2, 0(R12)
-	FMOVQ F3, 16(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	ADD R11, R12
-	FMOVQ F6, 0(R12)
-	FMOVQ F7, 16(R12)
-	ADD R11, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	ADD R11, R12
-	FMOVQ F10, 0(R12)
-	FMOVQ F11, 16(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile1x16NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	FMOVQ 32(R14), F26
-	FMOVQ 48(R14), F27
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VFMLA V26.S4, V28.S4, V2.S4
-	VFMLA V27.S4, V28.S4, V3.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	FMOVQ 32(R4), F26
-	FMOVQ 48(R4), F27
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e3ad442 // FADD V2.4S, V2.4S, V26.4S
-	WORD $0x4e3bd463 // FADD V3.4S, V3.4S, V27.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile2x16NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	FMOVQ 32(R15), F6
-	FMOVQ 48(R15), F7
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	FMOVQ 32(R14), F26
-	FMOVQ 48(R14), F27
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VFMLA V26.S4, V28.S4, V2.S4
-	VFMLA V27.S4, V28.S4, V3.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	VFMLA V26.S4, V29.S4, V6.S4
-	VFMLA V27.S4, V29.S4, V7.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	FMOVQ 32(R4), F26
-	FMOVQ 48(R4), F27
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e3ad442 // FADD V2.4S, V2.4S, V26.4S
-	WORD $0x4e3bd463 // FADD V3.4S, V3.4S, V27.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e3ad4c6 // FADD V6.4S, V6.4S, V26.4S
-	WORD $0x4e3bd4e7 // FADD V7.4S, V7.4S, V27.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile3x16NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	FMOVQ 32(R15), F6
-	FMOVQ 48(R15), F7
-	ADD R11, R15
-	FMOVQ 0(R15), F8
-	FMOVQ 16(R15), F9
-	FMOVQ 32(R15), F10
-	FMOVQ 48(R15), F11
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	FMOVQ 32(R14), F26
-	FMOVQ 48(R14), F27
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VFMLA V26.S4, V28.S4, V2.S4
-	VFMLA V27.S4, V28.S4, V3.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	VFMLA V26.S4, V29.S4, V6.S4
-	VFMLA V27.S4, V29.S4, V7.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V8.S4
-	VFMLA V25.S4, V30.S4, V9.S4
-	VFMLA V26.S4, V30.S4, V10.S4
-	VFMLA V27.S4, V30.S4, V11.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	FMOVQ 32(R4), F26
-	FMOVQ 48(R4), F27
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e3ad442 // FADD V2.4S, V2.4S, V26.4S
-	WORD $0x4e3bd463 // FADD V3.4S, V3.4S, V27.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e3ad4c6 // FADD V6.4S, V6.4S, V26.4S
-	WORD $0x4e3bd4e7 // FADD V7.4S, V7.4S, V27.4S
-	WORD $0x4e38d508 // FADD V8.4S, V8.4S, V24.4S
-	WORD $0x4e39d529 // FADD V9.4S, V9.4S, V25.4S
-	WORD $0x4e3ad54a // FADD V10.4S, V10.4S, V26.4S
-	WORD $0x4e3bd56b // FADD V11.4S, V11.4S, V27.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-	WORD $0x4e38f508 // FMAX V8.4S, V8.4S, V24.4S
-	WORD $0x4e38f529 // FMAX V9.4S, V9.4S, V24.4S
-	WORD $0x4e38f54a // FMAX V10.4S, V10.4S, V24.4S
-	WORD $0x4e38f56b // FMAX V11.4S, V11.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R11, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile4x16NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	FMOVQ 32(R15), F6
-	FMOVQ 48(R15), F7
-	ADD R11, R15
-	FMOVQ 0(R15), F8
-	FMOVQ 16(R15), F9
-	FMOVQ 32(R15), F10
-	FMOVQ 48(R15), F11
-	ADD R11, R15
-	FMOVQ 0(R15), F12
-	FMOVQ 16(R15), F13
-	FMOVQ 32(R15), F14
-	FMOVQ 48(R15), F15
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	FMOVQ 32(R14), F26
-	FMOVQ 48(R14), F27
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VFMLA V26.S4, V28.S4, V2.S4
-	VFMLA V27.S4, V28.S4, V3.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	VFMLA V26.S4, V29.S4, V6.S4
-	VFMLA V27.S4, V29.S4, V7.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V8.S4
-	VFMLA V25.S4, V30.S4, V9.S4
-	VFMLA V26.S4, V30.S4, V10.S4
-	VFMLA V27.S4, V30.S4, V11.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V12.S4
-	VFMLA V25.S4, V31.S4, V13.S4
-	VFMLA V26.S4, V31.S4, V14.S4
-	VFMLA V27.S4, V31.S4, V15.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	FMOVQ 32(R4), F26
-	FMOVQ 48(R4), F27
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e3ad442 // FADD V2.4S, V2.4S, V26.4S
-	WORD $0x4e3bd463 // FADD V3.4S, V3.4S, V27.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e3ad4c6 // FADD V6.4S, V6.4S, V26.4S
-	WORD $0x4e3bd4e7 // FADD V7.4S, V7.4S, V27.4S
-	WORD $0x4e38d508 // FADD V8.4S, V8.4S, V24.4S
-	WORD $0x4e39d529 // FADD V9.4S, V9.4S, V25.4S
-	WORD $0x4e3ad54a // FADD V10.4S, V10.4S, V26.4S
-	WORD $0x4e3bd56b // FADD V11.4S, V11.4S, V27.4S
-	WORD $0x4e38d58c // FADD V12.4S, V12.4S, V24.4S
-	WORD $0x4e39d5ad // FADD V13.4S, V13.4S, V25.4S
-	WORD $0x4e3ad5ce // FADD V14.4S, V14.4S, V26.4S
-	WORD $0x4e3bd5ef // FADD V15.4S, V15.4S, V27.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-	WORD $0x4e38f508 // FMAX V8.4S, V8.4S, V24.4S
-	WORD $0x4e38f529 // FMAX V9.4S, V9.4S, V24.4S
-	WORD $0x4e38f54a // FMAX V10.4S, V10.4S, V24.4S
-	WORD $0x4e38f56b // FMAX V11.4S, V11.4S, V24.4S
-	WORD $0x4e38f58c // FMAX V12.4S, V12.4S, V24.4S
-	WORD $0x4e38f5ad // FMAX V13.4S, V13.4S, V24.4S
-	WORD $0x4e38f5ce // FMAX V14.4S, V14.4S, V24.4S
-	WORD $0x4e38f5ef // FMAX V15.4S, V15.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R11, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD R11, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile5x16NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	FMOVQ 32(R15), F6
-	FMOVQ 48(R15), F7
-	ADD R11, R15
-	FMOVQ 0(R15), F8
-	FMOVQ 16(R15), F9
-	FMOVQ 32(R15), F10
-	FMOVQ 48(R15), F11
-	ADD R11, R15
-	FMOVQ 0(R15), F12
-	FMOVQ 16(R15), F13
-	FMOVQ 32(R15), F14
-	FMOVQ 48(R15), F15
-	ADD R11, R15
-	FMOVQ 0(R15), F16
-	FMOVQ 16(R15), F17
-	FMOVQ 32(R15), F18
-	FMOVQ 48(R15), F19
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	FMOVQ 32(R14), F26
-	FMOVQ 48(R14), F27
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VFMLA V26.S4, V28.S4, V2.S4
-	VFMLA V27.S4, V28.S4, V3.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	VFMLA V26.S4, V29.S4, V6.S4
-	VFMLA V27.S4, V29.S4, V7.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V8.S4
-	VFMLA V25.S4, V30.S4, V9.S4
-	VFMLA V26.S4, V30.S4, V10.S4
-	VFMLA V27.S4, V30.S4, V11.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V12.S4
-	VFMLA V25.S4, V31.S4, V13.S4
-	VFMLA V26.S4, V31.S4, V14.S4
-	VFMLA V27.S4, V31.S4, V15.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V16.S4
-	VFMLA V25.S4, V28.S4, V17.S4
-	VFMLA V26.S4, V28.S4, V18.S4
-	VFMLA V27.S4, V28.S4, V19.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	FMOVQ 32(R4), F26
-	FMOVQ 48(R4), F27
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e3ad442 // FADD V2.4S, V2.4S, V26.4S
-	WORD $0x4e3bd463 // FADD V3.4S, V3.4S, V27.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e3ad4c6 // FADD V6.4S, V6.4S, V26.4S
-	WORD $0x4e3bd4e7 // FADD V7.4S, V7.4S, V27.4S
-	WORD $0x4e38d508 // FADD V8.4S, V8.4S, V24.4S
-	WORD $0x4e39d529 // FADD V9.4S, V9.4S, V25.4S
-	WORD $0x4e3ad54a // FADD V10.4S, V10.4S, V26.4S
-	WORD $0x4e3bd56b // FADD V11.4S, V11.4S, V27.4S
-	WORD $0x4e38d58c // FADD V12.4S, V12.4S, V24.4S
-	WORD $0x4e39d5ad // FADD V13.4S, V13.4S, V25.4S
-	WORD $0x4e3ad5ce // FADD V14.4S, V14.4S, V26.4S
-	WORD $0x4e3bd5ef // FADD V15.4S, V15.4S, V27.4S
-	WORD $0x4e38d610 // FADD V16.4S, V16.4S, V24.4S
-	WORD $0x4e39d631 // FADD V17.4S, V17.4S, V25.4S
-	WORD $0x4e3ad652 // FADD V18.4S, V18.4S, V26.4S
-	WORD $0x4e3bd673 // FADD V19.4S, V19.4S, V27.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-	WORD $0x4e38f508 // FMAX V8.4S, V8.4S, V24.4S
-	WORD $0x4e38f529 // FMAX V9.4S, V9.4S, V24.4S
-	WORD $0x4e38f54a // FMAX V10.4S, V10.4S, V24.4S
-	WORD $0x4e38f56b // FMAX V11.4S, V11.4S, V24.4S
-	WORD $0x4e38f58c // FMAX V12.4S, V12.4S, V24.4S
-	WORD $0x4e38f5ad // FMAX V13.4S, V13.4S, V24.4S
-	WORD $0x4e38f5ce // FMAX V14.4S, V14.4S, V24.4S
-	WORD $0x4e38f5ef // FMAX V15.4S, V15.4S, V24.4S
-	WORD $0x4e38f610 // FMAX V16.4S, V16.4S, V24.4S
-	WORD $0x4e38f631 // FMAX V17.4S, V17.4S, V24.4S
-	WORD $0x4e38f652 // FMAX V18.4S, V18.4S, V24.4S
-	WORD $0x4e38f673 // FMAX V19.4S, V19.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R11, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD R11, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	ADD R11, R12
-	FMOVQ F16, 0(R12)
-	FMOVQ F17, 16(R12)
-	FMOVQ F18, 32(R12)
-	FMOVQ F19, 48(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
-
-TEXT ·tile6x16NEON(SB), NOSPLIT, $0-104
-	MOVD j+0(FP), R0
-	MOVD c_base+8(FP), R1
-	MOVD a_base+32(FP), R2
-	MOVD b_base+56(FP), R3
-	MOVD bias_base+80(FP), R4
-	MOVD tileJob_aRow(R0), R8
-	LSL $2, R8
-	MOVD tileJob_aK(R0), R9
-	LSL $2, R9
-	MOVD tileJob_bK(R0), R10
-	LSL $2, R10
-	MOVD tileJob_cRow(R0), R11
-	LSL $2, R11
-	MOVD tileJob_count(R0), R5
-
-next:
-	MOVD R1, R12
-	MOVD R2, R13
-	MOVD tileJob_tiles(R0), R6
-
-tile:
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	VEOR V11.B16, V11.B16, V11.B16
-	VEOR V12.B16, V12.B16, V12.B16
-	VEOR V13.B16, V13.B16, V13.B16
-	VEOR V14.B16, V14.B16, V14.B16
-	VEOR V15.B16, V15.B16, V15.B16
-	VEOR V16.B16, V16.B16, V16.B16
-	VEOR V17.B16, V17.B16, V17.B16
-	VEOR V18.B16, V18.B16, V18.B16
-	VEOR V19.B16, V19.B16, V19.B16
-	VEOR V20.B16, V20.B16, V20.B16
-	VEOR V21.B16, V21.B16, V21.B16
-	VEOR V22.B16, V22.B16, V22.B16
-	VEOR V23.B16, V23.B16, V23.B16
-	MOVBU tileJob_resume(R0), R15
-	CBZ R15, started
-	MOVD R12, R15
-	FMOVQ 0(R15), F0
-	FMOVQ 16(R15), F1
-	FMOVQ 32(R15), F2
-	FMOVQ 48(R15), F3
-	ADD R11, R15
-	FMOVQ 0(R15), F4
-	FMOVQ 16(R15), F5
-	FMOVQ 32(R15), F6
-	FMOVQ 48(R15), F7
-	ADD R11, R15
-	FMOVQ 0(R15), F8
-	FMOVQ 16(R15), F9
-	FMOVQ 32(R15), F10
-	FMOVQ 48(R15), F11
-	ADD R11, R15
-	FMOVQ 0(R15), F12
-	FMOVQ 16(R15), F13
-	FMOVQ 32(R15), F14
-	FMOVQ 48(R15), F15
-	ADD R11, R15
-	FMOVQ 0(R15), F16
-	FMOVQ 16(R15), F17
-	FMOVQ 32(R15), F18
-	FMOVQ 48(R15), F19
-	ADD R11, R15
-	FMOVQ 0(R15), F20
-	FMOVQ 16(R15), F21
-	FMOVQ 32(R15), F22
-	FMOVQ 48(R15), F23
-	ADD R11, R15
-
-started:
-	MOVD R13, R19
-	ADD R8, R13
-	MOVD R13, R20
-	ADD R8, R13
-	MOVD R13, R21
-	ADD R8, R13
-	MOVD R13, R22
-	ADD R8, R13
-	MOVD R13, R23
-	ADD R8, R13
-	MOVD R13, R24
-	ADD R8, R13
-	MOVD R3, R14
-	MOVD tileJob_k(R0), R7
-
-step:
-	FMOVQ 0(R14), F24
-	FMOVQ 16(R14), F25
-	FMOVQ 32(R14), F26
-	FMOVQ 48(R14), F27
-	ADD R10, R14
-	VLD1R.P (R19)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V28.S4, V1.S4
-	VFMLA V26.S4, V28.S4, V2.S4
-	VFMLA V27.S4, V28.S4, V3.S4
-	VLD1R.P (R20)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	VFMLA V26.S4, V29.S4, V6.S4
-	VFMLA V27.S4, V29.S4, V7.S4
-	VLD1R.P (R21)(R9), [V30.S4]
-	VFMLA V24.S4, V30.S4, V8.S4
-	VFMLA V25.S4, V30.S4, V9.S4
-	VFMLA V26.S4, V30.S4, V10.S4
-	VFMLA V27.S4, V30.S4, V11.S4
-	VLD1R.P (R22)(R9), [V31.S4]
-	VFMLA V24.S4, V31.S4, V12.S4
-	VFMLA V25.S4, V31.S4, V13.S4
-	VFMLA V26.S4, V31.S4, V14.S4
-	VFMLA V27.S4, V31.S4, V15.S4
-	VLD1R.P (R23)(R9), [V28.S4]
-	VFMLA V24.S4, V28.S4, V16.S4
-	VFMLA V25.S4, V28.S4, V17.S4
-	VFMLA V26.S4, V28.S4, V18.S4
-	VFMLA V27.S4, V28.S4, V19.S4
-	VLD1R.P (R24)(R9), [V29.S4]
-	VFMLA V24.S4, V29.S4, V20.S4
-	VFMLA V25.S4, V29.S4, V21.S4
-	VFMLA V26.S4, V29.S4, V22.S4
-	VFMLA V27.S4, V29.S4, V23.S4
-	SUB $1, R7
-	CBNZ R7, step
-	MOVD bias_len+88(FP), R15
-	CBZ R15, biased
-	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
-	FMOVQ 32(R4), F26
-	FMOVQ 48(R4), F27
-	WORD $0x4e38d400 // FADD V0.4S, V0.4S, V24.4S
-	WORD $0x4e39d421 // FADD V1.4S, V1.4S, V25.4S
-	WORD $0x4e3ad442 // FADD V2.4S, V2.4S, V26.4S
-	WORD $0x4e3bd463 // FADD V3.4S, V3.4S, V27.4S
-	WORD $0x4e38d484 // FADD V4.4S, V4.4S, V24.4S
-	WORD $0x4e39d4a5 // FADD V5.4S, V5.4S, V25.4S
-	WORD $0x4e3ad4c6 // FADD V6.4S, V6.4S, V26.4S
-	WORD $0x4e3bd4e7 // FADD V7.4S, V7.4S, V27.4S
-	WORD $0x4e38d508 // FADD V8.4S, V8.4S, V24.4S
-	WORD $0x4e39d529 // FADD V9.4S, V9.4S, V25.4S
-	WORD $0x4e3ad54a // FADD V10.4S, V10.4S, V26.4S
-	WORD $0x4e3bd56b // FADD V11.4S, V11.4S, V27.4S
-	WORD $0x4e38d58c // FADD V12.4S, V12.4S, V24.4S
-	WORD $0x4e39d5ad // FADD V13.4S, V13.4S, V25.4S
-	WORD $0x4e3ad5ce // FADD V14.4S, V14.4S, V26.4S
-	WORD $0x4e3bd5ef // FADD V15.4S, V15.4S, V27.4S
-	WORD $0x4e38d610 // FADD V16.4S, V16.4S, V24.4S
-	WORD $0x4e39d631 // FADD V17.4S, V17.4S, V25.4S
-	WORD $0x4e3ad652 // FADD V18.4S, V18.4S, V26.4S
-	WORD $0x4e3bd673 // FADD V19.4S, V19.4S, V27.4S
-	WORD $0x4e38d694 // FADD V20.4S, V20.4S, V24.4S
-	WORD $0x4e39d6b5 // FADD V21.4S, V21.4S, V25.4S
-	WORD $0x4e3ad6d6 // FADD V22.4S, V22.4S, V26.4S
-	WORD $0x4e3bd6f7 // FADD V23.4S, V23.4S, V27.4S
-
-biased:
-	MOVBU tileJob_relu(R0), R15
-	CBZ R15, finished
-	VEOR V24.B16, V24.B16, V24.B16
-	WORD $0x4e38f400 // FMAX V0.4S, V0.4S, V24.4S
-	WORD $0x4e38f421 // FMAX V1.4S, V1.4S, V24.4S
-	WORD $0x4e38f442 // FMAX V2.4S, V2.4S, V24.4S
-	WORD $0x4e38f463 // FMAX V3.4S, V3.4S, V24.4S
-	WORD $0x4e38f484 // FMAX V4.4S, V4.4S, V24.4S
-	WORD $0x4e38f4a5 // FMAX V5.4S, V5.4S, V24.4S
-	WORD $0x4e38f4c6 // FMAX V6.4S, V6.4S, V24.4S
-	WORD $0x4e38f4e7 // FMAX V7.4S, V7.4S, V24.4S
-	WORD $0x4e38f508 // FMAX V8.4S, V8.4S, V24.4S
-	WORD $0x4e38f529 // FMAX V9.4S, V9.4S, V24.4S
-	WORD $0x4e38f54a // FMAX V10.4S, V10.4S, V24.4S
-	WORD $0x4e38f56b // FMAX V11.4S, V11.4S, V24.4S
-	WORD $0x4e38f58c // FMAX V12.4S, V12.4S, V24.4S
-	WORD $0x4e38f5ad // FMAX V13.4S, V13.4S, V24.4S
-	WORD $0x4e38f5ce // FMAX V14.4S, V14.4S, V24.4S
-	WORD $0x4e38f5ef // FMAX V15.4S, V15.4S, V24.4S
-	WORD $0x4e38f610 // FMAX V16.4S, V16.4S, V24.4S
-	WORD $0x4e38f631 // FMAX V17.4S, V17.4S, V24.4S
-	WORD $0x4e38f652 // FMAX V18.4S, V18.4S, V24.4S
-	WORD $0x4e38f673 // FMAX V19.4S, V19.4S, V24.4S
-	WORD $0x4e38f694 // FMAX V20.4S, V20.4S, V24.4S
-	WORD $0x4e38f6b5 // FMAX V21.4S, V21.4S, V24.4S
-	WORD $0x4e38f6d6 // FMAX V22.4S, V22.4S, V24.4S
-	WORD $0x4e38f6f7 // FMAX V23.4S, V23.4S, V24.4S
-
-finished:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	ADD R11, R12
-	FMOVQ F4, 0(R12)
-	FMOVQ F5, 16(R12)
-	FMOVQ F6, 32(R12)
-	FMOVQ F7, 48(R12)
-	ADD R11, R12
-	FMOVQ F8, 0(R12)
-	FMOVQ F9, 16(R12)
-	FMOVQ F10, 32(R12)
-	FMOVQ F11, 48(R12)
-	ADD R11, R12
-	FMOVQ F12, 0(R12)
-	FMOVQ F13, 16(R12)
-	FMOVQ F14, 32(R12)
-	FMOVQ F15, 48(R12)
-	ADD R11, R12
-	FMOVQ F16, 0(R12)
-	FMOVQ F17, 16(R12)
-	FMOVQ F18, 32(R12)
-	FMOVQ F19, 48(R12)
-	ADD R11, R12
-	FMOVQ F20, 0(R12)
-	FMOVQ F21, 16(R12)
-	FMOVQ F22, 32(R12)
-	FMOVQ F23, 48(R12)
-	ADD R11, R12
-	SUB $1, R6
-	CBNZ R6, tile
-	MOVD tileJob_cStep(R0), R15
-	ADD R15<<2, R1
-	MOVD tileJob_aStep(R0), R15
-	ADD R15<<2, R2
-	MOVD tileJob_bStep(R0), R15
-	ADD R15<<2, R3
-	MOVD tileJob_biasStep(R0), R15
-	ADD R15<<2, R4
-	SUB $1, R5
-	CBNZ R5, next
-	RET
+short51:
+	FMOVS 48(R11), F3
+	TBZ   $1, R1, moved51
+	FMOVD 48(R11), F3
+	TBZ   $0, R1, moved51
+	ADD   $56, R11, R16
+	VLD1  (R16), V3.S[2]
+	B     moved51
+
+short57:
+	FMOVS 48(R11), F7
+	TBZ   $1, R1, moved57
+	FMOVD 48(R11), F7
+	TBZ   $0, R1, moved57
+	ADD   $56, R11, R16
+	VLD1  (R16), V7.S[2]
+	B     moved57
+
+short63:
+	FMOVS 48(R11), F11
+	TBZ   $1, R1, moved63
+	FMOVD 48(R11), F11
+	TBZ   $0, R1, moved63
+	ADD   $56, R11, R16
+	VLD1  (R16), V11.S[2]
+	B     moved63
+
+short69:
+	FMOVS 48(R11), F15
+	TBZ   $1, R1, moved69
+	FMOVD 48(R11), F15
+	TBZ   $0, R1, moved69
+	ADD   $56, R11, R16
+	VLD1  (R16), V15.S[2]
+	B     moved69
+
+short75:
+	FMOVS 48(R11), F19
+	TBZ   $1, R1, moved75
+	FMOVD 48(R11), F19
+	TBZ   $0, R1, moved75
+	ADD   $56, R11, R16
+	VLD1  (R16), V19.S[2]
+	B     moved75
+
+short81:
+	FMOVS 48(R11), F23
+	TBZ   $1, R1, moved81
+	FMOVD 48(R11), F23
+	TBZ   $0, R1, moved81
+	ADD   $56, R11, R16
+	VLD1  (R16), V23.S[2]
+	B     moved81
+
+short138:
+	FMOVS 48(R13), F27
+	TBZ   $1, R1, moved138
+	FMOVD 48(R13), F27
+	TBZ   $0, R1, moved138
+	ADD   $56, R13, R16
+	VLD1  (R16), V27.S[2]
+	B     moved138
+
+short201:
+	FMOVS 48(R11), F24
+	TBZ   $1, R1, moved201
+	FMOVD 48(R11), F24
+	TBZ   $0, R1, moved201
+	ADD   $56, R11, R16
+	VLD1  (R16), V24.S[2]
+	B     moved201
+
+short245:
+	FMOVS F3, 48(R9)
+	TBZ   $1, R1, moved245
+	FMOVD F3, 48(R9)
+	TBZ   $0, R1, moved245
+	ADD   $56, R9, R16
+	VST1  V3.S[2], (R16)
+	B     moved245
+
+short252:
+	FMOVS F7, 48(R9)
+	TBZ   $1, R1, moved252
+	FMOVD F7, 48(R9)
+	TBZ   $0, R1, moved252
+	ADD   $56, R9, R16
+	VST1  V7.S[2], (R16)
+	B     moved252
+
+short259:
+	FMOVS F11, 48(R9)
+	TBZ   $1, R1, moved259
+	FMOVD F11, 48(R9)
+	TBZ   $0, R1, moved259
+	ADD   $56, R9, R16
+	VST1  V11.S[2], (R16)
+	B     moved259
+
+short266:
+	FMOVS F15, 48(R9)
+	TBZ   $1, R1, moved266
+	FMOVD F15, 48(R9)
+	TBZ   $0, R1, moved266
+	ADD   $56, R9, R16
+	VST1  V15.S[2], (R16)
+	B     moved266
+
+short273:
+	FMOVS F19, 48(R9)
+	TBZ   $1, R1, moved273
+	FMOVD F19, 48(R9)
+	TBZ   $0, R1, moved273
+	ADD   $56, R9, R16
+	VST1  V19.S[2], (R16)
+	B     moved273
+
+short280:
+	FMOVS F23, 48(R9)
+	TBZ   $1, R1, moved280
+	FMOVD F23, 48(R9)
+	TBZ   $0, R1, moved280
+	ADD   $56, R9, R16
+	VST1  V23.S[2], (R16)
+	B     moved280

@@ -71,7 +71,7 @@ func (g *gen) grid(name string, inputs []input, f func([]vec) vec) {
 			starts = append(starts, slot(g.Param(name).Field("Data").Base()))
 			strides = append(strides, slot(g.Param(name).Field("Row")))
 		}
-		row, passes, passesLeft := g.span(slot(g.Param("cols"))), g.passes(starts), g.AllocLocal(8)
+		row, passes, passesLeft := g.span(slot(g.Param("cols"))), g.passes(starts), g.counter()
 		g.MOVQ(passes, passesLeft)
 		g.repeat(passesLeft, func() {
 			var places, steps []reg.Register
@@ -100,6 +100,9 @@ func (g *gen) grid(name string, inputs []input, f func([]vec) vec) {
 // would overlap the masked store of the row before, and wait until that reached the cache.
 func (g *gen) passes(starts []operand.Mem) reg.Register {
 	passes, inPlace, done := g.word(imm(1)), g.label("inPlace"), g.label("done")
+	if g.arm() { // Its stores cover only the lanes in use.
+		return passes
+	}
 	dst, cols := g.word(starts[0]), g.integer("cols")
 	for _, start := range starts[1:] {
 		g.CMPQ(start, dst)

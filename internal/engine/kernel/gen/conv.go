@@ -15,7 +15,7 @@ func convKernels(g *gen) {
 
 func (g *gen) pooledSum() {
 	const side = 3 // pooledSide in package kernel
-	job, sums, filters := g.fields("j", "pooledJob"), g.base("sums"), g.AllocLocal(8)
+	job, sums, filters := g.fields("j", "pooledJob"), g.base("sums"), g.counter()
 	step, xTap, yTap := g.stride(job("filters")), g.stride(job("xTap")), g.stride(job("yTap"))
 	g.MOVQ(g.word(job("filters")), filters)
 	g.repeat(filters, func() {
@@ -132,7 +132,7 @@ func (g *gen) collectPatches() {
 		g.eachRow(blockSide, pixels, products, func(p [patchSide]vec) []vec {
 			row := collect(p)
 			for i, sum := range row {
-				row[i] = g.larger(floor, g.add(sum, bias))
+				row[i] = g.atLeast(floor, g.add(sum, bias))
 			}
 			return row
 		})

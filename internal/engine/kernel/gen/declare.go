@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/format"
+	"slices"
 	"strings"
 )
 
@@ -25,51 +26,52 @@ func (d declaration) stub(suffix string) string {
 
 // goFiles declares the assembly and picks each kernel's version. It uses a switch and not a table
 // of functions, through which every argument would escape to the heap.
-func goFiles(kernels []declaration) (map[string][]byte, error) {
-	const start = "package kernel\n\n"
-	amd64, arm64 := bytes.NewBufferString(header+start), bytes.NewBufferString(header+start)
-	other := bytes.NewBufferString(header + "//go:build !amd64\n\n" + start)
-	for _, d := range kernels {
-		fmt.Fprintf(amd64, "func %s(%s) {\nswitch active {\ncase avx512:\n%s\ncase avx2:\n%s\ndefault:\n%s\n}\n}\n\n%s%s",
-			d.name, d.params, d.call(avx512.suffix), d.call(avx2.suffix), d.call("Go"), d.stub(avx512.suffix), d.stub(avx2.suffix))
-		fmt.Fprintf(other, "func %s(%s) {\n%s\n}\n\n", d.name, d.params, d.call("Go"))
-	}
-	for _, set := range []isa{avx512, avx2} {
-		var families []family
-		for v, height := range set.heights {
-			families = append(families, family{v + 1, v*set.lanes + 1, (v + 1) * set.lanes, height})
-		}
-		declareTiles(amd64, set.suffix, families)
-	}
-	var families []family
-	for _, width := range neonWidths {
-		families = append(families, family{width, width, width, neonHeight})
-	}
-	declareTiles(arm64, "NEON", families)
-
+func goFiles(kernels map[string][]declaration) (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for name, text := range map[string]*bytes.Buffer{"amd64": amd64, "arm64": arm64, "other": other} {
+	for _, arch := range []string{"amd64", "arm64", "other"} {
+		text := bytes.NewBufferString(header)
+		if arch == "other" {
+			text.WriteString("//go:build !amd64 && !arm64\n\n")
+		}
+		text.WriteString("package kernel\n\n")
+		for _, d := range kernels["amd64"] { // which has them all
+			if slices.Contains(kernels[arch], d) {
+				d.dispatch(text, architectures[arch])
+			} else {
+				fmt.Fprintf(text, "func %s(%s) {\n%s\n}\n\n", d.name, d.params, d.call("Go"))
+			}
+		}
+		for _, set := range architectures[arch] {
+			declareTiles(text, set)
+		}
 		source, err := format.Source(text.Bytes())
 		if err != nil {
 			return nil, err
 		}
-		files["dispatch_"+name+".go"] = source
+		files["dispatch_"+arch+".go"] = source
 	}
 	return files, nil
 }
 
-// family is the tiles of one size, at every height up to the tallest.
-type family struct{ size, narrowest, widest, tallest int }
+func (d declaration) dispatch(w *bytes.Buffer, sets []isa) {
+	var cases, stubs string
+	for _, set := range sets {
+		cases += fmt.Sprintf("case %s:\n%s\n", strings.ToLower(set.suffix), d.call(set.suffix))
+		stubs += d.stub(set.suffix)
+	}
+	fmt.Fprintf(w, "func %s(%s) {\nswitch active {\n%sdefault:\n%s\n}\n}\n\n%s", d.name, d.params, cases, d.call("Go"), stubs)
+}
 
-func declareTiles(w *bytes.Buffer, suffix string, families []family) {
+// declareTiles lists the tiles of each width, at every height up to the tallest.
+func declareTiles(w *bytes.Buffer, set isa) {
 	var stubs string
-	fmt.Fprintf(w, "var tiles%s = []tileFamily{\n", suffix)
-	for _, f := range families {
-		fmt.Fprintf(w, "{%d, %d, []tileFunc{\n", f.narrowest, f.widest)
-		for height := 1; height <= f.tallest; height++ {
-			d := declaration{tileName(height, f.size), tileParams}
-			fmt.Fprintf(w, "%s%s,\n", d.name, suffix)
-			stubs += d.stub(suffix)
+	fmt.Fprintf(w, "var tiles%s = []tileFamily{\n", set.suffix)
+	for v, tallest := range set.heights {
+		fmt.Fprintf(w, "{%d, %d, []tileFunc{\n", v*set.lanes+1, (v+1)*set.lanes)
+		for height := 1; height <= tallest; height++ {
+			d := declaration{tileName(height, v+1), tileParams}
+			fmt.Fprintf(w, "%s%s,\n", d.name, set.suffix)
+			stubs += d.stub(set.suffix)
 		}
 		fmt.Fprint(w, "}},\n")
 	}

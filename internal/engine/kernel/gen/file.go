@@ -18,7 +18,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// isa is an x86 instruction set.
+// isa is an instruction set.
 type isa struct {
 	suffix string
 	lanes  int
@@ -31,7 +31,14 @@ type isa struct {
 var (
 	avx512 = isa{"AVX512", 16, 24, []int{12, 8, 8, 6}}
 	avx2   = isa{"AVX2", 8, 3, []int{12, 6}}
+	neon   = isa{"NEON", 4, 22, []int{8, 8, 8, 6}}
 )
+
+// architectures lists the instruction sets of each GOARCH, fastest first.
+var architectures = map[string][]isa{"amd64": {avx512, avx2}, "arm64": {neon}}
+
+// maskWindow is the place in the constants, in bytes, where eight set words end and eight clear ones begin.
+const maskWindow = 32
 
 // gen builds one assembly file.
 type gen struct {
@@ -50,7 +57,7 @@ func newGen() *gen {
 	g := &gen{Context: build.NewContext(), types: signatureTypes()}
 	g.table = g.StaticGlobal("constants")
 	g.DataAttributes(attr.RODATA | attr.NOPTR)
-	// AVX2 reads its masks from a window that slides over eight set words and eight clear ones.
+	// AVX2 and NEON read their masks from a window that slides over eight set words and eight clear ones.
 	g.words = append(slices.Repeat([]uint32{1<<32 - 1}, 8), make([]uint32, 8)...)
 	return g
 }
@@ -93,8 +100,8 @@ func (g *gen) function(name, params string, body func()) {
 // kernel emits a function that Go reaches as name, and whose twin is nameGo.
 func (g *gen) kernel(name, params string, body func()) {
 	g.function(name, params, body)
-	if g.wide() {
-		g.declared = append(g.declared, declaration{name, params})
+	if d := (declaration{name, params}); !slices.Contains(g.declared, d) {
+		g.declared = append(g.declared, d)
 	}
 }
 
@@ -110,7 +117,11 @@ func (g *gen) assembly() ([]byte, error) {
 		return nil, err
 	}
 	file.Includes = append(file.Includes, "go_asm.h")
-	if err := pass.Compile.Execute(file); err != nil {
+	compile := pass.Compile.Execute
+	if g.arm() {
+		compile = lowerFile
+	}
+	if err := compile(file); err != nil {
 		return nil, err
 	}
 	text, err := printer.NewGoAsm(printer.Config{Name: "internal/engine/kernel/gen"}).Print(file)
@@ -120,9 +131,14 @@ func (g *gen) assembly() ([]byte, error) {
 	return text, err
 }
 
-func (g *gen) current() *ir.Function {
+func (g *gen) functions() []*ir.Function {
 	file, _ := g.Result() // assembly reports any error
-	return file.Sections[len(file.Sections)-1].(*ir.Function)
+	return file.Functions()
+}
+
+func (g *gen) current() *ir.Function {
+	all := g.functions()
+	return all[len(all)-1]
 }
 
 // overwrites tells avo that the last instruction does not read v, its masked destination.
@@ -160,6 +176,14 @@ func (g *gen) word(from operand.Op) reg.GPVirtual {
 	r := g.GP64()
 	g.MOVQ(from, r)
 	return r
+}
+
+// counter is room for the count of an outer loop: on the stack where registers are few.
+func (g *gen) counter() operand.Op {
+	if g.arm() {
+		return g.GP64()
+	}
+	return g.AllocLocal(8)
 }
 
 func (g *gen) integer(param string) reg.GPVirtual { return g.word(slot(g.Param(param))) }

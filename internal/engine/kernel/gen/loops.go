@@ -91,11 +91,16 @@ func (g *gen) along(s span, body func(i reg.Register, m mask)) {
 type rows struct {
 	bases       []reg.Register
 	step, step3 reg.Register // in bytes
+	step2       reg.Register // only for arm64, which cannot double an index
 }
 
 // spacing prepares to address rows that are step bytes apart.
 func (g *gen) spacing(step reg.Register) rows {
-	return rows{step: step, step3: g.address(operand.Mem{Base: step, Index: step, Scale: 2})}
+	r := rows{step: step, step3: g.address(operand.Mem{Base: step, Index: step, Scale: 2})}
+	if g.arm() {
+		r.step2 = g.address(operand.Mem{Base: step, Index: step, Scale: 1})
+	}
+	return r
 }
 
 // rowsFrom addresses n rows from first, which it leaves alone.
@@ -109,6 +114,9 @@ func (g *gen) rowsFrom(r rows, first reg.Register, n int) rows {
 
 func (r rows) row(i int) operand.Mem {
 	base := r.bases[i/4]
+	if i%4 == 2 && r.step2 != nil {
+		return at(base).Idx(r.step2, 1)
+	}
 	return [4]operand.Mem{
 		at(base),
 		{Base: base, Index: r.step, Scale: 1},

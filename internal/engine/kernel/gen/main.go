@@ -1,5 +1,5 @@
 // Command gen writes the assembly of package kernel, and the Go that declares it, into the parent
-// folder. Each x86 kernel is described once and emitted for both vector widths.
+// folder. Each kernel is described once and emitted for AVX-512, AVX2 and NEON.
 //
 // It is a module of its own so that users of escell do not depend on avo.
 package main
@@ -24,7 +24,7 @@ func main() {
 }
 
 func write(folder string) error {
-	files := map[string][]byte{"product_arm64.s": neonTiles()}
+	files := map[string][]byte{}
 	topics := []struct {
 		name string
 		emit func(*gen)
@@ -33,18 +33,23 @@ func write(folder string) error {
 		{"move", moveKernels}, {"noise", noiseKernels}, {"update", updateKernels},
 		{"product", tileKernels}, {"pool", poolKernels}, {"conv", convKernels}, {"paired", pairedKernels},
 	}
-	var kernels []declaration
+	kernels := map[string][]declaration{}
 	for _, topic := range topics {
-		g := newGen()
-		for _, g.isa = range []isa{avx512, avx2} {
-			topic.emit(g)
+		for arch, sets := range architectures {
+			g := newGen()
+			for _, g.isa = range sets {
+				topic.emit(g)
+			}
+			if len(g.functions()) == 0 {
+				continue
+			}
+			text, err := g.assembly()
+			if err != nil {
+				return fmt.Errorf("%s for %s: %w", topic.name, arch, err)
+			}
+			files[topic.name+"_"+arch+".s"] = text
+			kernels[arch] = append(kernels[arch], g.declared...)
 		}
-		text, err := g.assembly()
-		if err != nil {
-			return fmt.Errorf("%s: %w", topic.name, err)
-		}
-		files[topic.name+"_amd64.s"] = text
-		kernels = append(kernels, g.declared...)
 	}
 	sources, err := goFiles(kernels)
 	if err != nil {

@@ -12,6 +12,9 @@ const panelLines, leastLength = 16, 1e-30
 const panelRow = 4 * panelLines
 
 func pairedKernels(g *gen) {
+	if g.arm() { // The paired product is used only on AMD's processors.
+		return
+	}
 	g.kernel("scalePanel", "panel []float32, groups int", func() {
 		for line := 0; line < panelLines; line += g.lanes {
 			g.scaleLines(line)

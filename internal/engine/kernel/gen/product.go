@@ -25,7 +25,7 @@ type tiler struct {
 	job  func(field string) operand.Mem
 	sums [][]vec // by row, then vector
 	tail mask    // the lanes in use in a row's last vector
-	// ahead runs over the next panel of B. Only the widest tiles, which meet long runs of panels, have it.
+	// ahead runs over the next panel of B. Only the widest tiles of x86, which meet long runs of panels, have it.
 	ahead reg.Register
 }
 
@@ -34,11 +34,11 @@ func (g *gen) tile(height, vectors int) {
 	t := tiler{gen: g, job: g.fields("j", "tileJob"), sums: make([][]vec, height)}
 	t.tail = g.span(t.job("width")).tail
 	spacing, aK, bK := g.spacing(g.stride(t.job("aRow"))), g.stride(t.job("aK")), g.stride(t.job("bK"))
-	count := g.AllocLocal(8)
+	count := g.counter()
 	g.MOVQ(g.word(t.job("count")), count)
 	g.repeat(count, func() {
 		a, c := g.base("a"), g.base("c")
-		if vectors == len(g.heights) {
+		if vectors == len(g.heights) && !g.arm() {
 			t.ahead = g.address(element(g.base("b"), g.word(t.job("bStep"))))
 		}
 		g.repeat(g.word(t.job("tiles")), func() {
@@ -107,8 +107,10 @@ func (t tiler) alongK(a rows, aK, bK reg.Register) {
 			right = append(right, t.load(t.column(b, v)))
 		}
 		for i, row := range t.sums {
-			if t.wide() && len(row) == 1 {
-				t.VFMADD231PS_BCST(a.row(i), right[0], row[0])
+			if t.arm() || t.wide() && len(row) == 1 {
+				for v, sum := range row {
+					t.VFMADD231PS_BCST(a.row(i), right[v], sum)
+				}
 				continue
 			}
 			left := t.broadcast(a.row(i))

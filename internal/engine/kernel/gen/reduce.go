@@ -40,8 +40,8 @@ func reduceKernels(g *gen) {
 		{name: "matVec", combine: g.add, heights: all, second: sharedRow, step: g.addProduct, padded: true},
 		{name: "sumExpRows", combine: g.add, heights: few,
 			step: func(sum, x, _ vec) vec { return g.add(sum, g.exp(x)) }},
-		{name: "findRows", identity: inf, combine: g.smaller, heights: few, second: match,
-			step: func(first, _, y vec) vec { return g.smaller(first, y) }},
+		{name: "findRows", identity: inf, combine: g.atMost, heights: few, second: match,
+			step: func(first, _, y vec) vec { return g.atMost(first, y) }},
 	} {
 		g.kernel(r.name, "j *rowJob, dst, x, y []float32", func() { g.reduceRows(r) })
 	}
@@ -56,7 +56,7 @@ func (g *gen) reduceRows(r reduction) {
 	}
 	job, dst := g.fields("j", "rowJob"), g.base("dst")
 	row, spacing := g.span(job("cols")), g.spacing(g.stride(job("cols")))
-	count := g.AllocLocal(8)
+	count := g.counter()
 	g.MOVQ(g.word(job("count")), count)
 	g.repeat(count, func() {
 		x, y, left := g.base("x"), g.base("y"), g.word(job("rows"))
@@ -148,6 +148,9 @@ func (g *gen) fold(r reduction, v []vec) vec {
 		high = pair(v[2], v[last])
 	}
 	all := r.combine(g.apply(g.VUNPCKLPD, low, high), g.apply(g.VUNPCKHPD, low, high))
+	if g.arm() {
+		return all
+	}
 	if g.wide() {
 		all = r.combine(all, g.apply(g.VSHUFF32X4, all, all, operand.U8(0x4e)))
 		return r.combine(all, g.apply(g.VSHUFF32X4, all, all, operand.U8(0xb1)))

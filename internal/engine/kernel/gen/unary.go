@@ -39,7 +39,7 @@ func (g *gen) unary(name string, f func(vec) vec) {
 	})
 }
 
-func (g *gen) relu(x vec) vec { return g.larger(g.zero(), x) }
+func (g *gen) relu(x vec) vec { return g.atLeast(g.zero(), x) }
 
 // halfPower returns the whole n for which n ln 2 is nearest to sign*x, and 2^(n-1).
 func (g *gen) halfPower(x vec, sign float64) (n, power vec) {
@@ -58,7 +58,7 @@ func (g *gen) twiceExp(r vec, sign float64) vec {
 func (g *gen) exp(x vec) vec {
 	floor := g.number(expFloor)
 	inRange := g.compare(x, notLess, floor)
-	x = g.smaller(g.number(89), g.larger(floor, x))
+	x = g.atMost(g.number(89), g.atLeast(floor, x))
 	n, scale := g.halfPower(x, 1)
 	r := g.addProduct(g.addProduct(x, n, g.number(-ln2High)), n, g.number(-ln2Low))
 	return g.keep(inRange, g.mul(g.twiceExp(r, 1), scale))
@@ -99,11 +99,10 @@ func (g *gen) sigmoid(x vec) vec {
 	const saturated = 20
 	one := g.number(1)
 	inRange := g.compare(x, notLess, g.number(expFloor))
-	x = g.smaller(g.number(saturated), x)
+	x = g.atMost(g.number(saturated), x)
 	n, scale := g.halfPower(x, -1)
 	sum := g.twiceExp(g.addProduct(x, n, g.number(math.Ln2)), -1)
-	g.VFMADD213PS(one, scale, sum)
-	return g.keep(inRange, g.div(one, sum))
+	return g.keep(inRange, g.div(one, g.mulAdd(sum, scale, one)))
 }
 
 // odd completes an odd function from its value far from zero, and a series for |x| below limit.
@@ -116,13 +115,13 @@ func (g *gen) odd(x, a, far vec, limit float64, series ...float64) vec {
 // tanh is a ratio of polynomials, which has reached 1 at the limit. It takes half the time of a form with exp.
 func (g *gen) tanh(x vec) vec {
 	const limit = 8.875
-	x = g.smaller(g.number(limit), g.larger(g.number(-limit), x))
+	x = g.atMost(g.number(limit), g.atLeast(g.number(-limit), x))
 	z := g.mul(x, x)
 	const unit = 4.89352518554385e-03 // dividing by it keeps the smallest values from underflow
 	above := g.polynomial(z, -2.76076847742355e-16/unit, 2.00018790482477e-13/unit, -8.60467152213735e-11/unit, 5.12229709037114e-08/unit,
 		1.48572235717979e-05/unit, 6.37261928875436e-04/unit, 4.89352455891786e-03/unit)
 	y := g.div(g.mul(x, above), g.polynomial(z, 1.19825839466702e-06/unit, 1.18534705686654e-04/unit, 2.26843463243900e-03/unit, 1))
-	return g.smaller(g.number(1), g.larger(g.number(-1), y))
+	return g.atMost(g.number(1), g.atLeast(g.number(-1), y))
 }
 
 // asinh is log(a + sqrt(a*a + 1)), arranged so that neither the square nor the sum overflows.
@@ -146,11 +145,11 @@ func (g *gen) softplus(x vec) vec {
 // erf is a ratio of polynomials, which has reached 1 at the limit.
 func (g *gen) erf(x vec) vec {
 	const limit = 4
-	x = g.smaller(g.number(limit), g.larger(g.number(-limit), x))
+	x = g.atMost(g.number(limit), g.atLeast(g.number(-limit), x))
 	z := g.mul(x, x)
 	const unit = -1.42647390514189e-02
 	above := g.polynomial(z, -2.72614225801306e-10/unit, 2.77068142495902e-08/unit, -2.10102402082508e-06/unit, -5.69250639462346e-05/unit,
 		-7.34990630326855e-04/unit, -2.95459980854025e-03/unit, -1.60960333262415e-02/unit)
 	below := g.polynomial(z, -1.45660718464996e-05/unit, -2.13374055278905e-04/unit, -1.68282697438203e-03/unit, -7.37332916720468e-03/unit, 1)
-	return g.smaller(g.number(1), g.larger(g.number(-1), g.div(g.mul(x, above), below)))
+	return g.atMost(g.number(1), g.atLeast(g.number(-1), g.div(g.mul(x, above), below)))
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// This file hides the differences between AVX-512 and AVX2. Operations return a new virtual
+// This file hides the differences between AVX-512, AVX2 and NEON. Operations return a new virtual
 // register, so that kernels read as formulas.
 
 type vec = reg.VecVirtual
 
-// mask picks lanes: a K register with AVX-512, a vector with AVX2. Nil means all lanes.
+// mask picks lanes: a K register with AVX-512, and otherwise a vector, but for NEON's firstLanes, which
+// is a count. Nil means all lanes.
 type mask reg.Register
 
 // Predicates of VCMPPS. Only notEqual, notLess and unordered hold for NaN.
@@ -26,10 +27,14 @@ const (
 )
 
 func (g *gen) wide() bool { return g.lanes == 16 }
+func (g *gen) arm() bool  { return g.suffix == neon.suffix }
 
 func (g *gen) vector() vec {
 	if g.wide() {
 		return g.ZMM()
+	}
+	if g.arm() {
+		return g.XMM()
 	}
 	return g.YMM()
 }
@@ -63,7 +68,12 @@ func (g *gen) bits(b uint32) vec {
 	if v, ok := g.held[b]; ok {
 		return v
 	}
-	v := g.broadcast(g.stored(b))
+	var v vec
+	if g.arm() { // Its broadcast takes no offset.
+		v = g.load(g.stored(b, b, b, b), nil)
+	} else {
+		v = g.broadcast(g.stored(b))
+	}
 	if g.spare > 0 {
 		g.spare--
 		g.held[b] = v
@@ -101,9 +111,12 @@ func (g *gen) firstLanes(n reg.GPVirtual) mask {
 		g.KMOVW(ones.As32(), k)
 		return k
 	}
+	if g.arm() {
+		return g.word(n)
+	}
 	back := g.word(n)
 	g.NEGQ(back)
-	return g.load(element(g.address(g.table.Offset(32)), back), nil)
+	return g.load(element(g.address(g.table.Offset(maskWindow)), back), nil)
 }
 
 // load reads the lanes of m, and leaves zeros in the others, whose memory it does not touch.
@@ -119,6 +132,8 @@ func (g *gen) loadInto(v vec, from operand.Mem, m mask) {
 		g.VMOVUPS(from, v)
 	case g.wide():
 		g.VMOVUPS_Z(from, m, v)
+	case g.arm():
+		g.pseudo(loadFirst, from, m, v)
 	default:
 		g.VMASKMOVPS(from, m, v)
 	}
@@ -130,6 +145,8 @@ func (g *gen) store(to operand.Mem, v vec, m mask) {
 		g.VMOVUPS(v, to)
 	case g.wide():
 		g.VMOVUPS(v, m, to)
+	case g.arm():
+		g.pseudo(storeFirst, v, m, to)
 	default:
 		g.VMASKMOVPS(v, m, to)
 	}
@@ -144,6 +161,16 @@ func (g *gen) compare(a vec, predicate uint8, b vec) mask {
 	return m
 }
 
+// asVector has all bits set in the lanes of m, and none in the others.
+func (g *gen) asVector(m mask) reg.Register {
+	if m.Kind() != reg.KindGP {
+		return m
+	}
+	v := g.vector()
+	g.pseudo(maskFirst, m, v)
+	return v
+}
+
 // choose is a in the lanes of m and b in the others.
 func (g *gen) choose(m mask, a, b vec) vec {
 	v := g.vector()
@@ -151,7 +178,7 @@ func (g *gen) choose(m mask, a, b vec) vec {
 		g.VBLENDMPS(a, b, m, v)
 		g.overwrites(v)
 	} else {
-		g.VBLENDVPS(m, a, b, v)
+		g.VBLENDVPS(g.asVector(m), a, b, v)
 	}
 	return v
 }
@@ -162,7 +189,7 @@ func (g *gen) keep(m mask, a vec) vec {
 	if g.wide() {
 		g.VMOVAPS_Z(a, m, v)
 	} else {
-		g.VANDPS(m, a, v)
+		g.VANDPS(g.asVector(m), a, v)
 	}
 	return v
 }
@@ -187,12 +214,34 @@ func (g *gen) abs(a vec) vec       { return g.and(a, g.bits(1<<31-1)) }
 func (g *gen) neg(a vec) vec       { return g.xor(a, g.bits(1<<31)) }
 
 // larger and smaller give b when either is NaN.
-func (g *gen) larger(a, b vec) vec  { return g.apply(g.VMAXPS, a, b) }
-func (g *gen) smaller(a, b vec) vec { return g.apply(g.VMINPS, a, b) }
+func (g *gen) larger(a, b vec) vec {
+	if g.arm() {
+		return g.choose(g.compare(b, less, a), a, b)
+	}
+	return g.apply(g.VMAXPS, a, b)
+}
+
+func (g *gen) smaller(a, b vec) vec {
+	if g.arm() {
+		return g.choose(g.compare(a, less, b), a, b)
+	}
+	return g.apply(g.VMINPS, a, b)
+}
+
+// atLeast and atMost clamp x to a limit that is not NaN. They pass on a NaN in x.
+func (g *gen) atLeast(limit, x vec) vec { return g.apply(g.VMAXPS, limit, x) }
+func (g *gen) atMost(limit, x vec) vec  { return g.apply(g.VMINPS, limit, x) }
 
 // max and min give NaN when either is NaN.
-func (g *gen) max(a, b vec) vec { return g.choose(g.compare(a, unordered, a), a, g.larger(a, b)) }
-func (g *gen) min(a, b vec) vec { return g.choose(g.compare(a, unordered, a), a, g.smaller(a, b)) }
+func (g *gen) max(a, b vec) vec { return g.extreme(g.VMAXPS, a, b) }
+func (g *gen) min(a, b vec) vec { return g.extreme(g.VMINPS, a, b) }
+
+func (g *gen) extreme(instruction func(...operand.Op), a, b vec) vec {
+	if g.arm() {
+		return g.apply(instruction, a, b)
+	}
+	return g.choose(g.compare(a, unordered, a), a, g.apply(instruction, a, b))
+}
 
 // addProduct adds a*b to sum with one rounding, in place unless sum is a constant.
 func (g *gen) addProduct(sum, a, b vec) vec {
@@ -201,11 +250,20 @@ func (g *gen) addProduct(sum, a, b vec) vec {
 	return sum
 }
 
+// mulAdd is p*x + c with one rounding. It may overwrite p.
+func (g *gen) mulAdd(p, x, c vec) vec {
+	if g.arm() { // Its only form overwrites the addend.
+		return g.addProduct(g.apply(g.VMOVAPS, c), p, x)
+	}
+	g.VFMADD213PS(c, x, p)
+	return p
+}
+
 // polynomial takes its coefficients from the highest power down.
 func (g *gen) polynomial(x vec, coefficients ...float64) vec {
 	p := g.own(g.number(coefficients[0]))
 	for _, c := range coefficients[1:] {
-		g.VFMADD213PS(g.number(c), x, p)
+		p = g.mulAdd(p, x, g.number(c))
 	}
 	return p
 }
