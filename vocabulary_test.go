@@ -188,6 +188,11 @@ func TestContinuedRunKeepsItsWords(t *testing.T) {
 		more, truth := kindsTable(7, 2000, 0, 0, 0, 1, 1, 2, 2, 3)
 		next(t, more, truth, append(words, "CD68+")...)
 	})
+	t.Run("a renamed class", func(t *testing.T) {
+		renamed := *table
+		renamed.Classes = []string{"Other", "T", "Follicular"}
+		next(t, &renamed, truth, "Other", "Helper", "Follicular")
+	})
 	t.Run("other features", func(t *testing.T) {
 		other := *table
 		other.Features = slices.Repeat([]string{"x"}, len(table.Features))

@@ -75,7 +75,7 @@ func (in *input) readTables(ctx context.Context) (err error) {
 			return errors.New("niches take each cell's type from a column; train with --cell-types first, then give that run's symbols.csv with --label phenotype")
 		}
 		read = tables.ReadPlaces
-	} else if in.earlier != nil && in.earlier.Patch == nil {
+	} else if in.earlier != nil && in.earlier.Patch == nil && len(in.Table.Features)+len(in.Table.Ignore) == 0 {
 		read = func(ctx context.Context, paths []string, o tables.Options) (*cells.Table, *tables.Layout, error) {
 			return tables.ReadFeatures(ctx, paths, in.earlier.Features, o)
 		}

@@ -3,11 +3,61 @@ package cellrun
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/run/sendermodel"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/phenotypes"
 )
+
+// followRenaming renames each earlier class whose labels have moved to a new name: it has none left, and most cells of the new
+// class were its own. Where more classes have gone than that explains, the table holds only further labels, and nothing is renamed.
+func (e *earlier) followRenaming(table *cells.Table) (err error) {
+	classes, lexicon := e.Sender.ClassesAmong(table.Classes), slices.Clone(e.Sender.Lexicon)
+	gone, renamed := map[string]bool{}, map[string]string{}
+	for symbol, w := range lexicon {
+		if classes[symbol] < 0 && slices.Contains(e.Record.Summary.AsTrained().Classes, w.Family()) {
+			gone[w.Family()] = true
+		}
+	}
+	for class, rows := range numbers.Groups(table.Labels, len(table.Classes)) {
+		if slices.Contains(classes, int32(class)) {
+			continue
+		}
+		counts := map[string]int{}
+		for _, row := range rows {
+			old := lexicon[e.symbols[row]].Family()
+			if counts[old]++; gone[old] && 4*counts[old] > 3*len(rows) {
+				if other, taken := renamed[old]; taken && other != table.Classes[class] {
+					return nil // The class has been divided.
+				}
+				renamed[old] = table.Classes[class]
+			}
+		}
+	}
+	if len(renamed) == 0 || len(renamed) < len(gone) {
+		return nil
+	}
+	for symbol := range lexicon {
+		w := &lexicon[symbol]
+		if name, is := renamed[w.Family()]; is && w.Taught != "" {
+			w.Taught = name
+		} else if is {
+			if number, own := strings.CutPrefix(w.Word+"/", w.Phenotype+"/"); own {
+				w.Word = strings.TrimSuffix(name+"/"+number, "/")
+			}
+			w.Phenotype = name
+		}
+	}
+	for _, old := range slices.Sorted(maps.Keys(renamed)) {
+		e.notes = append(e.notes, fmt.Sprintf("The class %q is now called %q, as in your labels.", old, renamed[old]))
+	}
+	e.Sender, err = e.Sender.WithLexicon(lexicon)
+	return err
+}
 
 // newcomers returns, of the populations that were found within one earlier symbol, those that the earlier sender took for
 // novel, after one that stands for all the rest. It returns nil if there is none. Entries holds the symbol of each of some rows.
@@ -78,6 +128,7 @@ func (p *pipeline) keepNames(symbols []int64) (err error) {
 	note := func(format string, args ...any) {
 		o.Record.Notes = append(o.Record.Notes, fmt.Sprintf(format, args...))
 	}
+	o.Record.Notes = append(o.Record.Notes, e.notes...)
 	note("%.1f%% of the cells keep the word that the earlier run gave them.", 100*float64(kept)/float64(len(symbols)))
 	if corrections > 0 {
 		note("%d of the %d cells that you have corrected follow their label.", followed, corrections)

@@ -28,6 +28,8 @@ type earlier struct {
 	novelty   []float32
 	// corrections marks the labels that the user has given against the earlier sender.
 	corrections []bool
+	// notes says which classes the labels have renamed.
+	notes []string
 }
 
 // checkContinuation returns an error unless a run can be continued on a table with some settings.
@@ -54,6 +56,12 @@ func checkContinuation(from *Result, table *cells.Table, s Settings) error {
 // inherit returns a table with a class for each earlier phenotype too, and has the earlier sender name its cells.
 func (e *earlier) inherit(given *cells.Table, threads int) (*cells.Table, error) {
 	table := *given
+	if err := e.name(table, threads); err != nil {
+		return nil, fmt.Errorf("the run that is continued cannot name these cells: %w", err)
+	}
+	if err := e.followRenaming(given); err != nil {
+		return nil, err
+	}
 	e.classes, e.labelled, table.Classes = e.Sender.ClassesAmong(given.Classes), len(given.Classes), slices.Clone(given.Classes)
 	for symbol, w := range e.Sender.Lexicon {
 		if e.classes[symbol] >= 0 {
@@ -72,9 +80,6 @@ func (e *earlier) inherit(given *cells.Table, threads int) (*cells.Table, error)
 	}
 	if table.Labels == nil {
 		table.Labels = slices.Repeat([]int32{cells.Unlabelled}, table.Len())
-	}
-	if err := e.name(table, threads); err != nil {
-		return nil, fmt.Errorf("the run that is continued cannot name these cells: %w", err)
 	}
 	e.findCorrections(&table)
 	return &table, nil
