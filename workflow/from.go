@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/escell/escell"
@@ -28,7 +29,11 @@ func (in *input) openEarlier(ctx context.Context) (err error) {
 	s := in.earlier.Record.Settings
 	inherited := map[string]any{"preset": "default", "seed": s.Seed, "test_fraction": s.TestFraction, "as_is": s.AsIs, "balance": s.Balance, "split": s.Split}
 	if s.Game.Name() == "families" {
-		inherited["preset"], inherited["sender"], inherited["receiver"] = s.Preset, map[string]any(s.Sender), map[string]any(s.Receiver)
+		sender := maps.Clone(map[string]any(s.Sender))
+		if fmt.Sprint(sender["sparsity"]) == "0" { // A run that was continued with few labels had no use for it.
+			delete(sender, "sparsity")
+		}
+		inherited["preset"], inherited["sender"], inherited["receiver"] = s.Preset, sender, map[string]any(s.Receiver)
 	}
 	if in.earlier.NicheTypes != nil {
 		inherited["preset"], inherited["surroundings"] = "niches", s.Surroundings

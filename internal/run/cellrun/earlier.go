@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ type earlier struct {
 	novelty   []float32
 	// corrections marks the labels that the user has given against the earlier sender.
 	corrections []bool
+	// reference is what the earlier sender compares samples with. It may be nil.
+	reference *stain.Reference
 	// notes says which classes the labels have renamed.
 	notes []string
 }
@@ -90,6 +93,7 @@ func (e *earlier) name(table cells.Table, threads int) error {
 	if err != nil {
 		return err
 	}
+	e.reference = checker.Reference
 	corrections, err := stain.EachSample(&table, threads, func(values []float32) (cells.Correction, error) { return checker.Check(values, false) })
 	if err != nil {
 		return err
@@ -137,6 +141,15 @@ func (e *earlier) findCorrections(table *cells.Table) {
 		if _, known := slices.BinarySearch(e.Record.Corrected, fingerprint(table.Row(row))); known && table.Labels[row] >= 0 {
 			e.corrections[row] = true
 		}
+	}
+}
+
+// easeDistillation turns the group lasso off where the agents learn mostly from the earlier sender. That has chosen its features,
+// and a second penalty would keep the new sender from its borders, and from the user's corrections.
+func (p *pipeline) easeDistillation() {
+	if e, s := p.earlier, &p.settings; e != nil && (p.fewLabels || e.labelled == 0) && s.Sender.Name() == "gated" {
+		s.Sender = maps.Clone(s.Sender)
+		s.Sender["sparsity"] = 0
 	}
 }
 

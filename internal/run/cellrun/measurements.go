@@ -27,7 +27,13 @@ func (m measurements) explain(ctx context.Context, n named) error {
 }
 
 // learnStaining fits the reference that samples are compared with, on the cells outside the test part.
+// A run that is continued on the same cells and classes keeps its own: other corrections would move cells to other symbols.
 func (m measurements) learnStaining() {
+	if e := m.earlier; e != nil && e.reference != nil && e.Record.Settings.AsIs == m.settings.AsIs &&
+		e.Record.Summary.Cells == m.table.Len() && len(m.table.SampleNames) > 1 && len(e.classes) == len(e.Sender.Lexicon) {
+		m.checker.Reference = e.reference
+		return
+	}
 	rows := m.split.Rows(cells.Training, cells.Validation)
 	m.checker.Reference = stain.Learn(m.table, rows, m.labelsOf(rows), m.settings.AsIs)
 }

@@ -98,6 +98,7 @@ func (p *pipeline) Split(context.Context) (run.Plan, error) {
 	}
 	if err == nil {
 		p.weighLabels()
+		p.easeDistillation()
 		err = p.supervise()
 	}
 	if uncorrected := p.table; err == nil {
