@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parent.parent
 
@@ -83,3 +84,9 @@ def display():
     with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as running:
         yield ":" + running.stdout.readline().strip()
         running.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import f1_score
 
 ROOT = Path(__file__).parent.parent
@@ -31,12 +30,6 @@ def pages(tmp_path_factory):
     subprocess.run([os.environ["ESCELL"], "demo", "--out", folder / "run"], check=True)
     shutil.copy(folder / "run" / "report.html", folder / "demo.html")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The viewer and the SVG figure of a simulated slide with 48 channels, used as a reader would."""
 
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from skimage.io import imread
 
 CHANNELS = [f"DAPI {i}" for i in range(14)] + [f"M{i}" for i in range(32)] + ["CD3", "CD20"]
@@ -33,12 +32,6 @@ def folder(escell, tmp_path_factory):
     for name in ("a.svg", "a.png"):
         escell("overlay", "run", *slide, "--zoom", 2, "--pixel-size", 0.5, "--out", name, cwd=folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ func loadCovariates(ctx context.Context, t *cells.Table, p *plan) error {
 		}
 	}
 	numeric, codes, names := make([][]float32, len(request.Numbers)), make([][]int32, len(request.Keep)), make([]dictionary, len(request.Keep))
-	commit := func(b *source.Block) error {
+	worker := source.Worker{Work: keepAsText, Commit: func(b *source.Block) error {
 		for i, x := range b.Numbers[:b.Rows*len(numeric)] {
 			numeric[i%len(numeric)] = append(numeric[i%len(numeric)], x)
 		}
@@ -69,8 +69,8 @@ func loadCovariates(ctx context.Context, t *cells.Table, p *plan) error {
 			}
 		}
 		return nil
-	}
-	if _, err := p.scan(ctx, request, func() source.Worker { return source.Worker{Work: keepAsText, Commit: commit} }); err != nil {
+	}}
+	if _, err := p.scan(ctx, request, func() source.Worker { return worker }); err != nil {
 		return err
 	}
 	t.Covariates = map[string]sdk.Covariate{}
