@@ -33,7 +33,8 @@ def features(cells: pd.DataFrame) -> list[str]:
 
 
 def sites(run: Run, cells: pd.DataFrame, options: list[str]) -> Scores:
-    samples, scores = sorted(cells["sample"].unique()), {}
+    samples = sorted(cells["sample"].unique())
+    scores: Scores = {}
     first = cells["sample"].isin(samples[:len(samples) // 2]).to_numpy()
     for side, symbols in symbols_of(run, cells.drop(columns="label"), options).items():
         across = [named_after(symbols[a], cells.label[a], symbols[~a], cells.label[~a]) for a in (first, ~first)]
