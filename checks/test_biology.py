@@ -48,7 +48,7 @@ def test_confidence_and_rules_hold_on_the_test_cells(train, cells):
     assert test.novel.mean() < 0.03
 
     words = [word for word in metadata(run / "sender.onnx", "escell.lexicon") if "recall" in word.get("rule", {})]
-    assert len(words) > 30
+    assert len(words) >= cells.Phenotype.nunique()
     for word in words:
         inside, own = pd.Series(True, test.index), test.symbol == word["symbol"]
         for gate in word["rule"]["gates"]:
