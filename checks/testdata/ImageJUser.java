@@ -6,14 +6,12 @@ import ij.gui.GenericDialog;
 import ij.measure.ResultsTable;
 import ij.plugin.frame.Recorder;
 import ij.plugin.frame.RoiManager;
-import java.awt.Component;
-import java.awt.Point;
 import java.awt.Rectangle;
 import java.awt.Robot;
 import java.awt.TextField;
 import java.awt.Toolkit;
 import java.awt.Window;
-import java.awt.event.InputEvent;
+import java.awt.event.ActionEvent;
 import java.awt.event.KeyEvent;
 import java.io.File;
 import java.util.Arrays;
@@ -69,20 +67,9 @@ public class ImageJUser {
         ((TextField) dialog.getStringFields().get(2)).setText("1=T cell, 2=B cell, 3=Macrophage, 4=Épithélium, 5=Other");
         ((TextField) dialog.getStringFields().get(3)).setText(new File(run).getAbsolutePath());
         screenshot("dialog");
-        Component ok = dialog.getButtons()[0];
-        Point corner = ok.getLocationOnScreen();
-        await(() -> { // With no window manager, a click may only give the dialog the focus.
-            if (dialog.isShowing()) {
-                robot.mouseMove(corner.x - 5, corner.y - 5);
-                robot.mouseMove(corner.x + ok.getWidth() / 2, corner.y + ok.getHeight() / 2);
-                robot.mousePress(InputEvent.BUTTON1_DOWN_MASK);
-                robot.mouseRelease(InputEvent.BUTTON1_DOWN_MASK);
-            }
-            for (int waited = 0; waited < 500 && dialog.isShowing(); waited++) {
-                robot.delay(2);
-            }
-            return !dialog.isShowing();
-        });
+        // With no window manager a dialog may misreport its place, so OK is pressed by its event and not by the mouse.
+        Toolkit.getDefaultToolkit().getSystemEventQueue().postEvent(new ActionEvent(dialog.getButtons()[0], ActionEvent.ACTION_PERFORMED, "OK"));
+        await(() -> !dialog.isShowing());
     }
 
     static GenericDialog dialog() {
