@@ -110,7 +110,7 @@ def test_wrong_calls_say_what_to_do(run, slide, tmp_path):
         (["train", *on(slide), "--patch", 1000], "from 4 to 128"),
         (["encode", run, table], "give the image"),
         (["encode", run, slide / "image.ome.tif"], "with --mask"),
-        (["encode", run, tmp_path / "bright.ome.tif", "--mask", mask], "another scale"),
+        (["encode", run, tmp_path / "bright.ome.tif", "--mask", mask, "--as-is"], "another scale"),
     ]:
         command = [os.environ["ESCELL"], *map(str, words), "--out", tmp_path / "out.csv"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -168,6 +168,8 @@ def test_windows_match_onnxruntime_in_a_sender_from_pytorch(escell, slide, tmp_p
         *labels,
         "--sender",
         tmp_path / "net.onnx",
+        "--symbols",
+        16,
         *FEW[2:],
         "--steps",
         2,
