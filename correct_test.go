@@ -126,6 +126,9 @@ func TestACellWithNoMeasurementGetsNoName(t *testing.T) {
 }
 
 func TestCountsAreRightUnlessRareClassesAreFavoured(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for seconds")
+	}
 	table := simulate.Cohort(0)
 	rare := func(run *escell.Run) (called float64) {
 		for _, symbol := range mustEncode(t, run.Model, table.Values) {

@@ -136,6 +136,9 @@ func TestWithoutLabelsPopulationsAreNamed(t *testing.T) {
 }
 
 func TestFewLabelsAreEnough(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for seconds")
+	}
 	truth, table := simulate.Cohort(0), simulate.Cohort(0)
 	given := make([]int, len(table.Classes))
 	for i, label := range table.Labels {

@@ -128,6 +128,9 @@ func TestViewsMakesSymbolsMeanTheSameOnEachSlide(t *testing.T) {
 }
 
 func TestContinuedRunKeepsItsWords(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for seconds")
+	}
 	table, truth := kindsTable(5, 2000, 0, 0, 1, 2)
 	table.Labels, table.Classes = slices.Repeat([]int32{cells.Unlabelled}, table.Len()), []string{"Other", "T", "B"}
 	copy(table.Labels, truth[:40])

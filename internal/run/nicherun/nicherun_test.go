@@ -48,6 +48,9 @@ func errorRate(symbols []int64, truth []int32) float64 {
 }
 
 func TestTheNumberOfNichesEmerges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for seconds")
+	}
 	for _, planted := range []int{1, 2, 3, 5} {
 		table, truth := simulate.Niches(planted, 5, 6000, uint64(planted))
 		result := train(t, table, map[string]any{})
@@ -71,6 +74,9 @@ func TestANicheOfOneSampleDoesNotStay(t *testing.T) {
 
 // Where most types are wrong, k-means spends a niche on noise. Only the game can tell, as noise does not hold across a region.
 func TestTheGameImprovesOnItsStart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for seconds")
+	}
 	table, truth := simulate.Niches(4, 4, 12_000, 1)
 	random := rand.New(rand.NewPCG(1, 1))
 	for row := range table.Labels {
