@@ -87,6 +87,9 @@ func TestRDFAsItIsPublished(t *testing.T) {
 }
 
 func TestTurtleTakesMemoryForItsTripletsAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector adds allocations of its own")
+	}
 	path := write(t, "a.ttl", "@prefix : <x:> .\n"+strings.Repeat(":a :b :c .\n", 1_000_000)+":a :b :d .")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
