@@ -12,7 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 MODULE = "github.com/escell/escell"
-# Six targets are compiled from nothing, and unoptimised code compiles in little over half the time.
+# The targets are compiled from nothing, and unoptimised code compiles in little over half the time.
 FLAGS = "-trimpath '-gcflags=all=-N -l -dwarf=false'"
 
 
@@ -49,12 +49,17 @@ def test_go_install_without_cgo(clone, lung, tmp_path):
 
 
 def test_release_archives(clone, lung, tmp_path):
-    run("goreleaser", "release", "--snapshot", "--clean", cwd=clone, GOFLAGS=FLAGS)
+    """Each target takes minutes, so three of the six stand for every system and both processors."""
+    native = f"linux_{run('go', 'env', 'GOARCH', cwd=clone).strip()}"
+    targets, config = [native, "darwin_arm64", "windows_amd64"], (clone / ".goreleaser.yaml").read_text()
+    every = "    goos: [linux, darwin, windows]\n    goarch: [amd64, arm64]\n"
+    (tmp_path / "three.yaml").write_text(config.replace(every, f"    targets: {targets}\n"))
+    run("goreleaser", "release", "--snapshot", "--clean", "--config", tmp_path / "three.yaml", cwd=clone, GOFLAGS=FLAGS)
     archives = {"_".join(path.name.split(".tar")[0].removesuffix(".zip").split("_")[-2:]): path
                 for path in (clone / "dist").glob("escell_*") if path.suffix in (".gz", ".zip")}
-    assert set(archives) == {f"{s}_{p}" for s in ("linux", "darwin", "windows") for p in ("amd64", "arm64")}
-    assert {"escell.exe", "LICENSE", "THIRD_PARTY.md"} <= set(zipfile.ZipFile(archives["windows_arm64"]).namelist())
-    with tarfile.open(archives[f"linux_{run('go', 'env', 'GOARCH', cwd=clone).strip()}"]) as archive:
+    assert set(archives) == set(targets)
+    assert {"escell.exe", "LICENSE", "THIRD_PARTY.md"} <= set(zipfile.ZipFile(archives["windows_amd64"]).namelist())
+    with tarfile.open(archives[native]) as archive:
         archive.extractall(tmp_path, filter="data")
     assert_knows_its_commit(tmp_path / "escell", clone)
     main_job(tmp_path / "escell", lung, tmp_path)
