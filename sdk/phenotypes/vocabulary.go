@@ -2,11 +2,8 @@ package phenotypes
 
 import "math"
 
-// Recurrent reports whether a population has earned a symbol: it came back in most replays, and is not one sample's alone.
-func (p Population) Recurrent() bool {
-	const minSamples = 3 // With fewer, a population of one sample may as well be that of one of two groups.
-	return 2*p.Recurs >= p.Replays && (p.Only == "" || p.Samples < minSamples)
-}
+// Recurrent reports whether a population has earned a symbol: it came back in most replays.
+func (p Population) Recurrent() bool { return 2*p.Recurs >= p.Replays }
 
 // Merge returns the groups into which the symbols of a family are merged, the largest first. Each of the given populations
 // is a group, and any other symbol joins the one whose cells are most like its own. With no population there is one group.
