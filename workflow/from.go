@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/settings"
-	"github.com/escell/escell/sdk/cells/tables"
 	"github.com/escell/escell/workflow/internal/report"
 )
 
@@ -19,12 +17,8 @@ func (in *input) openEarlier(ctx context.Context) (err error) {
 		return fmt.Errorf("--from: %w", err)
 	}
 	in.Table = inherit(in.Table, trained.Options)
-	if in.Table.Label == "" && in.Table.Labels == "" && trained.Options.Label != "" && len(in.Paths) > 0 && in.Paths[0] != "-" {
-		if files, err := tables.Files(in.Paths); err == nil {
-			if header, _ := tables.Header(ctx, files[0], in.Table); slices.Contains(header, trained.Options.Label) { // Any error comes again.
-				in.Table.Label = trained.Options.Label
-			}
-		}
+	if in.Table.Label == "" && in.Table.Labels == "" && len(in.Paths) > 0 && in.Paths[0] != "-" && hasDefaultLabel(ctx, in.Paths, in.Table) {
+		in.Table.Label = in.Table.DefaultLabel
 	}
 	s := in.earlier.Record.Settings
 	inherited := map[string]any{"preset": "default", "seed": s.Seed, "test_fraction": s.TestFraction, "as_is": s.AsIs, "balance": s.Balance, "split": s.Split}

@@ -2,9 +2,11 @@ package workflow
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/run/runfolder"
@@ -56,6 +58,17 @@ func inherit(o, trained tables.Options) tables.Options {
 	o.Compensate, o.DefaultGroup = cmp.Or(o.Compensate, trained.Compensate), trained.Group
 	o.DefaultLabel = trained.Label
 	return o
+}
+
+// hasDefaultLabel reports whether the first table has the column that labelled the training cells. It keeps quiet about
+// errors, which come again when the tables are read.
+func hasDefaultLabel(ctx context.Context, paths []string, o tables.Options) bool {
+	files, err := tables.Files(paths)
+	if err != nil || len(files) == 0 || o.DefaultLabel == "" {
+		return false
+	}
+	header, err := tables.Header(ctx, files[0], o)
+	return err == nil && slices.Contains(header, o.DefaultLabel)
 }
 
 func openWithOrigin(dir string) (*escell.Run, origin, error) {

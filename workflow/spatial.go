@@ -162,11 +162,8 @@ func readPlaces(ctx context.Context, model *escell.Model, paths []string, o tabl
 
 // findTypes returns the column of cell types: the one that training used, or else the one with most cells of known types.
 func findTypes(ctx context.Context, types, paths []string, o tables.Options) (column string, err error) {
-	files, err := tables.Files(paths)
-	if err == nil && o.DefaultLabel != "" && len(files) > 0 {
-		if header, err := tables.Header(ctx, files[0], o); err == nil && slices.Contains(header, o.DefaultLabel) {
-			return o.DefaultLabel, nil
-		}
+	if hasDefaultLabel(ctx, paths, o) {
+		return o.DefaultLabel, nil
 	}
 	layout, err := tables.Inspect(ctx, paths, o)
 	if err != nil {
