@@ -13,10 +13,10 @@ import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 
-from . import commands, encoding, race, slides, steps, triplets
-from .stock import Row, Stock
+from . import commands, encoding, race, slides, spatial, steps, triplets
+from .stock import Row, SkippedError, Stock
 
-ROWS = [*steps.ROWS, *encoding.ROWS, *commands.ROWS, *slides.ROWS, *triplets.ROWS]
+ROWS = [*steps.ROWS, *encoding.ROWS, *commands.ROWS, *spatial.ROWS, *slides.ROWS, *triplets.ROWS]
 HEADER = """| Row | Work | escell | Peer | Its time | Ratio (range) | Target | MiB: escell, peer |
 |---|---|---:|---|---:|---:|---:|---:|"""
 
@@ -83,6 +83,9 @@ def main() -> None:
             try:
                 prepared = row.prepare(stock)
                 figures = race.run(prepared, 0 if args.quick else args.rounds, args.processor_time)
+            except SkippedError as reason:
+                print(f"| `{row.name}` | {row.work} | Skipped: {reason} | | | | | |", flush=True)
+                continue
             except (AssertionError, RuntimeError, BrokenPipeError) as error:
                 print(f"{row.name}: {error}", file=sys.stderr)
                 failed = True

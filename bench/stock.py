@@ -45,6 +45,10 @@ def call(*command: str | Path) -> None:
         raise RuntimeError(f"{command[0]} failed:\n{done.stderr}")
 
 
+class SkippedError(Exception):
+    """Says what a row lacks."""
+
+
 class Stock:
     def __init__(self, folder: Path, toy: bool, compile_torch: bool) -> None:
         self.folder, self.toy, self.compile_torch = folder, toy, compile_torch
@@ -62,6 +66,13 @@ class Stock:
         if not path.exists():
             make(self.folder / f"new-{name}")
             (self.folder / f"new-{name}").rename(path)
+        return path
+
+    def real(self, name: str) -> Path:
+        """Return a file of real data, or skip the row."""
+        path = Path(os.environ.get("ESCELL_DATA", ""), name).resolve()
+        if not path.exists():
+            raise SkippedError(f"it needs {name} in the folder that ESCELL_DATA names")
         return path
 
     def product(self, name: str, make: Callable[[Path], object]) -> Path:
