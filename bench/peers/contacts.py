@@ -3,6 +3,8 @@
 The result holds the counts and then the z-scores, with the labels in sorted order.
 """
 
+import logging
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from .serve import Array, request, serve
 
 
 def main() -> None:
+    logging.disable(logging.INFO)  # squidpy would log to the standard output.
     table = pd.read_csv(request()["Table"])
     positions = table[["x", "y"]].to_numpy(float)
     distances = KDTree(positions).query(positions, 4)[0]

@@ -1005,6 +1005,108 @@ func pairedTilesAVX512(j *pairedJob, c, a, b, bias []float32)
 //go:noescape
 func pairedTilesAVX2(j *pairedJob, c, a, b, bias []float32)
 
+func squaredDistances(dst []Distances, x, y []float32, x0, y0 *[16]float32) {
+	switch active {
+	case avx512:
+		squaredDistancesAVX512(dst, x, y, x0, y0)
+	case avx2:
+		squaredDistancesAVX2(dst, x, y, x0, y0)
+	default:
+		squaredDistancesGo(dst, x, y, x0, y0)
+	}
+}
+
+//go:noescape
+func squaredDistancesAVX512(dst []Distances, x, y []float32, x0, y0 *[16]float32)
+
+//go:noescape
+func squaredDistancesAVX2(dst []Distances, x, y []float32, x0, y0 *[16]float32)
+
+func countBelow(counts *Counts, rows []Distances, bounds *Distances) {
+	switch active {
+	case avx512:
+		countBelowAVX512(counts, rows, bounds)
+	case avx2:
+		countBelowAVX2(counts, rows, bounds)
+	default:
+		countBelowGo(counts, rows, bounds)
+	}
+}
+
+//go:noescape
+func countBelowAVX512(counts *Counts, rows []Distances, bounds *Distances)
+
+//go:noescape
+func countBelowAVX2(counts *Counts, rows []Distances, bounds *Distances)
+
+func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+	switch active {
+	case avx512:
+		countKindsBelowAVX512(counts, rows, kinds, bounds)
+	case avx2:
+		countKindsBelowAVX2(counts, rows, kinds, bounds)
+	default:
+		countKindsBelowGo(counts, rows, kinds, bounds)
+	}
+}
+
+//go:noescape
+func countKindsBelowAVX512(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+
+//go:noescape
+func countKindsBelowAVX2(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+
+func smallest(dst *[8]Distances, rows []Distances, bounds *Distances) {
+	switch active {
+	case avx512:
+		smallestAVX512(dst, rows, bounds)
+	case avx2:
+		smallestAVX2(dst, rows, bounds)
+	default:
+		smallestGo(dst, rows, bounds)
+	}
+}
+
+//go:noescape
+func smallestAVX512(dst *[8]Distances, rows []Distances, bounds *Distances)
+
+//go:noescape
+func smallestAVX2(dst *[8]Distances, rows []Distances, bounds *Distances)
+
+func pairCodes(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32) {
+	switch active {
+	case avx512:
+		pairCodesAVX512(dst, a, b, i, j, scaleA, scaleB)
+	case avx2:
+		pairCodesAVX2(dst, a, b, i, j, scaleA, scaleB)
+	default:
+		pairCodesGo(dst, a, b, i, j, scaleA, scaleB)
+	}
+}
+
+//go:noescape
+func pairCodesAVX512(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32)
+
+//go:noescape
+func pairCodesAVX2(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32)
+
+func majorities(dst, labels []Labels, lists []int32, length int, half, none uint32) {
+	switch active {
+	case avx512:
+		majoritiesAVX512(dst, labels, lists, length, half, none)
+	case avx2:
+		majoritiesAVX2(dst, labels, lists, length, half, none)
+	default:
+		majoritiesGo(dst, labels, lists, length, half, none)
+	}
+}
+
+//go:noescape
+func majoritiesAVX512(dst, labels []Labels, lists []int32, length int, half, none uint32)
+
+//go:noescape
+func majoritiesAVX2(dst, labels []Labels, lists []int32, length int, half, none uint32)
+
 var tilesAVX512 = []tileFamily{
 	{1, 16, []tileFunc{
 		tile1x1AVX512,

@@ -694,6 +694,78 @@ func pairedTiles(j *pairedJob, c, a, b, bias []float32) {
 	pairedTilesGo(j, c, a, b, bias)
 }
 
+func squaredDistances(dst []Distances, x, y []float32, x0, y0 *[16]float32) {
+	switch active {
+	case neon:
+		squaredDistancesNEON(dst, x, y, x0, y0)
+	default:
+		squaredDistancesGo(dst, x, y, x0, y0)
+	}
+}
+
+//go:noescape
+func squaredDistancesNEON(dst []Distances, x, y []float32, x0, y0 *[16]float32)
+
+func countBelow(counts *Counts, rows []Distances, bounds *Distances) {
+	switch active {
+	case neon:
+		countBelowNEON(counts, rows, bounds)
+	default:
+		countBelowGo(counts, rows, bounds)
+	}
+}
+
+//go:noescape
+func countBelowNEON(counts *Counts, rows []Distances, bounds *Distances)
+
+func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+	switch active {
+	case neon:
+		countKindsBelowNEON(counts, rows, kinds, bounds)
+	default:
+		countKindsBelowGo(counts, rows, kinds, bounds)
+	}
+}
+
+//go:noescape
+func countKindsBelowNEON(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+
+func smallest(dst *[8]Distances, rows []Distances, bounds *Distances) {
+	switch active {
+	case neon:
+		smallestNEON(dst, rows, bounds)
+	default:
+		smallestGo(dst, rows, bounds)
+	}
+}
+
+//go:noescape
+func smallestNEON(dst *[8]Distances, rows []Distances, bounds *Distances)
+
+func pairCodes(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32) {
+	switch active {
+	case neon:
+		pairCodesNEON(dst, a, b, i, j, scaleA, scaleB)
+	default:
+		pairCodesGo(dst, a, b, i, j, scaleA, scaleB)
+	}
+}
+
+//go:noescape
+func pairCodesNEON(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32)
+
+func majorities(dst, labels []Labels, lists []int32, length int, half, none uint32) {
+	switch active {
+	case neon:
+		majoritiesNEON(dst, labels, lists, length, half, none)
+	default:
+		majoritiesGo(dst, labels, lists, length, half, none)
+	}
+}
+
+//go:noescape
+func majoritiesNEON(dst, labels []Labels, lists []int32, length int, half, none uint32)
+
 var tilesNEON = []tileFamily{
 	{1, 4, []tileFunc{
 		tile1x1NEON,

@@ -239,3 +239,27 @@ func scalePanel(panel []float32, groups int) {
 func pairedTiles(j *pairedJob, c, a, b, bias []float32) {
 	pairedTilesGo(j, c, a, b, bias)
 }
+
+func squaredDistances(dst []Distances, x, y []float32, x0, y0 *[16]float32) {
+	squaredDistancesGo(dst, x, y, x0, y0)
+}
+
+func countBelow(counts *Counts, rows []Distances, bounds *Distances) {
+	countBelowGo(counts, rows, bounds)
+}
+
+func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+	countKindsBelowGo(counts, rows, kinds, bounds)
+}
+
+func smallest(dst *[8]Distances, rows []Distances, bounds *Distances) {
+	smallestGo(dst, rows, bounds)
+}
+
+func pairCodes(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32) {
+	pairCodesGo(dst, a, b, i, j, scaleA, scaleB)
+}
+
+func majorities(dst, labels []Labels, lists []int32, length int, half, none uint32) {
+	majoritiesGo(dst, labels, lists, length, half, none)
+}

@@ -1,6 +1,6 @@
 // Package kernel holds the numeric loops that training and encoding spend their time in.
 //
-// All data is float32 and row-major. No call allocates, and calls with distinct outputs may run
+// All data is row-major, and float32 but for distances and labels. No call allocates, and calls with distinct outputs may run
 // concurrently. A slice that is too short for its shape is a bug in the caller and panics before
 // any assembly runs.
 //

@@ -72,11 +72,7 @@ func ScatterRows(table, x []float32, cols int, rows []int32) {
 		return
 	}
 	needRows(x, cols, len(rows), cols)
-	var last uint32
-	for _, r := range rows {
-		last = max(last, uint32(r)) // A negative row becomes a huge one.
-	}
-	need(table, (int(last)+1)*cols)
+	NewIndices(rows).need(0, len(table)/cols)
 	scatter(table, x, cols, rows)
 }
 

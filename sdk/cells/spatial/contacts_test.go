@@ -2,6 +2,7 @@ package spatial
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 )
@@ -48,9 +49,9 @@ func TestMomentsAreThoseOfAllShuffles(t *testing.T) {
 	}
 }
 
-// 130 labels need wider lanes than 4.
+// 89 labels are the most that fit a small table.
 func TestCountsAreThoseOfThePairs(t *testing.T) {
-	for _, classes := range []int{4, 130} {
+	for _, classes := range []int{4, 89, 90} {
 		table := scatter(3, 600, 1, classes)
 		table.X[5], table.Y[6] = 3e30, -3e30
 		n, err := Link(table, 0)
@@ -62,11 +63,12 @@ func TestCountsAreThoseOfThePairs(t *testing.T) {
 			labels[i] = uint16(label)
 		}
 		c := n.region(labels, 0, len(labels)).newCounter()
-		lanes := c.shuffled(1, 0, 7)
-		got := lanes[len(lanes)-1]
+		const lane = 13
+		c.shuffle(1, 0)
+		got := c.countsOf(lane)
 		for i, s := range n.sites {
 			if table.Labels[s.row] >= 0 {
-				table.Labels[s.row] = int32(c.labels[i])
+				table.Labels[s.row] = int32(c.labels[i][lane])
 			}
 		}
 		want, last := make([]int, len(got)), int32(-1)
@@ -84,6 +86,24 @@ func TestCountsAreThoseOfThePairs(t *testing.T) {
 		contacts, err := CountContacts(table.X, table.Y, table.Labels, classes, 0)
 		if err != nil || !slices.Equal(got, want) || contacts.Touch != n.Touch || contacts.Count(0, 1) != want[1] {
 			t.Errorf("%d labels: the counts differ from those of the pairs (%v)", classes, err)
+		}
+	}
+}
+
+func TestEveryOrderIsAsLikely(t *testing.T) {
+	const each = 500
+	for size, orders := range map[int]int{2: 2, 3: 6, 4: 24, 5: 120} {
+		seen, chiSquared := map[[5]uint16]int{}, 0.0
+		for i := range each * orders {
+			labels := [5]uint16{0, 1, 2, 3, 4}
+			permute(labels[:size], rand.NewPCG(0, uint64(i)).Uint64())
+			seen[labels]++
+		}
+		for _, count := range seen {
+			chiSquared += float64((count-each)*(count-each)) / each
+		}
+		if len(seen) != orders || chiSquared > float64(orders)+5*math.Sqrt(2*float64(orders)) {
+			t.Errorf("%d labels took %d of %d orders, with a chi-squared of %.0f", size, len(seen), orders, chiSquared)
 		}
 	}
 }

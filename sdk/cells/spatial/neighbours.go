@@ -63,7 +63,9 @@ func Link(table *cells.Table, touch float64) (*Neighbours, error) {
 	}
 	g.breakTies()
 	n := &Neighbours{Touch: touch, Unplaced: len(table.X) - len(g.sites), table: table, sites: g.sites}
-	n.link(&g)
+	if err := n.link(&g); err != nil {
+		return nil, err
+	}
 	return n, nil
 }
 
@@ -83,7 +85,8 @@ func (g *grid) touching(touch float64) (float64, error) {
 }
 
 // link counts each site's neighbours in one pass, and lists them in a second.
-func (n *Neighbours) link(g *grid) {
+func (n *Neighbours) link(g *grid) error {
+	const maxNeighbours = 30_000 // The votes for a majority have 16 bits.
 	touch := n.Touch * n.Touch * (1 + slack)
 	each := func(visit func(list int, other int32)) {
 		g.pairs(4*touch, func(pairs []pair) {
@@ -100,6 +103,12 @@ func (n *Neighbours) link(g *grid) {
 	// While the lists fill, bounds[list+1] moves from the list's start to its end.
 	bounds := make([]int, 2*len(n.sites)+2)
 	each(func(list int, _ int32) { bounds[list+2]++ })
+	for i, s := range n.sites {
+		if count := bounds[2*i+2] + bounds[2*i+3]; count > maxNeighbours {
+			return fmt.Errorf("the cell at (%g, %g) has %d neighbours, and the limit is %d; check the columns of the coordinates, and leave a position that is not known empty",
+				s.x, s.y, count, maxNeighbours)
+		}
+	}
 	for i := 1; i < len(bounds); i++ {
 		bounds[i] += bounds[i-1]
 	}
@@ -108,6 +117,7 @@ func (n *Neighbours) link(g *grid) {
 		n.others[bounds[list+1]] = other
 		bounds[list+1]++
 	})
+	return nil
 }
 
 // Len returns the number of ordered pairs of neighbours.

@@ -74,20 +74,19 @@ func (n *Neighbours) Test(ctx context.Context, o Options) (*Findings, error) {
 		labels[i] = uint16(label)
 	}
 	all := n.region(labels, 0, len(labels))
-	observed := all.newCounter().observed()
+	observed := all.observed()
 	scale := newScale(len(observed))
-	var lock sync.Mutex
-	all.shuffle(ctx, o, 0, pilots, func(_ int, counts []int) {
-		lock.Lock()
-		defer lock.Unlock()
-		scale.add(counts)
-	})
+	all.shuffle(ctx, o, 0, pilots, scale.add)
 	scale.finish(pilots, len(observed)/4*int(Avoids))
 	highest := make([]float64, o.Shuffles)
 	all.shuffle(ctx, o, pilots, o.Shuffles, func(i int, counts []int) {
+		best := 0.0
 		for test, count := range counts {
-			highest[i] = max(highest[i], scale.score(test, count))
+			if score := scale.score(test, count); score > best {
+				best = score
+			}
 		}
+		highest[i] = best
 	})
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
@@ -115,7 +114,11 @@ func (n *Neighbours) Test(ctx context.Context, o Options) (*Findings, error) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		f.addSample(ctx, n.region(labels, from, to))
+		sample := all
+		if to-from < len(labels) {
+			sample = n.region(labels, from, to)
+		}
+		f.addSample(ctx, sample)
 	}
 	return f, nil
 }
@@ -127,13 +130,9 @@ func (f *Findings) addSample(ctx context.Context, sample *region) {
 	// The count of Among is no join count, so its scale comes from shuffles.
 	shuffled := sync.OnceValues(func() (observed []int, s *scale) {
 		const shuffles = 48
-		c := sample.newCounter()
-		observed, s = c.observed(), newScale(len(c.counts[0]))
-		for first := 0; first < shuffles && ctx.Err() == nil; first += len(c.counts) {
-			for _, counts := range c.shuffled(f.Options.Seed, first, shuffles) {
-				s.add(counts)
-			}
-		}
+		observed = sample.observed()
+		s = newScale(len(observed))
+		sample.shuffle(ctx, f.Options, 0, shuffles, s.add)
 		s.finish(shuffles, len(observed))
 		return observed, s
 	})
@@ -169,14 +168,15 @@ func (f *Findings) addSample(ctx context.Context, sample *region) {
 // shuffle counts the relations of some shuffles, which are numbered from first, and hands them to use from
 // several goroutines.
 func (r *region) shuffle(ctx context.Context, o Options, first, shuffles int, use func(i int, counts []int)) {
-	workers := cores.Count(o.Threads)
+	workers := min(cores.Count(o.Threads), (shuffles+lanes-1)/lanes)
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
 			c := r.newCounter()
-			for i := worker * len(c.counts); i < shuffles && ctx.Err() == nil; i += workers * len(c.counts) {
-				for lane, counts := range c.shuffled(o.Seed, first+i, first+shuffles) {
-					use(i+lane, counts)
+			for i := worker * lanes; i < shuffles && ctx.Err() == nil; i += workers * lanes {
+				c.shuffle(o.Seed, first+i)
+				for lane := range min(lanes, shuffles-i) {
+					use(i+lane, c.countsOf(lane))
 				}
 			}
 		})
@@ -189,6 +189,7 @@ func (r *region) shuffle(ctx context.Context, o Options, first, shuffles int, us
 type scale struct {
 	counts, roots   []int64 // sums of whole numbers, which do not depend on the order of the shuffles
 	mean, steepness []float64
+	lock            sync.Mutex
 }
 
 const rootUnit = 1 << 30
@@ -196,10 +197,12 @@ const rootUnit = 1 << 30
 func root(count int) float64 { return math.Sqrt(float64(count) + 0.375) }
 
 func newScale(tests int) *scale {
-	return &scale{make([]int64, tests), make([]int64, tests), make([]float64, tests), make([]float64, tests)}
+	return &scale{counts: make([]int64, tests), roots: make([]int64, tests), mean: make([]float64, tests), steepness: make([]float64, tests)}
 }
 
-func (s *scale) add(counts []int) {
+func (s *scale) add(_ int, counts []int) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
 	for test, count := range counts {
 		s.counts[test] += int64(count)
 		s.roots[test] += int64(root(count) * rootUnit)

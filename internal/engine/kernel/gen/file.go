@@ -70,6 +70,7 @@ func signatureTypes() *types.Package {
 		"Operand": "struct{Data []float32; Row, Col int}",
 		"tileJob": "struct{}", "rowJob": "struct{}", "rates": "struct{}",
 		"pooledJob": "struct{}", "patchJob": "struct{}", "pairedJob": "struct{}",
+		"Distances": "[16]uint32", "Counts": "[16]int32", "Labels": "[16]uint16",
 	} {
 		t, err := types.Eval(token.NewFileSet(), nil, token.NoPos, expr)
 		if err != nil {

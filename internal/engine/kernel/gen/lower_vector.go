@@ -27,15 +27,17 @@ var equivalents = map[string]struct{ name, arrangement string }{
 	"VMAXPS": {"FMAX", "S4"}, "VMINPS": {"FMIN", "S4"}, "VSQRTPS": {"FSQRT", "S4"}, "VCVTDQ2PS": {"SCVTF", "S4"},
 	"VFMADD231PS": {"VFMLA", "S4"}, "VFNMADD231PS": {"VFMLS", "S4"},
 	"VPADDD": {"VADD", "S4"}, "VPSUBD": {"VSUB", "S4"}, "VPMULLD": {"MUL", "S4"},
-	"VANDPS": {"VAND", "B16"}, "VXORPS": {"VEOR", "B16"},
+	"VPMINUD": {"VUMIN", "S4"}, "VPMAXUD": {"VUMAX", "S4"},
+	"VPADDW": {"VADD", "H8"}, "VPMULLW": {"MULH", "H8"}, "VPSUBW": {"VSUB", "H8"}, "VPCMPEQW": {"VCMEQ", "H8"}, "VPCMPGTW": {"CMGT", "H8"},
+	"VANDPS": {"VAND", "B16"}, "VORPS": {"VORR", "B16"}, "VXORPS": {"VEOR", "B16"},
 	"VUNPCKLPS": {"VZIP1", "S4"}, "VUNPCKHPS": {"VZIP2", "S4"}, "VUNPCKLPD": {"VZIP1", "D2"}, "VUNPCKHPD": {"VZIP2", "D2"},
 }
 
-// encodings are the instructions on four lanes that Go's assembler lacks.
+// encodings are the instructions that Go's assembler lacks, each in the one arrangement that is used.
 var encodings = map[string]int{
 	"FADD": 0x4e20d400, "FSUB": 0x4ea0d400, "FMUL": 0x6e20dc00, "FDIV": 0x6e20fc00, "FMAX": 0x4e20f400, "FMIN": 0x4ea0f400,
 	"FCMEQ": 0x4e20e400, "FCMGT": 0x6ea0e400, "FSQRT": 0x6ea1f800, "SCVTF": 0x4e21d800, "MUL": 0x4ea09c00,
-	"NOT": 0x6e205800, "UMAXV": 0x6eb0a800,
+	"NOT": 0x6e205800, "UMAXV": 0x6eb0a800, "MULH": 0x4e609c00, "CMGT": 0x4e603400,
 }
 
 // vector emits an instruction on two or three vector registers, of which the last gets the result.
@@ -95,7 +97,7 @@ func (l *lowering) arithmetic(in *ir.Instruction) bool {
 		l.emit("WORD $%#x // SSHR $%d, V%d.S4, V%d.S4", 0x4f000400|(64-shift)<<16|v(1)<<5|v(2), shift, v(1), v(2))
 	case opcode == "VCMPPS":
 		return l.compare(v(2), immediate(op[0]), v(1), v(3))
-	case opcode == "VBLENDVPS":
+	case opcode == "VBLENDVPS" || opcode == "VPBLENDVB":
 		l.choose(v(0), v(1), v(2), v(3))
 	case opcode == "VTESTPS" && op[0] == op[1]:
 		l.vector("UMAXV", "S4", v(0), vectorScratch)

@@ -32,6 +32,7 @@ func write(folder string) error {
 		{"unary", unaryKernels}, {"binary", binaryKernels}, {"reduce", reduceKernels},
 		{"move", moveKernels}, {"noise", noiseKernels}, {"update", updateKernels},
 		{"product", tileKernels}, {"pool", poolKernels}, {"conv", convKernels}, {"paired", pairedKernels},
+		{"neighbours", neighbourKernels}, {"labels", labelKernels},
 	}
 	kernels := map[string][]declaration{}
 	for _, topic := range topics {
