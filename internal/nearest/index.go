@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/engine/kernel"
 	"github.com/escell/escell/internal/numbers"
 )
 
@@ -17,9 +18,10 @@ type Index struct {
 	x, y    []float32
 	samples []int32
 	// These hold the cells that can be found, strip after strip.
-	xs, ys     []float32
-	rows, kind []int32
-	strips     [][]strip // of each sample
+	xs, ys []float32
+	rows   []int32
+	kinds  kernel.Indices
+	strips [][]strip // of each sample
 }
 
 type strip struct {
@@ -41,25 +43,22 @@ func New(x, y []float32, samples, kinds []int32) *Index {
 	}
 	ix := &Index{x: x, y: y, samples: samples, Order: make([]int32, 0, len(x))}
 	ix.xs, ix.ys = make([]float32, 0, len(x)), make([]float32, 0, len(x))
-	ix.rows, ix.kind = make([]int32, 0, len(x)), make([]int32, 0, len(x))
+	ix.rows = make([]int32, 0, len(x))
 	if len(x) == 0 {
 		return ix
 	}
+	var scratch []uint64
 	for _, rows := range numbers.Groups(samples, int(slices.Max(samples))+1) {
 		rows = slices.DeleteFunc(rows, func(row int32) bool { return !Placed(x[row], y[row]) })
-		sortBy(rows, y)
+		scratch = sortBy(rows, y, scratch)
 		var strips []strip
 		// In a square sample a strip is then about three cells high.
 		for part := range slices.Chunk(rows, 1+int(3*math.Sqrt(float64(len(rows))))) {
 			s := strip{from: len(ix.rows), bottom: y[part[0]], top: y[part[len(part)-1]]}
-			sortBy(part, x)
+			scratch = sortBy(part, x, scratch)
 			for _, row := range part {
-				kind := int32(0)
-				if kinds != nil {
-					kind = kinds[row]
-				}
-				if kind >= 0 {
-					ix.xs, ix.ys, ix.rows, ix.kind = append(ix.xs, x[row]), append(ix.ys, y[row]), append(ix.rows, row), append(ix.kind, kind)
+				if kinds == nil || kinds[row] >= 0 {
+					ix.xs, ix.ys, ix.rows = append(ix.xs, x[row]), append(ix.ys, y[row]), append(ix.rows, row)
 				}
 			}
 			s.to = len(ix.rows)
@@ -67,35 +66,37 @@ func New(x, y []float32, samples, kinds []int32) *Index {
 		}
 		ix.strips, ix.Order = append(ix.strips, strips), append(ix.Order, rows...)
 	}
+	ix.kinds = kernel.NewIndices(numbers.Pick(kinds, ix.rows))
 	return ix
 }
 
-// sortBy sorts rows by their values, and equal ones by row.
-func sortBy(rows []int32, values []float32) {
-	keys := make([]uint64, len(rows))
+// sortBy sorts rows by their values, and keeps the order of equal ones. It is a radix sort, whose scratch space it returns.
+func sortBy(rows []int32, values []float32, scratch []uint64) []uint64 {
+	scratch = slices.Grow(scratch[:0], 2*len(rows))[:2*len(rows)]
+	from, to := scratch[:len(rows)], scratch[len(rows):]
+	var starts [4][256]int32
 	for i, row := range rows {
 		bits := math.Float32bits(values[row])
 		bits ^= uint32(int32(bits)>>31) | 1<<31 // The bits now sort as the numbers do.
-		keys[i] = uint64(bits)<<32 | uint64(row)
-	}
-	slices.Sort(keys)
-	for i, key := range keys {
-		rows[i] = int32(uint32(key))
-	}
-}
-
-// Table returns, for each cell, the rows of its k nearest others, nearest first. A cell stands in itself for those
-// that it lacks.
-func (ix *Index) Table(k int) ([]int32, error) {
-	table := make([]int32, len(ix.x)*k)
-	for i := range table {
-		table[i] = int32(i / k)
-	}
-	s := ix.Searcher()
-	for _, row := range ix.Order {
-		if err := s.nearest(table[int(row)*k:][:k], row); err != nil {
-			return nil, err
+		from[i] = uint64(bits)<<32 | uint64(row)
+		for digit := range starts {
+			starts[digit][uint8(bits>>(8*digit))]++
 		}
 	}
-	return table, nil
+	for digit := range starts {
+		next, sum := &starts[digit], int32(0)
+		for i, count := range next {
+			next[i], sum = sum, sum+count
+		}
+		for _, key := range from {
+			place := &next[uint8(key>>((32+8*digit)&63))]
+			to[*place] = key
+			*place++
+		}
+		from, to = to, from
+	}
+	for i, key := range from {
+		rows[i] = int32(uint32(key))
+	}
+	return scratch
 }

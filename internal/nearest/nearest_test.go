@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/escell/escell/internal/numbers"
 )
 
 // scatter returns cells in one of several awkward layouts, some with no position or kind.
@@ -36,16 +38,31 @@ func scatter(seed uint64) (x, y []float32, samples, kinds []int32) {
 
 func TestSearchesAgreeWithSortingEveryCell(t *testing.T) {
 	const k, width = 5, 3
-	sizes := []int{1, 7, 8, 60}
+	sizes := []int{1, 8, 9, 20, 60}
 	for seed := range uint64(40) {
 		x, y, samples, kinds := scatter(seed)
 		table, err := New(x, y, samples, nil).Table(k)
 		if err != nil {
 			t.Fatal(err)
 		}
-		s, got := New(x, y, samples, kinds).Searcher(), make([]float32, len(sizes)*width)
-		for row := range int32(len(x)) {
-			distance := func(i int32) float32 { return distance2(x[i]-x[row], y[i]-y[row]) }
+		// The rows come in the index's order and then in their own, which has those with no position too.
+		ix := New(x, y, samples, kinds)
+		rows := append(slices.Clone(ix.Order), numbers.Span[int32](0, len(x))...)
+		shares, around := make([]float32, len(rows)*len(sizes)*width), map[[2]int][]int32{}
+		if err := ix.Searcher().Shares(shares, rows, sizes); err != nil {
+			t.Fatal(err)
+		}
+		for _, size := range sizes {
+			if err := ix.Around(rows, size, func(i int, found []int32) { around[[2]int{i, size}] = slices.Clone(found) }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for place, row := range rows {
+			got := shares[place*len(sizes)*width:]
+			distance := func(i int32) float32 {
+				dx, dy := x[i]-x[row], y[i]-y[row]
+				return float32(dx*dx) + float32(dy*dy)
+			}
 			var all []int32
 			for i := range int32(len(x)) {
 				if samples[i] == samples[row] && distance(i) >= 0 {
@@ -61,9 +78,6 @@ func TestSearchesAgreeWithSortingEveryCell(t *testing.T) {
 			}
 
 			all = slices.DeleteFunc(all, func(i int32) bool { return kinds[i] < 0 })
-			if err := s.Shares(got, row, sizes); err != nil {
-				t.Fatal(err)
-			}
 			for j, size := range sizes {
 				within := slices.DeleteFunc(slices.Clone(all), func(i int32) bool { return distance(i) > distance(all[min(size, len(all))-1]) })
 				var counts [width]float64
@@ -76,12 +90,50 @@ func TestSearchesAgreeWithSortingEveryCell(t *testing.T) {
 						t.Fatalf("seed %d, row %d: kind %d has %v of the nearest %d, want %v", seed, row, kind, have, size, want)
 					}
 				}
-				around, _ := s.Around(row, size)
-				slices.Sort(around)
-				if slices.Sort(within); !slices.Equal(around, within) {
+				if around := around[[2]int{place, size}]; !slices.Equal(around, within) {
 					t.Fatalf("seed %d, row %d: Around(%d) = %v, want %v", seed, row, size, around, within)
 				}
 			}
+		}
+	}
+}
+
+// Stray cells around a crowd make searches widen and narrow, and a lattice makes many of its cells tie.
+func TestSharesInACrowdAndAroundIt(t *testing.T) {
+	const side, strays, size = 70, 200, 100
+	random := rand.New(rand.NewPCG(2, 1))
+	var x, y []float32
+	var kinds []int32
+	for i := range side*side + strays {
+		a, b := float32(i%side), float32(i/side)
+		if i >= side*side {
+			far := math.Pow(10, 2+4*random.Float64())
+			a, b = float32(far*random.NormFloat64()), float32(far*random.NormFloat64())
+		}
+		x, y, kinds = append(x, a), append(y, b), append(kinds, random.Int32N(2))
+	}
+	ix, shares := New(x, y, nil, kinds), make([]float32, 2*len(x))
+	if err := ix.Searcher().Shares(shares, ix.Order, []int{size}); err != nil {
+		t.Fatal(err)
+	}
+	for place, row := range ix.Order {
+		if row%37 != 0 && row < side*side {
+			continue
+		}
+		distances := make([]float32, len(x))
+		for i := range x {
+			dx, dy := x[i]-x[row], y[i]-y[row]
+			distances[i] = float32(dx*dx) + float32(dy*dy)
+		}
+		limit := slices.Sorted(slices.Values(distances))[size-1]
+		var counts [2]float64
+		for i, distance := range distances {
+			if distance <= limit {
+				counts[kinds[i]]++
+			}
+		}
+		if want := counts[0] / (counts[0] + counts[1]); math.Abs(float64(shares[2*place])-want) > 1e-6 {
+			t.Fatalf("the cell at (%v, %v) has a share of %v, want %v", x[row], y[row], shares[2*place], want)
 		}
 	}
 }
@@ -100,10 +152,10 @@ func BenchmarkShares(b *testing.B) {
 		x[i], y[i], kinds[i] = random.Float32(), random.Float32(), random.Int32N(27)
 	}
 	for b.Loop() {
-		ix, shares := New(x, y, nil, kinds), make([]float32, 3*27)
+		ix, shares := New(x, y, nil, kinds), make([]float32, 1024*3*27)
 		s := ix.Searcher()
-		for _, row := range ix.Order {
-			_ = s.Shares(shares, row, []int{30, 100, 300})
+		for rows := range slices.Chunk(ix.Order, 1024) {
+			_ = s.Shares(shares[:len(rows)*3*27], rows, []int{30, 100, 300})
 		}
 	}
 }

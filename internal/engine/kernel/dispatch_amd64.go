@@ -1039,7 +1039,7 @@ func countBelowAVX512(counts *Counts, rows []Distances, bounds *Distances)
 //go:noescape
 func countBelowAVX2(counts *Counts, rows []Distances, bounds *Distances)
 
-func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+func countKindsBelow(counts []float32, rows []Distances, kinds []int32, bounds *Distances) {
 	switch active {
 	case avx512:
 		countKindsBelowAVX512(counts, rows, kinds, bounds)
@@ -1051,10 +1051,10 @@ func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *D
 }
 
 //go:noescape
-func countKindsBelowAVX512(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+func countKindsBelowAVX512(counts []float32, rows []Distances, kinds []int32, bounds *Distances)
 
 //go:noescape
-func countKindsBelowAVX2(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+func countKindsBelowAVX2(counts []float32, rows []Distances, kinds []int32, bounds *Distances)
 
 func smallest(dst *[8]Distances, rows []Distances, bounds *Distances) {
 	switch active {

@@ -718,7 +718,7 @@ func countBelow(counts *Counts, rows []Distances, bounds *Distances) {
 //go:noescape
 func countBelowNEON(counts *Counts, rows []Distances, bounds *Distances)
 
-func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+func countKindsBelow(counts []float32, rows []Distances, kinds []int32, bounds *Distances) {
 	switch active {
 	case neon:
 		countKindsBelowNEON(counts, rows, kinds, bounds)
@@ -728,7 +728,7 @@ func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *D
 }
 
 //go:noescape
-func countKindsBelowNEON(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+func countKindsBelowNEON(counts []float32, rows []Distances, kinds []int32, bounds *Distances)
 
 func smallest(dst *[8]Distances, rows []Distances, bounds *Distances) {
 	switch active {

@@ -248,7 +248,7 @@ func countBelow(counts *Counts, rows []Distances, bounds *Distances) {
 	countBelowGo(counts, rows, bounds)
 }
 
-func countKindsBelow(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+func countKindsBelow(counts []float32, rows []Distances, kinds []int32, bounds *Distances) {
 	countKindsBelowGo(counts, rows, kinds, bounds)
 }
 

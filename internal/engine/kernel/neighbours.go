@@ -46,17 +46,20 @@ func countBelowGo(counts *Counts, rows []Distances, bounds *Distances) {
 	}
 }
 
-// CountKindsBelow is CountBelow for rows that each have a kind. It adds to the counts of that kind.
-func CountKindsBelow(counts []Counts, rows []Distances, kinds Indices, bounds *Distances) {
+// CountKindsBelow is CountBelow for rows that each have a kind. It adds to the row of counts of that kind.
+func CountKindsBelow(counts []float32, rows []Distances, kinds Indices, bounds *Distances) {
 	if len(rows) > 0 {
-		kinds.need(len(rows), len(counts))
+		kinds.need(len(rows), len(counts)/Lanes)
 		countKindsBelow(counts, rows, kinds.rows, bounds)
 	}
 }
 
-func countKindsBelowGo(counts []Counts, rows []Distances, kinds []int32, bounds *Distances) {
+func countKindsBelowGo(counts []float32, rows []Distances, kinds []int32, bounds *Distances) {
 	for i := range rows {
-		countBelowGo(&counts[kinds[i]], rows[i:i+1], bounds)
+		own := (*[Lanes]float32)(counts[kinds[i]*Lanes:])
+		for lane, bound := range bounds {
+			own[lane] += float32((rows[i][lane] - bound) >> 31)
+		}
 	}
 }
 

@@ -73,7 +73,7 @@ repeat1:
 	VZEROUPPER
 	RET
 
-// func countKindsBelowAVX512(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+// func countKindsBelowAVX512(counts []float32, rows []Distances, kinds []int32, bounds *Distances)
 // Requires: AVX, AVX512F
 TEXT ·countKindsBelowAVX512(SB), NOSPLIT, $0-80
 	MOVQ    bounds+72(FP), AX
@@ -84,19 +84,20 @@ TEXT ·countKindsBelowAVX512(SB), NOSPLIT, $0-80
 	MOVQ    rows_len+32(FP), BX
 
 repeat1:
-	MOVLQSX (CX), SI
-	SHLQ    $0x06, SI
-	ADDQ    AX, SI
-	VMOVUPS (DX), Z1
-	VPSUBD  Z0, Z1, Z1
-	VPSRLD  $0x1f, Z1, Z1
-	VMOVUPS (SI), Z2
-	VPADDD  Z2, Z1, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+4, CX
-	ADDQ    $+64, DX
-	DECQ    BX
-	JNE     repeat1
+	MOVLQSX   (CX), SI
+	SHLQ      $0x06, SI
+	ADDQ      AX, SI
+	VMOVUPS   (DX), Z1
+	VPSUBD    Z0, Z1, Z1
+	VPSRLD    $0x1f, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   (SI), Z2
+	VADDPS    Z2, Z1, Z1
+	VMOVUPS   Z1, (SI)
+	ADDQ      $+4, CX
+	ADDQ      $+64, DX
+	DECQ      BX
+	JNE       repeat1
 	VZEROUPPER
 	RET
 
@@ -225,7 +226,7 @@ repeat1:
 	VZEROUPPER
 	RET
 
-// func countKindsBelowAVX2(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+// func countKindsBelowAVX2(counts []float32, rows []Distances, kinds []int32, bounds *Distances)
 // Requires: AVX, AVX2
 TEXT ·countKindsBelowAVX2(SB), NOSPLIT, $0-80
 	MOVQ    bounds+72(FP), AX
@@ -237,25 +238,27 @@ TEXT ·countKindsBelowAVX2(SB), NOSPLIT, $0-80
 	MOVQ    rows_len+32(FP), BX
 
 repeat1:
-	MOVLQSX (CX), SI
-	SHLQ    $0x06, SI
-	ADDQ    AX, SI
-	VMOVUPS (DX), Y2
-	VPSUBD  Y0, Y2, Y2
-	VPSRLD  $0x1f, Y2, Y2
-	VMOVUPS (SI), Y3
-	VPADDD  Y3, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VMOVUPS 32(DX), Y2
-	VPSUBD  Y1, Y2, Y2
-	VPSRLD  $0x1f, Y2, Y2
-	VMOVUPS 32(SI), Y3
-	VPADDD  Y3, Y2, Y2
-	VMOVUPS Y2, 32(SI)
-	ADDQ    $+4, CX
-	ADDQ    $+64, DX
-	DECQ    BX
-	JNE     repeat1
+	MOVLQSX   (CX), SI
+	SHLQ      $0x06, SI
+	ADDQ      AX, SI
+	VMOVUPS   (DX), Y2
+	VPSUBD    Y0, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMOVUPS   (SI), Y3
+	VADDPS    Y3, Y2, Y2
+	VMOVUPS   Y2, (SI)
+	VMOVUPS   32(DX), Y2
+	VPSUBD    Y1, Y2, Y2
+	VPSRLD    $0x1f, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMOVUPS   32(SI), Y3
+	VADDPS    Y3, Y2, Y2
+	VMOVUPS   Y2, 32(SI)
+	ADDQ      $+4, CX
+	ADDQ      $+64, DX
+	DECQ      BX
+	JNE       repeat1
 	VZEROUPPER
 	RET
 

@@ -106,7 +106,7 @@ repeat1:
 	FMOVQ F7, 48(R0)
 	RET
 
-// func countKindsBelowNEON(counts []Counts, rows []Distances, kinds []int32, bounds *Distances)
+// func countKindsBelowNEON(counts []float32, rows []Distances, kinds []int32, bounds *Distances)
 TEXT ·countKindsBelowNEON(SB), NOSPLIT, $0-80
 	MOVD  bounds+72(FP), R0
 	FLDPQ 0(R0), (F0, F1)
@@ -123,26 +123,30 @@ repeat1:
 	FMOVQ 0(R2), F4
 	VSUB  V0.S4, V4.S4, V4.S4
 	VUSHR $31, V4.S4, V4.S4
+	WORD  $0x4e21d884 // SCVTF V4.S4, V4.S4
 	FMOVQ 0(R4), F5
-	VADD  V5.S4, V4.S4, V4.S4
+	WORD  $0x4e25d484 // FADD V5.S4, V4.S4, V4.S4
 	FMOVQ F4, 0(R4)
 	FMOVQ 16(R2), F4
 	VSUB  V1.S4, V4.S4, V4.S4
 	VUSHR $31, V4.S4, V4.S4
+	WORD  $0x4e21d884 // SCVTF V4.S4, V4.S4
 	FMOVQ 16(R4), F5
-	VADD  V5.S4, V4.S4, V4.S4
+	WORD  $0x4e25d484 // FADD V5.S4, V4.S4, V4.S4
 	FMOVQ F4, 16(R4)
 	FMOVQ 32(R2), F4
 	VSUB  V2.S4, V4.S4, V4.S4
 	VUSHR $31, V4.S4, V4.S4
+	WORD  $0x4e21d884 // SCVTF V4.S4, V4.S4
 	FMOVQ 32(R4), F5
-	VADD  V5.S4, V4.S4, V4.S4
+	WORD  $0x4e25d484 // FADD V5.S4, V4.S4, V4.S4
 	FMOVQ F4, 32(R4)
 	FMOVQ 48(R2), F4
 	VSUB  V3.S4, V4.S4, V4.S4
 	VUSHR $31, V4.S4, V4.S4
+	WORD  $0x4e21d884 // SCVTF V4.S4, V4.S4
 	FMOVQ 48(R4), F5
-	VADD  V5.S4, V4.S4, V4.S4
+	WORD  $0x4e25d484 // FADD V5.S4, V4.S4, V4.S4
 	FMOVQ F4, 48(R4)
 	ADD   $4, R1
 	ADD   $64, R2

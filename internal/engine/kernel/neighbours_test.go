@@ -26,12 +26,12 @@ func TestSearchKernelsAgreeWithSorting(t *testing.T) {
 				kinds[i] = r.Int32N(3)
 			}
 			var least [Depth]Distances
-			counts, byKind := CountBelow(rows, &bounds), make([]Counts, 3)
+			counts, byKind := CountBelow(rows, &bounds), make([]float32, 3*Lanes)
 			CountKindsBelow(byKind, rows, NewIndices(kinds), &bounds)
 			Smallest(&least, rows, &bounds)
 			for lane, bound := range bounds {
 				var rest []uint32
-				var below [3]int32
+				var below [3]float32
 				for i, row := range rows {
 					if row[lane] < bound {
 						below[kinds[i]]++
@@ -39,7 +39,7 @@ func TestSearchKernelsAgreeWithSorting(t *testing.T) {
 						rest = append(rest, row[lane])
 					}
 				}
-				if got := [3]int32{byKind[0][lane], byKind[1][lane], byKind[2][lane]}; got != below || int(counts[lane]) != n-len(rest) {
+				if got := [3]float32{byKind[lane], byKind[Lanes+lane], byKind[2*Lanes+lane]}; got != below || int(counts[lane]) != n-len(rest) {
 					t.Fatalf("%d rows, lane %d: counts of %d and %v, want %v", n, lane, counts[lane], got, below)
 				}
 				slices.Sort(rest)

@@ -33,17 +33,12 @@ func (t *Tissue) samplePlaces(ctx context.Context, rows []int32, maxPlaces int, 
 // nearestTypes returns the types of the few cells that lie nearest to each of some, which have types themselves.
 func (t *Tissue) nearestTypes(rows []int32) (sdk.Table, error) {
 	const width = 6
-	table, searcher := sdk.Table{Width: width}, t.index.Searcher()
-	for _, row := range rows {
-		around, err := searcher.Around(row, width)
-		if err != nil {
-			return table, err
-		}
+	table := sdk.Table{Width: width, Values: make([]int32, len(rows)*width)}
+	return table, t.index.Around(rows, width, func(place int, around []int32) {
 		for i := range width {
-			table.Values = append(table.Values, t.types[around[i%len(around)]])
+			table.Values[place*width+i] = t.types[around[i%len(around)]]
 		}
-	}
-	return table, nil
+	})
 }
 
 // typed returns the cells that have a type and a position, in the index's order.
@@ -55,13 +50,8 @@ func (t *Tissue) typed() []int32 {
 func pairs(places *cells.Table, random *rand.Rand) (chosen, beside []int32, err error) {
 	const maxPairs, reach = 4000, 48
 	chosen = cells.Thin(numbers.Span[int32](0, places.Len()), maxPairs)
-	searcher := nearest.New(places.X, places.Y, places.Samples, nil).Searcher()
-	for _, place := range chosen {
-		around, err := searcher.Around(place, reach)
-		if err != nil {
-			return nil, nil, err
-		}
-		beside = append(beside, around[random.IntN(len(around))])
-	}
-	return chosen, beside, nil
+	beside = make([]int32, len(chosen))
+	return chosen, beside, nearest.New(places.X, places.Y, places.Samples, nil).Around(chosen, reach, func(i int, around []int32) {
+		beside[i] = around[random.IntN(len(around))]
+	})
 }

@@ -91,10 +91,8 @@ func (t *Tissue) each(ctx context.Context, rows []int32, visit func(first int, s
 			searcher, shares := t.index.Searcher(), make([]float32, min(block, len(rows))*width)
 			for first := worker * block; first < len(rows) && ctx.Err() == nil; first += workers * block {
 				part := rows[first:min(first+block, len(rows))]
-				for i, row := range part {
-					if err := searcher.Shares(shares[i*width:][:width], row, t.Sizes); err != nil {
-						return err
-					}
+				if err := searcher.Shares(shares[:len(part)*width], part, t.Sizes); err != nil {
+					return err
 				}
 				if err := visit(first, shares[:len(part)*width]); err != nil {
 					return err

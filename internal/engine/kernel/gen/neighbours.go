@@ -11,7 +11,7 @@ const searchLanes, searchDepth = 16, 8
 func neighbourKernels(g *gen) {
 	g.kernel("squaredDistances", "dst []Distances, x, y []float32, x0, y0 *[16]float32", g.squaredDistances)
 	g.kernel("countBelow", "counts *Counts, rows []Distances, bounds *Distances", g.countBelow)
-	g.kernel("countKindsBelow", "counts []Counts, rows []Distances, kinds []int32, bounds *Distances", g.countKindsBelow)
+	g.kernel("countKindsBelow", "counts []float32, rows []Distances, kinds []int32, bounds *Distances", g.countKindsBelow)
 	g.kernel("smallest", "dst *[8]Distances, rows []Distances, bounds *Distances", g.smallest)
 }
 
@@ -83,7 +83,7 @@ func (g *gen) countKindsBelow() {
 	g.eachLanes("rows", func(row reg.Register) {
 		own := g.indexed(counts, kind, 6)
 		for i, bound := range bounds {
-			g.store(g.part(own, i), g.addInt(g.below(g.part(row, i), bound), g.load(g.part(own, i), nil)), nil)
+			g.store(g.part(own, i), g.add(g.apply(g.VCVTDQ2PS, g.below(g.part(row, i), bound)), g.load(g.part(own, i), nil)), nil)
 		}
 		g.ADDQ(imm(4), kind)
 	})
