@@ -79,7 +79,7 @@ def write_cohort(samples: int, cells: int, to: Path) -> None:
 def same_study(ours: Path, theirs: Path) -> None:
     import polars as pl
 
-    counts = pl.read_csv(ours.with_name("contacts.csv"))["count"].to_numpy()
+    counts = pl.read_csv(ours.with_name("contacts.csv")).sort("sample", "label", "other")["count"].to_numpy()
     tests = pl.read_csv(ours).sort("kind", "label", "other")
     p = tests.select(pl.when(kind="abundance").then("share_p").otherwise("p")).to_numpy().ravel()
     their_counts, their_p = np.split(np.fromfile(theirs), [len(counts)])

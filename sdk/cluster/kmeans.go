@@ -24,6 +24,7 @@ type Partition struct {
 // KMeans moves k centres for some rounds to the weighted means of their rows. Nil weights are all 1.
 // With fewer than k distinct rows some centres repeat, and with no row all are zero.
 func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Partition {
+	given := weights
 	if weights == nil {
 		weights = slices.Repeat([]float32{1}, rows.Len())
 	}
@@ -33,9 +34,14 @@ func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Pa
 	squares := rows.squares()
 	p := Partition{Centres: seeds(rows, squares, weights, k, random), Owners: make([]int32, rows.Len()), Distances: make([]float32, rows.Len()), Sizes: make([]int, k)}
 	p.assign(rows, squares)
+	before := make([]int32, rows.Len())
 	for range rounds {
-		p.recentre(rows, weights)
+		copy(before, p.Owners)
+		p.recentre(rows, given)
 		p.assign(rows, squares)
+		if slices.Equal(p.Owners, before) { // Further rounds would change nothing.
+			break
+		}
 	}
 	var cost, mass float64
 	for i, weight := range weights {
@@ -50,15 +56,21 @@ func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Pa
 // recentre moves each centre that has rows to their weighted mean. Nil weights are all 1.
 func (p Partition) recentre(rows Matrix, weights []float32) {
 	sums, masses := NewMatrix(len(p.Sizes), rows.Width), make([]float32, len(p.Sizes))
-	for i, owner := range p.Owners {
-		sum, weight := sums.Row(int(owner)), float32(1)
-		if weights != nil {
-			weight = weights[i]
+	if weights == nil {
+		kernel.ScatterRows(sums.Values, rows.Values, rows.Width, p.Owners)
+		for _, owner := range p.Owners {
+			masses[owner]++
 		}
-		for f, x := range rows.Row(i)[:len(sum)] {
-			sum[f] += weight * x
+	} else {
+		const block = 64
+		weighted := make([]float32, block*rows.Width)
+		for first := 0; first < len(p.Owners); first += block {
+			owners := p.Owners[first:min(first+block, len(p.Owners))]
+			some := kernel.Operand{Data: rows.Values[first*rows.Width:], Row: rows.Width, Col: 1}
+			kernel.Binary(kernel.Mul, weighted, len(owners), rows.Width, some, kernel.Operand{Data: weights[first:], Row: 1})
+			kernel.ScatterRows(sums.Values, weighted, rows.Width, owners)
 		}
-		masses[owner] += weight
+		kernel.ScatterRows(masses, weights, 1, p.Owners)
 	}
 	for i, sum := range sums.Values {
 		if mass := masses[i/rows.Width]; mass > 0 {
@@ -73,7 +85,7 @@ func (p Partition) assign(rows Matrix, squares []float32) {
 	for j := range bias {
 		bias[j] /= -2
 	}
-	tile := min(rows.Len(), max(1<<14/k, 16))
+	tile := min(rows.Len(), max(min(1<<14/k, 512), 16))
 	product := kernel.NewProduct(kernel.Shape{M: tile, N: k, K: rows.Width, TransB: true, ConstB: true}, 1)
 	scores, best := make([]float32, tile*k), make([]float32, tile)
 	for start := 0; start < rows.Len(); start += tile {
