@@ -18,7 +18,9 @@ def count(cells: pl.DataFrame, kinds: int) -> tuple[Array, Array, Array]:
     """Return the cells of each label, and for each two the contacts and their number by chance."""
     positions, labels = cells.select("x", "y").to_numpy().astype(float), cells["label"].to_physical().to_numpy()
     tree = KDTree(positions, balanced_tree=False, compact_nodes=False)
-    nearest = tree.query(positions[tree.indices], [2])[0].ravel()
+    ordered = positions[tree.indices]
+    nearest = tree.query(ordered, [2])[0].ravel()
+    nearest[nearest == 0] = tree.query(ordered[nearest == 0], [3])[0].ravel()  # Two cells share a position.
     touch = 1.5 * np.partition(nearest, len(cells) // 2)[len(cells) // 2] * (1 + 1e-9)
     first, second = labels[tree.query_pairs(touch, output_type="ndarray")].astype(np.intp).T
     counts, sizes = np.bincount(first * kinds + second, minlength=kinds**2), np.bincount(labels, minlength=kinds)
