@@ -3478,40 +3478,18 @@ skip6:
 
 // func addAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·addAVX2(SB), NOSPLIT, $8-128
+TEXT ·addAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -3551,143 +3529,315 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VADDPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VADDPS  Y2, Y1, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VADDPS  Y1, Y2, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VADDPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VADDPS  Y2, Y1, Y1
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func addOfProductAVX2(dst []float32, stride int, rows int, cols int, x Operand, y Operand, b Operand)
 // Requires: AVX
-TEXT ·addOfProductAVX2(SB), NOSPLIT, $8-168
+TEXT ·addOfProductAVX2(SB), NOSPLIT, $16-168
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    x_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    y_Data_base+88(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+128(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -3737,23 +3887,72 @@ skip10:
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y2, Y1, Y1
 	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row8
-	JMP        done7
+	TESTB      $0x08, (SP)
+	JNE        other11
+	TESTB      $0x04, (SP)
+	JNE        other13
+	TESTB      $0x02, (SP)
+	JNE        other15
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VMOVSS     X1, (DX)(R13*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
 	VMULPS  Y2, Y1, Y2
@@ -3761,35 +3960,84 @@ vector12:
 	VMOVUPS Y2, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y2, Y1, Y1
 	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R13*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ y_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
 	VMULPS  Y1, Y2, Y2
@@ -3797,29 +4045,78 @@ vector17:
 	VMOVUPS Y2, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y1, Y2, Y1
 	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R13*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R13, R13
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R13*4), Y1
 	VMOVUPS (R8)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
@@ -3828,65 +4125,92 @@ vector20:
 	VMOVUPS Y1, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R13*4), Y0, Y1
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y2, Y1, Y1
 	VADDPS     Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R13*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func subAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·subAVX2(SB), NOSPLIT, $8-128
+TEXT ·subAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -3926,141 +4250,315 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VSUBPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VSUBPS  Y2, Y1, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VSUBPS  Y1, Y2, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VSUBPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VSUBPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func mulAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·mulAVX2(SB), NOSPLIT, $8-128
+TEXT ·mulAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -4100,141 +4598,315 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VMULPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VMULPS  Y2, Y1, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VMULPS  Y1, Y2, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VMULPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VMULPS  Y2, Y1, Y1
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func divAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·divAVX2(SB), NOSPLIT, $8-128
+TEXT ·divAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -4274,141 +4946,315 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VDIVPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VDIVPS  Y2, Y1, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VDIVPS  Y1, Y2, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VDIVPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VDIVPS  Y2, Y1, Y1
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VDIVPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func maximumAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·maximumAVX2(SB), NOSPLIT, $8-128
+TEXT ·maximumAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -4450,25 +5296,74 @@ vector9:
 	JLT       vector9
 
 skip10:
-	VCMPPS     $0x03, Y1, Y1, Y3
-	VMAXPS     Y2, Y1, Y2
-	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VCMPPS    $0x03, Y1, Y1, Y3
+	VMAXPS    Y2, Y1, Y2
+	VBLENDVPS Y3, Y1, Y2, Y1
+	TESTB     $0x08, (SP)
+	JNE       other11
+	TESTB     $0x04, (SP)
+	JNE       other13
+	TESTB     $0x02, (SP)
+	JNE       other15
+	TESTB     $0x01, (SP)
+	JEQ       skip17
+	VMOVSS    X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS   (R8)(R11*4), Y2
 	VCMPPS    $0x03, Y1, Y1, Y3
 	VMAXPS    Y2, Y1, Y2
@@ -4476,34 +5371,83 @@ vector12:
 	VMOVUPS   Y2, (DX)(R11*4)
 	ADDQ      $+8, R11
 	CMPQ      R11, CX
-	JLT       vector12
+	JLT       vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x03, Y1, Y1, Y3
 	VMAXPS     Y2, Y1, Y2
 	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS   (SI)(R11*4), Y2
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VMAXPS    Y1, Y2, Y4
@@ -4511,28 +5455,77 @@ vector17:
 	VMOVUPS   Y2, (DX)(R11*4)
 	ADDQ      $+8, R11
 	CMPQ      R11, CX
-	JLT       vector17
+	JLT       vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VMAXPS     Y1, Y2, Y1
 	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS   (SI)(R11*4), Y1
 	VMOVUPS   (R8)(R11*4), Y2
 	VCMPPS    $0x03, Y1, Y1, Y3
@@ -4541,64 +5534,91 @@ vector20:
 	VMOVUPS   Y1, (DX)(R11*4)
 	ADDQ      $+8, R11
 	CMPQ      R11, CX
-	JLT       vector20
+	JLT       vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x03, Y1, Y1, Y3
 	VMAXPS     Y2, Y1, Y2
 	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func minimumAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·minimumAVX2(SB), NOSPLIT, $8-128
+TEXT ·minimumAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -4640,25 +5660,74 @@ vector9:
 	JLT       vector9
 
 skip10:
-	VCMPPS     $0x03, Y1, Y1, Y3
-	VMINPS     Y2, Y1, Y2
-	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VCMPPS    $0x03, Y1, Y1, Y3
+	VMINPS    Y2, Y1, Y2
+	VBLENDVPS Y3, Y1, Y2, Y1
+	TESTB     $0x08, (SP)
+	JNE       other11
+	TESTB     $0x04, (SP)
+	JNE       other13
+	TESTB     $0x02, (SP)
+	JNE       other15
+	TESTB     $0x01, (SP)
+	JEQ       skip17
+	VMOVSS    X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS   (R8)(R11*4), Y2
 	VCMPPS    $0x03, Y1, Y1, Y3
 	VMINPS    Y2, Y1, Y2
@@ -4666,34 +5735,83 @@ vector12:
 	VMOVUPS   Y2, (DX)(R11*4)
 	ADDQ      $+8, R11
 	CMPQ      R11, CX
-	JLT       vector12
+	JLT       vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x03, Y1, Y1, Y3
 	VMINPS     Y2, Y1, Y2
 	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS   (SI)(R11*4), Y2
 	VCMPPS    $0x03, Y2, Y2, Y3
 	VMINPS    Y1, Y2, Y4
@@ -4701,28 +5819,77 @@ vector17:
 	VMOVUPS   Y2, (DX)(R11*4)
 	ADDQ      $+8, R11
 	CMPQ      R11, CX
-	JLT       vector17
+	JLT       vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VMINPS     Y1, Y2, Y1
 	VBLENDVPS  Y3, Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS   (SI)(R11*4), Y1
 	VMOVUPS   (R8)(R11*4), Y2
 	VCMPPS    $0x03, Y1, Y1, Y3
@@ -4731,65 +5898,92 @@ vector20:
 	VMOVUPS   Y1, (DX)(R11*4)
 	ADDQ      $+8, R11
 	CMPQ      R11, CX
-	JLT       vector20
+	JLT       vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x03, Y1, Y1, Y3
 	VMINPS     Y2, Y1, Y2
 	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func lessAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·lessAVX2(SB), NOSPLIT, $8-128
+TEXT ·lessAVX2(SB), NOSPLIT, $16-128
 	VBROADCASTSS constants<>+64(SB), Y4
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         a_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         b_Data_base+88(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -4830,84 +6024,231 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VCMPPS     $0x11, Y2, Y1, Y1
-	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VCMPPS $0x11, Y2, Y1, Y1
+	VANDPS Y1, Y4, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VCMPPS  $0x11, Y2, Y1, Y2
 	VANDPS  Y2, Y4, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x11, Y2, Y1, Y1
 	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VCMPPS  $0x11, Y1, Y2, Y2
 	VANDPS  Y2, Y4, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VCMPPS     $0x11, Y1, Y2, Y1
 	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VCMPPS  $0x11, Y2, Y1, Y1
@@ -4915,64 +6256,91 @@ vector20:
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x11, Y2, Y1, Y1
 	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func equalAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·equalAVX2(SB), NOSPLIT, $8-128
+TEXT ·equalAVX2(SB), NOSPLIT, $16-128
 	VBROADCASTSS constants<>+64(SB), Y4
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         a_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         b_Data_base+88(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -5013,84 +6381,231 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VCMPPS     $0x00, Y2, Y1, Y1
-	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VCMPPS $0x00, Y2, Y1, Y1
+	VANDPS Y1, Y4, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VCMPPS  $0x00, Y2, Y1, Y2
 	VANDPS  Y2, Y4, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x00, Y2, Y1, Y1
 	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VCMPPS  $0x00, Y1, Y2, Y2
 	VANDPS  Y2, Y4, Y2
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VCMPPS     $0x00, Y1, Y2, Y1
 	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VCMPPS  $0x00, Y2, Y1, Y1
@@ -5098,63 +6613,90 @@ vector20:
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VCMPPS     $0x00, Y2, Y1, Y1
 	VANDPS     Y1, Y4, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func reluGradAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·reluGradAVX2(SB), NOSPLIT, $8-128
+TEXT ·reluGradAVX2(SB), NOSPLIT, $16-128
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+88(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -5196,25 +6738,74 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VXORPS     Y3, Y3, Y3
-	VCMPPS     $0x11, Y2, Y3, Y2
-	VANDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VXORPS Y3, Y3, Y3
+	VCMPPS $0x11, Y2, Y3, Y2
+	VANDPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VXORPS  Y3, Y3, Y3
 	VCMPPS  $0x11, Y2, Y3, Y2
@@ -5222,34 +6813,83 @@ vector12:
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VXORPS     Y3, Y3, Y3
 	VCMPPS     $0x11, Y2, Y3, Y2
 	VANDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VXORPS  Y3, Y3, Y3
 	VCMPPS  $0x11, Y1, Y3, Y3
@@ -5257,28 +6897,77 @@ vector17:
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VXORPS     Y3, Y3, Y3
 	VCMPPS     $0x11, Y1, Y3, Y1
 	VANDPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VXORPS  Y3, Y3, Y3
@@ -5287,65 +6976,92 @@ vector20:
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VXORPS     Y3, Y3, Y3
 	VCMPPS     $0x11, Y2, Y3, Y2
 	VANDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func sigmoidGradAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·sigmoidGradAVX2(SB), NOSPLIT, $8-128
+TEXT ·sigmoidGradAVX2(SB), NOSPLIT, $16-128
 	VBROADCASTSS constants<>+64(SB), Y4
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         a_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         b_Data_base+88(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -5387,25 +7103,74 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VMULPS     Y2, Y1, Y1
-	VSUBPS     Y2, Y4, Y2
-	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VMULPS Y2, Y1, Y1
+	VSUBPS Y2, Y4, Y2
+	VMULPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VMULPS  Y2, Y1, Y3
 	VSUBPS  Y2, Y4, Y2
@@ -5413,34 +7178,83 @@ vector12:
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VMULPS     Y2, Y1, Y1
 	VSUBPS     Y2, Y4, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VMULPS  Y1, Y2, Y2
 	VSUBPS  Y1, Y4, Y3
@@ -5448,28 +7262,77 @@ vector17:
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VMULPS     Y1, Y2, Y2
 	VSUBPS     Y1, Y4, Y1
 	VMULPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VMULPS  Y2, Y1, Y1
@@ -5478,67 +7341,92 @@ vector20:
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VMULPS     Y2, Y1, Y1
 	VSUBPS     Y2, Y4, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func sigmoidGradOfProductAVX2(dst []float32, stride int, rows int, cols int, x Operand, y Operand, b Operand)
 // Requires: AVX
-TEXT ·sigmoidGradOfProductAVX2(SB), NOSPLIT, $8-168
+TEXT ·sigmoidGradOfProductAVX2(SB), NOSPLIT, $16-168
 	VBROADCASTSS constants<>+64(SB), Y5
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         x_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         y_Data_base+88(FP), DX
-	JEQ          inPlace1
-	CMPQ         b_Data_base+128(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -5592,23 +7480,72 @@ skip10:
 	VMULPS     Y3, Y1, Y1
 	VSUBPS     Y3, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row8
-	JMP        done7
+	TESTB      $0x08, (SP)
+	JNE        other11
+	TESTB      $0x04, (SP)
+	JNE        other13
+	TESTB      $0x02, (SP)
+	JNE        other15
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VMOVSS     X1, (DX)(R13*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
 	VMULPS  Y2, Y1, Y2
@@ -5618,37 +7555,86 @@ vector12:
 	VMOVUPS Y2, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y2, Y1, Y1
 	VMULPS     Y3, Y1, Y1
 	VSUBPS     Y3, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R13*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ y_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
 	VMULPS  Y1, Y2, Y2
@@ -5658,31 +7644,80 @@ vector17:
 	VMOVUPS Y2, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y1, Y2, Y1
 	VMULPS     Y3, Y1, Y1
 	VSUBPS     Y3, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R13*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R13, R13
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R13*4), Y1
 	VMOVUPS (R8)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
@@ -5693,9 +7728,9 @@ vector20:
 	VMOVUPS Y1, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R13*4), Y0, Y1
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
@@ -5703,58 +7738,85 @@ skip21:
 	VMULPS     Y3, Y1, Y1
 	VSUBPS     Y3, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R13*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func tanhGradAVX2(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX
-TEXT ·tanhGradAVX2(SB), NOSPLIT, $8-128
+TEXT ·tanhGradAVX2(SB), NOSPLIT, $16-128
 	VBROADCASTSS constants<>+64(SB), Y3
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         a_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         b_Data_base+88(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -5796,25 +7858,74 @@ vector9:
 	JLT     vector9
 
 skip10:
-	VMULPS     Y2, Y2, Y2
-	VSUBPS     Y2, Y3, Y2
-	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row8
-	JMP        done7
+	VMULPS Y2, Y2, Y2
+	VSUBPS Y2, Y3, Y2
+	VMULPS Y2, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other11
+	TESTB  $0x04, (SP)
+	JNE    other13
+	TESTB  $0x02, (SP)
+	JNE    other15
+	TESTB  $0x01, (SP)
+	JEQ    skip17
+	VMOVSS X1, (DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R11*4), Y2
 	VMULPS  Y2, Y2, Y2
 	VSUBPS  Y2, Y3, Y2
@@ -5822,34 +7933,83 @@ vector12:
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VMULPS     Y2, Y2, Y2
 	VSUBPS     Y2, Y3, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R11*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ b_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R11*4), Y2
 	VMULPS  Y1, Y1, Y4
 	VSUBPS  Y4, Y3, Y4
@@ -5857,28 +8017,77 @@ vector17:
 	VMOVUPS Y2, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R11*4), Y0, Y2
 	VMULPS     Y1, Y1, Y1
 	VSUBPS     Y1, Y3, Y1
 	VMULPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R11*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R11, R11
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R11*4), Y1
 	VMOVUPS (R8)(R11*4), Y2
 	VMULPS  Y2, Y2, Y2
@@ -5887,67 +8096,92 @@ vector20:
 	VMOVUPS Y1, (DX)(R11*4)
 	ADDQ    $+8, R11
 	CMPQ    R11, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R11*4), Y0, Y1
 	VMASKMOVPS (R8)(R11*4), Y0, Y2
 	VMULPS     Y2, Y2, Y2
 	VSUBPS     Y2, Y3, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R11*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func tanhGradOfProductAVX2(dst []float32, stride int, rows int, cols int, x Operand, y Operand, b Operand)
 // Requires: AVX
-TEXT ·tanhGradOfProductAVX2(SB), NOSPLIT, $8-168
+TEXT ·tanhGradOfProductAVX2(SB), NOSPLIT, $16-168
 	VBROADCASTSS constants<>+64(SB), Y5
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         x_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         y_Data_base+88(FP), DX
-	JEQ          inPlace1
-	CMPQ         b_Data_base+128(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -6001,23 +8235,72 @@ skip10:
 	VMULPS     Y3, Y3, Y2
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row8
-	JMP        done7
+	TESTB      $0x08, (SP)
+	JNE        other11
+	TESTB      $0x04, (SP)
+	JNE        other13
+	TESTB      $0x02, (SP)
+	JNE        other15
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VMOVSS     X1, (DX)(R13*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip18:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip22:
+done20:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done12:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row8
+	JMP  done7
 
 other6:
-row11:
+row23:
 	VBROADCASTSS (SI), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip13
+	JEQ          skip25
 
-vector12:
+vector24:
 	VMOVUPS (R8)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
 	VMULPS  Y2, Y1, Y2
@@ -6027,37 +8310,86 @@ vector12:
 	VMOVUPS Y2, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector12
+	JLT     vector24
 
-skip13:
+skip25:
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y2, Y1, Y1
 	VMULPS     Y3, Y3, Y2
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row11
+	TESTB      $0x08, (SP)
+	JNE        other26
+	TESTB      $0x04, (SP)
+	JNE        other28
+	TESTB      $0x02, (SP)
+	JNE        other30
+	TESTB      $0x01, (SP)
+	JEQ        skip32
+	VMOVSS     X1, (DX)(R13*4)
+
+skip32:
+	JMP done31
+
+other30:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip33
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip33:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other34
+	TESTB        $0x01, (SP)
+	JEQ          skip36
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip36:
+	JMP done35
+
+other34:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip37
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip37:
+done35:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done27:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row23
 
 done7:
 	JMP done5
 
 other4:
 	CMPQ y_Col+120(FP), $+0
-	JNE  other14
+	JNE  other38
 
-row16:
+row40:
 	VBROADCASTSS (R8), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip18
+	JEQ          skip42
 
-vector17:
+vector41:
 	VMOVUPS (SI)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
 	VMULPS  Y1, Y2, Y2
@@ -6067,31 +8399,80 @@ vector17:
 	VMOVUPS Y2, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector17
+	JLT     vector41
 
-skip18:
+skip42:
 	VMASKMOVPS (SI)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VMULPS     Y1, Y2, Y1
 	VMULPS     Y3, Y3, Y2
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row16
-	JMP        done15
+	TESTB      $0x08, (SP)
+	JNE        other43
+	TESTB      $0x04, (SP)
+	JNE        other45
+	TESTB      $0x02, (SP)
+	JNE        other47
+	TESTB      $0x01, (SP)
+	JEQ        skip49
+	VMOVSS     X1, (DX)(R13*4)
 
-other14:
-row19:
+skip49:
+	JMP done48
+
+other47:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip50
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip50:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other51
+	TESTB        $0x01, (SP)
+	JEQ          skip53
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip53:
+	JMP done52
+
+other51:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip54
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip54:
+done52:
+done46:
+	JMP done44
+
+other43:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done44:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row40
+	JMP  done39
+
+other38:
+row55:
 	XORQ  R13, R13
 	TESTQ CX, CX
-	JEQ   skip21
+	JEQ   skip57
 
-vector20:
+vector56:
 	VMOVUPS (SI)(R13*4), Y1
 	VMOVUPS (R8)(R13*4), Y2
 	VMOVUPS (R10)(R13*4), Y3
@@ -6102,9 +8483,9 @@ vector20:
 	VMOVUPS Y1, (DX)(R13*4)
 	ADDQ    $+8, R13
 	CMPQ    R13, CX
-	JLT     vector20
+	JLT     vector56
 
-skip21:
+skip57:
 	VMASKMOVPS (SI)(R13*4), Y0, Y1
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
@@ -6112,55 +8493,84 @@ skip21:
 	VMULPS     Y3, Y3, Y2
 	VSUBPS     Y2, Y5, Y2
 	VMULPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row19
+	TESTB      $0x08, (SP)
+	JNE        other58
+	TESTB      $0x04, (SP)
+	JNE        other60
+	TESTB      $0x02, (SP)
+	JNE        other62
+	TESTB      $0x01, (SP)
+	JEQ        skip64
+	VMOVSS     X1, (DX)(R13*4)
 
-done15:
+skip64:
+	JMP done63
+
+other62:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip65
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip65:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other66
+	TESTB        $0x01, (SP)
+	JEQ          skip68
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip68:
+	JMP done67
+
+other66:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip69
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip69:
+done67:
+done61:
+	JMP done59
+
+other58:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done59:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row55
+
+done39:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func firstAVX2(dst []float32, stride int, rows int, cols int, a Operand)
 // Requires: AVX
-TEXT ·firstAVX2(SB), NOSPLIT, $8-88
+TEXT ·firstAVX2(SB), NOSPLIT, $16-88
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    a_Data_base+48(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -6191,78 +8601,152 @@ vector7:
 	JLT     vector7
 
 skip8:
-	VMASKMOVPS Y1, Y0, (DX)(R9*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	SUBQ       AX, R8
-	JGT        row6
-	JMP        done5
+	TESTB  $0x08, (SP)
+	JNE    other9
+	TESTB  $0x04, (SP)
+	JNE    other11
+	TESTB  $0x02, (SP)
+	JNE    other13
+	TESTB  $0x01, (SP)
+	JEQ    skip15
+	VMOVSS X1, (DX)(R9*4)
+
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X1, (DX)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X1, 8(DX)(R9*4)
+
+skip16:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS      X1, (DX)(R9*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other17
+	TESTB        $0x01, (SP)
+	JEQ          skip19
+	VMOVSS       X1, 16(DX)(R9*4)
+
+skip19:
+	JMP done18
+
+other17:
+	VMOVSD     X1, 16(DX)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip20
+	VEXTRACTPS $0x02, X1, 24(DX)(R9*4)
+
+skip20:
+done18:
+done12:
+	JMP done10
+
+other9:
+	VMOVUPS Y1, (DX)(R9*4)
+
+done10:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	SUBQ AX, R8
+	JGT  row6
+	JMP  done5
 
 other4:
-row9:
+row21:
 	XORQ  R9, R9
 	TESTQ CX, CX
-	JEQ   skip11
+	JEQ   skip23
 
-vector10:
+vector22:
 	VMOVUPS (SI)(R9*4), Y1
 	VMOVUPS Y1, (DX)(R9*4)
 	ADDQ    $+8, R9
 	CMPQ    R9, CX
-	JLT     vector10
+	JLT     vector22
 
-skip11:
+skip23:
 	VMASKMOVPS (SI)(R9*4), Y0, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R9*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	SUBQ       AX, R8
-	JGT        row9
+	TESTB      $0x08, (SP)
+	JNE        other24
+	TESTB      $0x04, (SP)
+	JNE        other26
+	TESTB      $0x02, (SP)
+	JNE        other28
+	TESTB      $0x01, (SP)
+	JEQ        skip30
+	VMOVSS     X1, (DX)(R9*4)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X1, (DX)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X1, 8(DX)(R9*4)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X1, (DX)(R9*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(DX)(R9*4)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(DX)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(DX)(R9*4)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y1, (DX)(R9*4)
+
+done25:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	SUBQ AX, R8
+	JGT  row21
 
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func chooseAVX2(dst []float32, stride int, rows int, cols int, cond Operand, a Operand, b Operand)
 // Requires: AVX
-TEXT ·chooseAVX2(SB), NOSPLIT, $8-168
+TEXT ·chooseAVX2(SB), NOSPLIT, $16-168
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    cond_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    a_Data_base+88(FP), DX
-	JEQ     inPlace1
-	CMPQ    b_Data_base+128(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -6312,27 +8796,76 @@ vector11:
 	JLT       vector11
 
 skip12:
-	VXORPS     Y4, Y4, Y4
-	VCMPPS     $0x04, Y4, Y1, Y1
-	VBLENDVPS  Y1, Y2, Y3, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row10
-	JMP        done9
+	VXORPS    Y4, Y4, Y4
+	VCMPPS    $0x04, Y4, Y1, Y1
+	VBLENDVPS Y1, Y2, Y3, Y1
+	TESTB     $0x08, (SP)
+	JNE       other13
+	TESTB     $0x04, (SP)
+	JNE       other15
+	TESTB     $0x02, (SP)
+	JNE       other17
+	TESTB     $0x01, (SP)
+	JEQ       skip19
+	VMOVSS    X1, (DX)(R13*4)
+
+skip19:
+	JMP done18
+
+other17:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip20
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip20:
+done18:
+	JMP done16
+
+other15:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other21
+	TESTB        $0x01, (SP)
+	JEQ          skip23
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip23:
+	JMP done22
+
+other21:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip24
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip24:
+done22:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done14:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row10
+	JMP  done9
 
 other8:
-row13:
+row25:
 	VBROADCASTSS (SI), Y1
 	VBROADCASTSS (R8), Y2
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip15
+	JEQ          skip27
 
-vector14:
+vector26:
 	VMOVUPS   (R10)(R13*4), Y3
 	VXORPS    Y4, Y4, Y4
 	VCMPPS    $0x04, Y4, Y1, Y4
@@ -6340,36 +8873,85 @@ vector14:
 	VMOVUPS   Y3, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector14
+	JLT       vector26
 
-skip15:
+skip27:
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y1, Y1
 	VBLENDVPS  Y1, Y2, Y3, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row13
+	TESTB      $0x08, (SP)
+	JNE        other28
+	TESTB      $0x04, (SP)
+	JNE        other30
+	TESTB      $0x02, (SP)
+	JNE        other32
+	TESTB      $0x01, (SP)
+	JEQ        skip34
+	VMOVSS     X1, (DX)(R13*4)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip35:
+done33:
+	JMP done31
+
+other30:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other36
+	TESTB        $0x01, (SP)
+	JEQ          skip38
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip38:
+	JMP done37
+
+other36:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip39
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip39:
+done37:
+done31:
+	JMP done29
+
+other28:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done29:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row25
 
 done9:
 	JMP done7
 
 other6:
 	CMPQ b_Col+160(FP), $+0
-	JNE  other16
+	JNE  other40
 
-row18:
+row42:
 	VBROADCASTSS (SI), Y1
 	VBROADCASTSS (R10), Y2
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip20
+	JEQ          skip44
 
-vector19:
+vector43:
 	VMOVUPS   (R8)(R13*4), Y3
 	VXORPS    Y4, Y4, Y4
 	VCMPPS    $0x04, Y4, Y1, Y4
@@ -6377,30 +8959,79 @@ vector19:
 	VMOVUPS   Y3, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector19
+	JLT       vector43
 
-skip20:
+skip44:
 	VMASKMOVPS (R8)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y1, Y1
 	VBLENDVPS  Y1, Y3, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row18
-	JMP        done17
+	TESTB      $0x08, (SP)
+	JNE        other45
+	TESTB      $0x04, (SP)
+	JNE        other47
+	TESTB      $0x02, (SP)
+	JNE        other49
+	TESTB      $0x01, (SP)
+	JEQ        skip51
+	VMOVSS     X1, (DX)(R13*4)
 
-other16:
-row21:
+skip51:
+	JMP done50
+
+other49:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip52
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip52:
+done50:
+	JMP done48
+
+other47:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other53
+	TESTB        $0x01, (SP)
+	JEQ          skip55
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip55:
+	JMP done54
+
+other53:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip56
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip56:
+done54:
+done48:
+	JMP done46
+
+other45:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done46:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row42
+	JMP  done41
+
+other40:
+row57:
 	VBROADCASTSS (SI), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip23
+	JEQ          skip59
 
-vector22:
+vector58:
 	VMOVUPS   (R8)(R13*4), Y2
 	VMOVUPS   (R10)(R13*4), Y3
 	VXORPS    Y4, Y4, Y4
@@ -6409,40 +9040,89 @@ vector22:
 	VMOVUPS   Y2, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector22
+	JLT       vector58
 
-skip23:
+skip59:
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y1, Y1
 	VBLENDVPS  Y1, Y2, Y3, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row21
+	TESTB      $0x08, (SP)
+	JNE        other60
+	TESTB      $0x04, (SP)
+	JNE        other62
+	TESTB      $0x02, (SP)
+	JNE        other64
+	TESTB      $0x01, (SP)
+	JEQ        skip66
+	VMOVSS     X1, (DX)(R13*4)
 
-done17:
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done61:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row57
+
+done41:
 done7:
 	JMP done5
 
 other4:
 	CMPQ a_Col+120(FP), $+0
-	JNE  other24
+	JNE  other72
 	CMPQ b_Col+160(FP), $+0
-	JNE  other26
+	JNE  other74
 
-row28:
+row76:
 	VBROADCASTSS (R8), Y1
 	VBROADCASTSS (R10), Y2
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip30
+	JEQ          skip78
 
-vector29:
+vector77:
 	VMOVUPS   (SI)(R13*4), Y3
 	VXORPS    Y4, Y4, Y4
 	VCMPPS    $0x04, Y4, Y3, Y3
@@ -6450,30 +9130,79 @@ vector29:
 	VMOVUPS   Y3, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector29
+	JLT       vector77
 
-skip30:
+skip78:
 	VMASKMOVPS (SI)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y3, Y3
 	VBLENDVPS  Y3, Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row28
-	JMP        done27
+	TESTB      $0x08, (SP)
+	JNE        other79
+	TESTB      $0x04, (SP)
+	JNE        other81
+	TESTB      $0x02, (SP)
+	JNE        other83
+	TESTB      $0x01, (SP)
+	JEQ        skip85
+	VMOVSS     X1, (DX)(R13*4)
 
-other26:
-row31:
+skip85:
+	JMP done84
+
+other83:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip86
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip86:
+done84:
+	JMP done82
+
+other81:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other87
+	TESTB        $0x01, (SP)
+	JEQ          skip89
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip89:
+	JMP done88
+
+other87:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip90
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip90:
+done88:
+done82:
+	JMP done80
+
+other79:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done80:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row76
+	JMP  done75
+
+other74:
+row91:
 	VBROADCASTSS (R8), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip33
+	JEQ          skip93
 
-vector32:
+vector92:
 	VMOVUPS   (SI)(R13*4), Y2
 	VMOVUPS   (R10)(R13*4), Y3
 	VXORPS    Y4, Y4, Y4
@@ -6482,36 +9211,85 @@ vector32:
 	VMOVUPS   Y2, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector32
+	JLT       vector92
 
-skip33:
+skip93:
 	VMASKMOVPS (SI)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y2, Y2
 	VBLENDVPS  Y2, Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row31
+	TESTB      $0x08, (SP)
+	JNE        other94
+	TESTB      $0x04, (SP)
+	JNE        other96
+	TESTB      $0x02, (SP)
+	JNE        other98
+	TESTB      $0x01, (SP)
+	JEQ        skip100
+	VMOVSS     X1, (DX)(R13*4)
 
-done27:
-	JMP done25
+skip100:
+	JMP done99
 
-other24:
+other98:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip101
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip101:
+done99:
+	JMP done97
+
+other96:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other102
+	TESTB        $0x01, (SP)
+	JEQ          skip104
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip104:
+	JMP done103
+
+other102:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip105
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip105:
+done103:
+done97:
+	JMP done95
+
+other94:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done95:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row91
+
+done75:
+	JMP done73
+
+other72:
 	CMPQ b_Col+160(FP), $+0
-	JNE  other34
+	JNE  other106
 
-row36:
+row108:
 	VBROADCASTSS (R10), Y1
 	XORQ         R13, R13
 	TESTQ        CX, CX
-	JEQ          skip38
+	JEQ          skip110
 
-vector37:
+vector109:
 	VMOVUPS   (SI)(R13*4), Y2
 	VMOVUPS   (R8)(R13*4), Y3
 	VXORPS    Y4, Y4, Y4
@@ -6520,30 +9298,79 @@ vector37:
 	VMOVUPS   Y2, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector37
+	JLT       vector109
 
-skip38:
+skip110:
 	VMASKMOVPS (SI)(R13*4), Y0, Y2
 	VMASKMOVPS (R8)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y2, Y2
 	VBLENDVPS  Y2, Y3, Y1, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row36
-	JMP        done35
+	TESTB      $0x08, (SP)
+	JNE        other111
+	TESTB      $0x04, (SP)
+	JNE        other113
+	TESTB      $0x02, (SP)
+	JNE        other115
+	TESTB      $0x01, (SP)
+	JEQ        skip117
+	VMOVSS     X1, (DX)(R13*4)
 
-other34:
-row39:
+skip117:
+	JMP done116
+
+other115:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip118
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip118:
+done116:
+	JMP done114
+
+other113:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other119
+	TESTB        $0x01, (SP)
+	JEQ          skip121
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip121:
+	JMP done120
+
+other119:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip122
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip122:
+done120:
+done114:
+	JMP done112
+
+other111:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done112:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row108
+	JMP  done107
+
+other106:
+row123:
 	XORQ  R13, R13
 	TESTQ CX, CX
-	JEQ   skip41
+	JEQ   skip125
 
-vector40:
+vector124:
 	VMOVUPS   (SI)(R13*4), Y1
 	VMOVUPS   (R8)(R13*4), Y2
 	VMOVUPS   (R10)(R13*4), Y3
@@ -6553,69 +9380,96 @@ vector40:
 	VMOVUPS   Y1, (DX)(R13*4)
 	ADDQ      $+8, R13
 	CMPQ      R13, CX
-	JLT       vector40
+	JLT       vector124
 
-skip41:
+skip125:
 	VMASKMOVPS (SI)(R13*4), Y0, Y1
 	VMASKMOVPS (R8)(R13*4), Y0, Y2
 	VMASKMOVPS (R10)(R13*4), Y0, Y3
 	VXORPS     Y4, Y4, Y4
 	VCMPPS     $0x04, Y4, Y1, Y1
 	VBLENDVPS  Y1, Y2, Y3, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row39
+	TESTB      $0x08, (SP)
+	JNE        other126
+	TESTB      $0x04, (SP)
+	JNE        other128
+	TESTB      $0x02, (SP)
+	JNE        other130
+	TESTB      $0x01, (SP)
+	JEQ        skip132
+	VMOVSS     X1, (DX)(R13*4)
 
-done35:
-done25:
+skip132:
+	JMP done131
+
+other130:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip133
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip133:
+done131:
+	JMP done129
+
+other128:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other134
+	TESTB        $0x01, (SP)
+	JEQ          skip136
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip136:
+	JMP done135
+
+other134:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip137
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip137:
+done135:
+done129:
+	JMP done127
+
+other126:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done127:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row123
+
+done107:
+done73:
 done5:
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func normaliseAVX2(dst []float32, stride int, rows int, cols int, e Operand, sum Operand)
 // Requires: AVX
-TEXT ·normaliseAVX2(SB), NOSPLIT, $8-128
+TEXT ·normaliseAVX2(SB), NOSPLIT, $16-128
 	VBROADCASTSS constants<>+72(SB), Y5
 	VBROADCASTSS constants<>+68(SB), Y3
 	MOVQ         cols+40(FP), AX
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         e_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         sum_Data_base+88(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -6659,55 +9513,80 @@ skip6:
 	VCMPPS     $0x15, Y5, Y4, Y4
 	VANDPS     Y4, Y2, Y2
 	VDIVPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R11*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	SUBQ       AX, R10
-	JGT        row4
-	DECQ       (SP)
-	JNE        repeat3
+	TESTB      $0x08, (SP)
+	JNE        other7
+	TESTB      $0x04, (SP)
+	JNE        other9
+	TESTB      $0x02, (SP)
+	JNE        other11
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VMOVSS     X1, (DX)(R11*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X1, (DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X1, 8(DX)(R11*4)
+
+skip14:
+done12:
+	JMP done10
+
+other9:
+	VMOVUPS      X1, (DX)(R11*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other15
+	TESTB        $0x01, (SP)
+	JEQ          skip17
+	VMOVSS       X1, 16(DX)(R11*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, 16(DX)(R11*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 24(DX)(R11*4)
+
+skip18:
+done16:
+done10:
+	JMP done8
+
+other7:
+	VMOVUPS Y1, (DX)(R11*4)
+
+done8:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	SUBQ AX, R10
+	JGT  row4
+	DECQ 8(SP)
+	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func softmaxGradAVX2(dst []float32, stride int, rows int, cols int, grad Operand, y Operand, dot Operand)
 // Requires: AVX
-TEXT ·softmaxGradAVX2(SB), NOSPLIT, $8-168
+TEXT ·softmaxGradAVX2(SB), NOSPLIT, $16-168
 	MOVQ    cols+40(FP), AX
 	LEAQ    -1(AX), CX
 	ANDQ    $-8, CX
 	SUBQ    CX, AX
-	NEGQ    AX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(AX*4), Y0
+	MOVQ    AX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    AX, (SP)
 	MOVQ    $+1, AX
-	MOVQ    dst_base+0(FP), DX
-	MOVQ    cols+40(FP), BX
-	CMPQ    grad_Data_base+48(FP), DX
-	JEQ     inPlace1
-	CMPQ    y_Data_base+88(FP), DX
-	JEQ     inPlace1
-	CMPQ    dot_Data_base+128(FP), DX
-	JEQ     inPlace1
-	JMP     done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ    AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -6754,21 +9633,70 @@ skip6:
 	VMASKMOVPS (R8)(R13*4), Y0, Y3
 	VSUBPS     Y1, Y2, Y1
 	VMULPS     Y1, Y3, Y1
-	VMASKMOVPS Y1, Y0, (DX)(R13*4)
-	ADDQ       BX, DX
-	ADDQ       DI, SI
-	ADDQ       R9, R8
-	ADDQ       R11, R10
-	SUBQ       AX, R12
-	JGT        row4
-	DECQ       (SP)
-	JNE        repeat3
+	TESTB      $0x08, (SP)
+	JNE        other7
+	TESTB      $0x04, (SP)
+	JNE        other9
+	TESTB      $0x02, (SP)
+	JNE        other11
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VMOVSS     X1, (DX)(R13*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip14:
+done12:
+	JMP done10
+
+other9:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other15
+	TESTB        $0x01, (SP)
+	JEQ          skip17
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip18:
+done16:
+done10:
+	JMP done8
+
+other7:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done8:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row4
+	DECQ 8(SP)
+	JNE  repeat3
 	VZEROUPPER
 	RET
 
 // func logSoftmaxGradAVX2(dst []float32, stride int, rows int, cols int, grad Operand, y Operand, sum Operand)
 // Requires: AVX, AVX2, FMA3
-TEXT ·logSoftmaxGradAVX2(SB), NOSPLIT, $8-168
+TEXT ·logSoftmaxGradAVX2(SB), NOSPLIT, $16-168
 	VBROADCASTSS constants<>+84(SB), Y7
 	VBROADCASTSS constants<>+80(SB), Y6
 	VBROADCASTSS constants<>+76(SB), Y4
@@ -6776,37 +9704,13 @@ TEXT ·logSoftmaxGradAVX2(SB), NOSPLIT, $8-168
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 	MOVQ         $+1, AX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         cols+40(FP), BX
-	CMPQ         grad_Data_base+48(FP), DX
-	JEQ          inPlace1
-	CMPQ         y_Data_base+88(FP), DX
-	JEQ          inPlace1
-	CMPQ         sum_Data_base+128(FP), DX
-	JEQ          inPlace1
-	JMP          done2
-
-inPlace1:
-	CMPQ  rows+32(FP), $+8
-	JLT   done2
-	TESTQ $+7, BX
-	JEQ   done2
-	CMPQ  BX, $+128
-	JGT   done2
-	MOVQ  $+2, AX
-	CMPQ  BX, $+8
-	JGT   done2
-	MOVQ  $+4, AX
-	CMPQ  BX, $+2
-	JGT   done2
-	MOVQ  $+8, AX
-
-done2:
-	MOVQ AX, (SP)
+	MOVQ         AX, 8(SP)
 
 repeat3:
 	MOVQ  dst_base+0(FP), DX
@@ -6913,14 +9817,63 @@ skip6:
 	VANDPS       Y5, Y3, Y3
 	VMULPS       Y1, Y3, Y1
 	VSUBPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (DX)(R13*4)
-	ADDQ         BX, DX
-	ADDQ         DI, SI
-	ADDQ         R9, R8
-	ADDQ         R11, R10
-	SUBQ         AX, R12
-	JGT          row4
-	DECQ         (SP)
-	JNE          repeat3
+	TESTB        $0x08, (SP)
+	JNE          other7
+	TESTB        $0x04, (SP)
+	JNE          other9
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X1, (DX)(R13*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X1, (DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X1, 8(DX)(R13*4)
+
+skip14:
+done12:
+	JMP done10
+
+other9:
+	VMOVUPS      X1, (DX)(R13*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other15
+	TESTB        $0x01, (SP)
+	JEQ          skip17
+	VMOVSS       X1, 16(DX)(R13*4)
+
+skip17:
+	JMP done16
+
+other15:
+	VMOVSD     X1, 16(DX)(R13*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VEXTRACTPS $0x02, X1, 24(DX)(R13*4)
+
+skip18:
+done16:
+done10:
+	JMP done8
+
+other7:
+	VMOVUPS Y1, (DX)(R13*4)
+
+done8:
+	ADDQ BX, DX
+	ADDQ DI, SI
+	ADDQ R9, R8
+	ADDQ R11, R10
+	SUBQ AX, R12
+	JGT  row4
+	DECQ 8(SP)
+	JNE  repeat3
 	VZEROUPPER
 	RET

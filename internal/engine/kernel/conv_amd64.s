@@ -738,7 +738,7 @@ repeat2:
 
 // func spreadPatchesAVX2(j *patchJob, sums []float32, x []float32, corners []int)
 // Requires: AVX, FMA3
-TEXT ·spreadPatchesAVX2(SB), NOSPLIT, $0-80
+TEXT ·spreadPatchesAVX2(SB), NOSPLIT, $8-80
 	VBROADCASTSS constants<>+72(SB), Y9
 	VBROADCASTSS constants<>+68(SB), Y8
 	VBROADCASTSS constants<>+64(SB), Y7
@@ -747,9 +747,11 @@ TEXT ·spreadPatchesAVX2(SB), NOSPLIT, $0-80
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 
 repeat1:
 	XORQ  AX, AX
@@ -1037,7 +1039,7 @@ repeat7:
 
 // func collectPatchesAVX2(j *patchJob, y []float32, products []float32, bias []float32, corners []int)
 // Requires: AVX, FMA3
-TEXT ·collectPatchesAVX2(SB), NOSPLIT, $0-104
+TEXT ·collectPatchesAVX2(SB), NOSPLIT, $8-104
 	VBROADCASTSS constants<>+84(SB), Y12
 	VBROADCASTSS constants<>+80(SB), Y11
 	VBROADCASTSS constants<>+72(SB), Y10
@@ -1046,9 +1048,11 @@ TEXT ·collectPatchesAVX2(SB), NOSPLIT, $0-104
 	LEAQ         -1(AX), CX
 	ANDQ         $-8, CX
 	SUBQ         CX, AX
-	NEGQ         AX
-	LEAQ         constants<>+32(SB), DX
-	VMOVUPS      (DX)(AX*4), Y0
+	MOVQ         AX, DX
+	NEGQ         DX
+	LEAQ         constants<>+32(SB), BX
+	VMOVUPS      (BX)(DX*4), Y0
+	MOVQ         AX, (SP)
 
 repeat1:
 	XORQ  AX, AX
@@ -1297,24 +1301,220 @@ repeat7:
 	VMAXPS       Y5, Y2, Y5
 	VADDPS       Y1, Y4, Y4
 	VMAXPS       Y4, Y2, Y4
-	VMASKMOVPS   Y3, Y0, (R10)
-	ADDQ         DI, R10
-	VMASKMOVPS   Y6, Y0, (R10)
-	ADDQ         DI, R10
-	VMASKMOVPS   Y5, Y0, (R10)
-	ADDQ         DI, R10
-	VMASKMOVPS   Y4, Y0, (R10)
-	ADDQ         DI, R10
-	ADDQ         SI, AX
-	ADDQ         R8, DX
-	DECQ         R9
-	JNE          repeat7
-	MOVQ         j+0(FP), AX
-	MOVQ         patchJob_patch+0(AX), AX
-	SHLQ         $0x02, AX
-	ADDQ         AX, products_base+32(FP)
-	ADDQ         $+8, corners_base+80(FP)
-	DECQ         corners_len+88(FP)
-	JNE          repeat1
+	TESTB        $0x08, (SP)
+	JNE          other8
+	TESTB        $0x04, (SP)
+	JNE          other10
+	TESTB        $0x02, (SP)
+	JNE          other12
+	TESTB        $0x01, (SP)
+	JEQ          skip14
+	VMOVSS       X3, (R10)
+
+skip14:
+	JMP done13
+
+other12:
+	VMOVSD     X3, (R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip15
+	VEXTRACTPS $0x02, X3, 8(R10)
+
+skip15:
+done13:
+	JMP done11
+
+other10:
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y3, X3
+	TESTB        $0x02, (SP)
+	JNE          other16
+	TESTB        $0x01, (SP)
+	JEQ          skip18
+	VMOVSS       X3, 16(R10)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X3, 16(R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X3, 24(R10)
+
+skip19:
+done17:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS Y3, (R10)
+
+done9:
+	ADDQ   DI, R10
+	TESTB  $0x08, (SP)
+	JNE    other20
+	TESTB  $0x04, (SP)
+	JNE    other22
+	TESTB  $0x02, (SP)
+	JNE    other24
+	TESTB  $0x01, (SP)
+	JEQ    skip26
+	VMOVSS X6, (R10)
+
+skip26:
+	JMP done25
+
+other24:
+	VMOVSD     X6, (R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip27
+	VEXTRACTPS $0x02, X6, 8(R10)
+
+skip27:
+done25:
+	JMP done23
+
+other22:
+	VMOVUPS      X6, (R10)
+	VEXTRACTF128 $0x01, Y6, X3
+	TESTB        $0x02, (SP)
+	JNE          other28
+	TESTB        $0x01, (SP)
+	JEQ          skip30
+	VMOVSS       X3, 16(R10)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X3, 16(R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X3, 24(R10)
+
+skip31:
+done29:
+done23:
+	JMP done21
+
+other20:
+	VMOVUPS Y6, (R10)
+
+done21:
+	ADDQ   DI, R10
+	TESTB  $0x08, (SP)
+	JNE    other32
+	TESTB  $0x04, (SP)
+	JNE    other34
+	TESTB  $0x02, (SP)
+	JNE    other36
+	TESTB  $0x01, (SP)
+	JEQ    skip38
+	VMOVSS X5, (R10)
+
+skip38:
+	JMP done37
+
+other36:
+	VMOVSD     X5, (R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip39
+	VEXTRACTPS $0x02, X5, 8(R10)
+
+skip39:
+done37:
+	JMP done35
+
+other34:
+	VMOVUPS      X5, (R10)
+	VEXTRACTF128 $0x01, Y5, X3
+	TESTB        $0x02, (SP)
+	JNE          other40
+	TESTB        $0x01, (SP)
+	JEQ          skip42
+	VMOVSS       X3, 16(R10)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, 16(R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 24(R10)
+
+skip43:
+done41:
+done35:
+	JMP done33
+
+other32:
+	VMOVUPS Y5, (R10)
+
+done33:
+	ADDQ   DI, R10
+	TESTB  $0x08, (SP)
+	JNE    other44
+	TESTB  $0x04, (SP)
+	JNE    other46
+	TESTB  $0x02, (SP)
+	JNE    other48
+	TESTB  $0x01, (SP)
+	JEQ    skip50
+	VMOVSS X4, (R10)
+
+skip50:
+	JMP done49
+
+other48:
+	VMOVSD     X4, (R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip51
+	VEXTRACTPS $0x02, X4, 8(R10)
+
+skip51:
+done49:
+	JMP done47
+
+other46:
+	VMOVUPS      X4, (R10)
+	VEXTRACTF128 $0x01, Y4, X3
+	TESTB        $0x02, (SP)
+	JNE          other52
+	TESTB        $0x01, (SP)
+	JEQ          skip54
+	VMOVSS       X3, 16(R10)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X3, 16(R10)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X3, 24(R10)
+
+skip55:
+done53:
+done47:
+	JMP done45
+
+other44:
+	VMOVUPS Y4, (R10)
+
+done45:
+	ADDQ DI, R10
+	ADDQ SI, AX
+	ADDQ R8, DX
+	DECQ R9
+	JNE  repeat7
+	MOVQ j+0(FP), AX
+	MOVQ patchJob_patch+0(AX), AX
+	SHLQ $0x02, AX
+	ADDQ AX, products_base+32(FP)
+	ADDQ $+8, corners_base+80(FP)
+	DECQ corners_len+88(FP)
+	JNE  repeat1
 	VZEROUPPER
 	RET

@@ -356,7 +356,7 @@ done1:
 
 // func gatherAVX2(dst []float32, table []float32, cols int, rows []int32)
 // Requires: AVX
-TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
+TEXT ·gatherAVX2(SB), NOSPLIT, $8-80
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    table_base+24(FP), CX
 	MOVQ    rows_base+56(FP), DX
@@ -364,9 +364,11 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	LEAQ    -1(BX), SI
 	ANDQ    $-8, SI
 	SUBQ    SI, BX
-	NEGQ    BX
-	LEAQ    constants<>+32(SB), DI
-	VMOVUPS (DI)(BX*4), Y0
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    constants<>+32(SB), R8
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    BX, (SP)
 	MOVQ    cols+48(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    rows_len+64(FP), DI
@@ -391,25 +393,122 @@ vector4:
 
 skip5:
 	VMASKMOVPS (R8)(R9*4), Y0, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R9*4)
-	JMP        done3
+	TESTB      $0x08, (SP)
+	JNE        other6
+	TESTB      $0x04, (SP)
+	JNE        other8
+	TESTB      $0x02, (SP)
+	JNE        other10
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VMOVSS     X1, (AX)(R9*4)
+
+skip12:
+	JMP done11
+
+other10:
+	VMOVSD     X1, (AX)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VEXTRACTPS $0x02, X1, 8(AX)(R9*4)
+
+skip13:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS      X1, (AX)(R9*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other14
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VMOVSS       X1, 16(AX)(R9*4)
+
+skip16:
+	JMP done15
+
+other14:
+	VMOVSD     X1, 16(AX)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VEXTRACTPS $0x02, X1, 24(AX)(R9*4)
+
+skip17:
+done15:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS Y1, (AX)(R9*4)
+
+done7:
+	JMP done3
 
 other2:
 	XORQ  R8, R8
 	TESTQ SI, SI
-	JEQ   skip7
+	JEQ   skip19
 
-vector6:
+vector18:
 	VXORPS  Y1, Y1, Y1
 	VMOVUPS Y1, (AX)(R8*4)
 	ADDQ    $+8, R8
 	CMPQ    R8, SI
-	JLT     vector6
+	JLT     vector18
 
-skip7:
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(R8*4)
+skip19:
+	VXORPS Y1, Y1, Y1
+	TESTB  $0x08, (SP)
+	JNE    other20
+	TESTB  $0x04, (SP)
+	JNE    other22
+	TESTB  $0x02, (SP)
+	JNE    other24
+	TESTB  $0x01, (SP)
+	JEQ    skip26
+	VMOVSS X1, (AX)(R8*4)
 
+skip26:
+	JMP done25
+
+other24:
+	VMOVSD     X1, (AX)(R8*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip27
+	VEXTRACTPS $0x02, X1, 8(AX)(R8*4)
+
+skip27:
+done25:
+	JMP done23
+
+other22:
+	VMOVUPS      X1, (AX)(R8*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other28
+	TESTB        $0x01, (SP)
+	JEQ          skip30
+	VMOVSS       X1, 16(AX)(R8*4)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X1, 16(AX)(R8*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X1, 24(AX)(R8*4)
+
+skip31:
+done29:
+done23:
+	JMP done21
+
+other20:
+	VMOVUPS Y1, (AX)(R8*4)
+
+done21:
 done3:
 	ADDQ BX, AX
 	ADDQ $+4, DX
@@ -420,7 +519,7 @@ done3:
 
 // func scatterAVX2(table []float32, x []float32, cols int, rows []int32)
 // Requires: AVX
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
+TEXT ·scatterAVX2(SB), NOSPLIT, $8-80
 	MOVQ    table_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    rows_base+56(FP), DX
@@ -428,9 +527,11 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	LEAQ    -1(BX), SI
 	ANDQ    $-8, SI
 	SUBQ    SI, BX
-	NEGQ    BX
-	LEAQ    constants<>+32(SB), DI
-	VMOVUPS (DI)(BX*4), Y0
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    constants<>+32(SB), R8
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    BX, (SP)
 	MOVQ    cols+48(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    rows_len+64(FP), DI
@@ -456,11 +557,60 @@ skip3:
 	VMASKMOVPS (R8)(R9*4), Y0, Y1
 	VMASKMOVPS (CX)(R9*4), Y0, Y2
 	VADDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (R8)(R9*4)
-	ADDQ       BX, CX
-	ADDQ       $+4, DX
-	DECQ       DI
-	JNE        repeat1
+	TESTB      $0x08, (SP)
+	JNE        other4
+	TESTB      $0x04, (SP)
+	JNE        other6
+	TESTB      $0x02, (SP)
+	JNE        other8
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VMOVSS     X1, (R8)(R9*4)
+
+skip10:
+	JMP done9
+
+other8:
+	VMOVSD     X1, (R8)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip11
+	VEXTRACTPS $0x02, X1, 8(R8)(R9*4)
+
+skip11:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS      X1, (R8)(R9*4)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other12
+	TESTB        $0x01, (SP)
+	JEQ          skip14
+	VMOVSS       X1, 16(R8)(R9*4)
+
+skip14:
+	JMP done13
+
+other12:
+	VMOVSD     X1, 16(R8)(R9*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip15
+	VEXTRACTPS $0x02, X1, 24(R8)(R9*4)
+
+skip15:
+done13:
+done7:
+	JMP done5
+
+other4:
+	VMOVUPS Y1, (R8)(R9*4)
+
+done5:
+	ADDQ BX, CX
+	ADDQ $+4, DX
+	DECQ DI
+	JNE  repeat1
 	VZEROUPPER
 	RET
 

@@ -375,7 +375,7 @@ skip4:
 
 // func uniformAVX2(dst []float32, start uint32, salt uint32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·uniformAVX2(SB), NOSPLIT, $0-32
+TEXT ·uniformAVX2(SB), NOSPLIT, $8-32
 	VBROADCASTSS constants<>+136(SB), Y5
 	VBROADCASTSS constants<>+132(SB), Y4
 	VBROADCASTSS constants<>+128(SB), Y3
@@ -388,51 +388,102 @@ TEXT ·uniformAVX2(SB), NOSPLIT, $0-32
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	SUBQ         DX, CX
-	NEGQ         CX
-	LEAQ         constants<>+32(SB), BX
-	VMOVUPS      (BX)(CX*4), Y2
+	MOVQ         CX, BX
+	NEGQ         BX
+	LEAQ         constants<>+32(SB), SI
+	VMOVUPS      (SI)(BX*4), Y2
+	MOVQ         CX, (SP)
 	XORQ         CX, CX
 	TESTQ        DX, DX
 	JEQ          skip2
 
 vector1:
-	VPSRLD       $0x10, Y1, Y6
-	VXORPS       Y6, Y1, Y6
-	VPMULLD      Y3, Y6, Y6
-	VPADDD       Y0, Y6, Y6
-	VPSRLD       $0x0f, Y6, Y7
-	VXORPS       Y7, Y6, Y6
-	VPMULLD      Y4, Y6, Y6
-	VPSRLD       $0x0f, Y6, Y7
-	VXORPS       Y7, Y6, Y6
-	VPSRLD       $0x09, Y6, Y6
-	VCVTDQ2PS    Y6, Y6
-	VBROADCASTSS constants<>+140(SB), Y7
-	VMOVAPS      Y5, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, (AX)(CX*4)
-	VBROADCASTSS constants<>+96(SB), Y6
-	VPADDD       Y6, Y1, Y1
+	VPSRLD       $0x10, Y1, Y2
+	VXORPS       Y2, Y1, Y2
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y0, Y2, Y2
+	VPSRLD       $0x0f, Y2, Y6
+	VXORPS       Y6, Y2, Y2
+	VPMULLD      Y4, Y2, Y2
+	VPSRLD       $0x0f, Y2, Y6
+	VXORPS       Y6, Y2, Y2
+	VPSRLD       $0x09, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS constants<>+140(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y6, Y7
+	VMOVUPS      Y7, (AX)(CX*4)
+	VBROADCASTSS constants<>+96(SB), Y2
+	VPADDD       Y2, Y1, Y1
 	ADDQ         $+8, CX
 	CMPQ         CX, DX
 	JLT          vector1
 
 skip2:
-	VPSRLD       $0x10, Y1, Y6
-	VXORPS       Y6, Y1, Y6
-	VPMULLD      Y3, Y6, Y3
-	VPADDD       Y0, Y3, Y0
-	VPSRLD       $0x0f, Y0, Y3
-	VXORPS       Y3, Y0, Y0
+	VPSRLD       $0x10, Y1, Y2
+	VXORPS       Y2, Y1, Y2
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSRLD       $0x0f, Y0, Y2
+	VXORPS       Y2, Y0, Y0
 	VPMULLD      Y4, Y0, Y0
-	VPSRLD       $0x0f, Y0, Y3
-	VXORPS       Y3, Y0, Y0
+	VPSRLD       $0x0f, Y0, Y2
+	VXORPS       Y2, Y0, Y0
 	VPSRLD       $0x09, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
-	VBROADCASTSS constants<>+140(SB), Y3
-	VMOVAPS      Y5, Y4
-	VFMADD231PS  Y0, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (AX)(CX*4)
+	VBROADCASTSS constants<>+140(SB), Y2
+	VMOVAPS      Y5, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X3, (AX)(CX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X3, (AX)(CX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X3, 8(AX)(CX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X3, (AX)(CX*4)
+	VEXTRACTF128 $0x01, Y3, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(CX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(CX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(CX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y3, (AX)(CX*4)
+
+done4:
 	VBROADCASTSS constants<>+96(SB), Y0
 	VPADDD       Y0, Y1, Y1
 	VZEROUPPER
@@ -440,7 +491,7 @@ skip2:
 
 // func negLogAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·negLogAVX2(SB), NOSPLIT, $0-48
+TEXT ·negLogAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+156(SB), Y4
 	VBROADCASTSS constants<>+152(SB), Y3
 	VBROADCASTSS constants<>+148(SB), Y2
@@ -450,9 +501,11 @@ TEXT ·negLogAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -485,34 +538,83 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VPSUBD       Y2, Y1, Y1
-	VPSRAD       $0x17, Y1, Y5
-	VCVTDQ2PS    Y5, Y5
-	VANDPS       Y3, Y1, Y1
-	VPADDD       Y2, Y1, Y1
-	VSUBPS       Y4, Y1, Y1
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VPSUBD       Y2, Y0, Y0
+	VPSRAD       $0x17, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VANDPS       Y3, Y0, Y0
+	VPADDD       Y2, Y0, Y0
+	VSUBPS       Y4, Y0, Y0
 	VBROADCASTSS constants<>+160(SB), Y2
 	VBROADCASTSS constants<>+164(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VFMADD213PS  Y3, Y0, Y2
 	VBROADCASTSS constants<>+168(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VFMADD213PS  Y3, Y0, Y2
 	VBROADCASTSS constants<>+172(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VFMADD213PS  Y3, Y0, Y2
 	VBROADCASTSS constants<>+176(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VFMADD213PS  Y3, Y0, Y2
 	VBROADCASTSS constants<>+180(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VMULPS       Y1, Y2, Y1
+	VFMADD213PS  Y3, Y0, Y2
+	VMULPS       Y0, Y2, Y0
 	VBROADCASTSS constants<>+184(SB), Y2
-	VFMADD231PS  Y5, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VFMADD231PS  Y1, Y2, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func normalQuantileAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·normalQuantileAVX2(SB), NOSPLIT, $0-48
+TEXT ·normalQuantileAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+152(SB), Y5
 	VBROADCASTSS constants<>+148(SB), Y4
 	VBROADCASTSS constants<>+156(SB), Y2
@@ -522,9 +624,11 @@ TEXT ·normalQuantileAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -612,82 +716,131 @@ skip3:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VSUBPS       Y1, Y2, Y3
-	VMULPS       Y3, Y1, Y3
-	VPSUBD       Y4, Y3, Y3
-	VPSRAD       $0x17, Y3, Y6
-	VCVTDQ2PS    Y6, Y6
-	VANDPS       Y5, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+160(SB), Y3
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VSUBPS       Y0, Y2, Y1
+	VMULPS       Y1, Y0, Y1
+	VPSUBD       Y4, Y1, Y1
+	VPSRAD       $0x17, Y1, Y3
+	VCVTDQ2PS    Y3, Y3
+	VANDPS       Y5, Y1, Y1
+	VPADDD       Y4, Y1, Y1
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+160(SB), Y2
 	VBROADCASTSS constants<>+164(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constants<>+168(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constants<>+172(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constants<>+176(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constants<>+180(SB), Y4
+	VFMADD213PS  Y4, Y1, Y2
+	VMULPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VFMADD231PS  Y3, Y2, Y1
+	VBROADCASTSS constants<>+188(SB), Y2
+	VSUBPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VBROADCASTSS constants<>+196(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
-	VMULPS       Y2, Y3, Y2
-	VBROADCASTSS constants<>+184(SB), Y3
-	VFMADD231PS  Y6, Y3, Y2
-	VBROADCASTSS constants<>+188(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VBROADCASTSS constants<>+192(SB), Y4
-	VBROADCASTSS constants<>+196(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+200(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+204(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+208(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+212(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+216(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+220(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+224(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+228(SB), Y3
-	VCMPPS       $0x15, Y3, Y2, Y3
-	VTESTPS      Y3, Y3
+	VBROADCASTSS constants<>+200(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+204(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+212(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+216(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+220(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+224(SB), Y4
+	VFMADD213PS  Y4, Y2, Y3
+	VBROADCASTSS constants<>+228(SB), Y2
+	VCMPPS       $0x15, Y2, Y1, Y2
+	VTESTPS      Y2, Y2
 	JEQ          skip4
-	VBROADCASTSS constants<>+232(SB), Y5
-	VSUBPS       Y5, Y2, Y2
-	VSQRTPS      Y2, Y2
-	VBROADCASTSS constants<>+236(SB), Y5
-	VSUBPS       Y5, Y2, Y2
-	VBROADCASTSS constants<>+240(SB), Y5
-	VBROADCASTSS constants<>+244(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+248(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+252(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+256(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+260(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+264(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+268(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+272(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBLENDVPS    Y3, Y5, Y4, Y2
-	VMOVAPS      Y2, Y4
+	VBROADCASTSS constants<>+232(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VSQRTPS      Y1, Y1
+	VBROADCASTSS constants<>+236(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+240(SB), Y4
+	VBROADCASTSS constants<>+244(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+248(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+252(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+256(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+260(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+264(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+268(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBLENDVPS    Y2, Y4, Y3, Y1
+	VMOVAPS      Y1, Y3
 
 skip4:
-	VBROADCASTSS constants<>+276(SB), Y2
-	VBROADCASTSS constants<>+280(SB), Y3
-	VFMADD231PS  Y1, Y3, Y2
-	VMULPS       Y4, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VBROADCASTSS constants<>+276(SB), Y1
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VMULPS       Y3, Y1, Y0
+	TESTB        $0x08, (SP)
+	JNE          other5
+	TESTB        $0x04, (SP)
+	JNE          other7
+	TESTB        $0x02, (SP)
+	JNE          other9
+	TESTB        $0x01, (SP)
+	JEQ          skip11
+	VMOVSS       X0, (AX)(DX*4)
+
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
+	JMP done8
+
+other7:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done6:
 	VZEROUPPER
 	RET

@@ -911,7 +911,7 @@ repeat4:
 
 // func pairedTilesAVX2(j *pairedJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·pairedTilesAVX2(SB), NOSPLIT, $0-104
+TEXT ·pairedTilesAVX2(SB), NOSPLIT, $80-104
 	MOVQ j+0(FP), AX
 	MOVQ pairedJob_second+0(AX), CX
 	SHLQ $0x02, CX
@@ -1167,13 +1167,17 @@ skip9:
 
 other5:
 	MOVQ       pairedJob_widths+0(AX), R10
-	NEGQ       R10
-	LEAQ       constants<>+32(SB), R11
-	VMOVUPS    (R11)(R10*4), Y8
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       constants<>+32(SB), R12
+	VMOVUPS    (R12)(R11*4), Y8
+	MOVQ       R10, (SP)
 	MOVQ       pairedJob_widths+8(AX), R10
-	NEGQ       R10
-	LEAQ       constants<>+32(SB), R11
-	VMOVUPS    (R11)(R10*4), Y9
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       constants<>+32(SB), R12
+	VMOVUPS    (R12)(R11*4), Y9
+	MOVQ       R10, 8(SP)
 	CMPB       pairedJob_add+0(AX), $0x00
 	JEQ        skip10
 	MOVQ       BX, R10
@@ -1214,37 +1218,429 @@ skip10:
 	VADDPS     Y10, Y4, Y4
 	VMASKMOVPS 32(R10), Y9, Y10
 	VADDPS     Y10, Y5, Y5
-	VMASKMOVPS (R10), Y8, Y10
-	VADDPS     Y10, Y6, Y6
-	VMASKMOVPS 32(R10), Y9, Y10
-	VADDPS     Y10, Y7, Y7
+	VMASKMOVPS (R10), Y8, Y8
+	VADDPS     Y8, Y6, Y6
+	VMASKMOVPS 32(R10), Y9, Y8
+	VADDPS     Y8, Y7, Y7
 
 skip11:
 	CMPB   pairedJob_relu+0(AX), $0x00
 	JEQ    skip12
-	VXORPS Y10, Y10, Y10
-	VMAXPS Y0, Y10, Y0
-	VMAXPS Y1, Y10, Y1
-	VMAXPS Y2, Y10, Y2
-	VMAXPS Y3, Y10, Y3
-	VMAXPS Y4, Y10, Y4
-	VMAXPS Y5, Y10, Y5
-	VMAXPS Y6, Y10, Y6
-	VMAXPS Y7, Y10, Y7
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
 
 skip12:
-	VMASKMOVPS Y0, Y8, (BX)
-	VMASKMOVPS Y1, Y9, 32(BX)
-	ADDQ       SI, BX
-	VMASKMOVPS Y2, Y8, (BX)
-	VMASKMOVPS Y3, Y9, 32(BX)
-	ADDQ       SI, BX
-	VMASKMOVPS Y4, Y8, (BX)
-	VMASKMOVPS Y5, Y9, 32(BX)
-	ADDQ       SI, BX
-	VMASKMOVPS Y6, Y8, (BX)
-	VMASKMOVPS Y7, Y9, 32(BX)
-	ADDQ       SI, BX
+	TESTB  $0x08, (SP)
+	JNE    other13
+	TESTB  $0x04, (SP)
+	JNE    other15
+	TESTB  $0x02, (SP)
+	JNE    other17
+	TESTB  $0x01, (SP)
+	JEQ    skip19
+	VMOVSS X0, (BX)
+
+skip19:
+	JMP done18
+
+other17:
+	VMOVSD     X0, (BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip20
+	VEXTRACTPS $0x02, X0, 8(BX)
+
+skip20:
+done18:
+	JMP done16
+
+other15:
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other21
+	TESTB        $0x01, (SP)
+	JEQ          skip23
+	VMOVSS       X0, 16(BX)
+
+skip23:
+	JMP done22
+
+other21:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip24
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip24:
+done22:
+done16:
+	JMP done14
+
+other13:
+	VMOVUPS Y0, (BX)
+
+done14:
+	TESTB  $0x08, 8(SP)
+	JNE    other25
+	TESTB  $0x04, 8(SP)
+	JNE    other27
+	TESTB  $0x02, 8(SP)
+	JNE    other29
+	TESTB  $0x01, 8(SP)
+	JEQ    skip31
+	VMOVSS X1, 32(BX)
+
+skip31:
+	JMP done30
+
+other29:
+	VMOVSD     X1, 32(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip32
+	VEXTRACTPS $0x02, X1, 40(BX)
+
+skip32:
+done30:
+	JMP done28
+
+other27:
+	VMOVUPS      X1, 32(BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, 8(SP)
+	JNE          other33
+	TESTB        $0x01, 8(SP)
+	JEQ          skip35
+	VMOVSS       X0, 48(BX)
+
+skip35:
+	JMP done34
+
+other33:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip36
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip36:
+done34:
+done28:
+	JMP done26
+
+other25:
+	VMOVUPS Y1, 32(BX)
+
+done26:
+	ADDQ   SI, BX
+	TESTB  $0x08, (SP)
+	JNE    other37
+	TESTB  $0x04, (SP)
+	JNE    other39
+	TESTB  $0x02, (SP)
+	JNE    other41
+	TESTB  $0x01, (SP)
+	JEQ    skip43
+	VMOVSS X2, (BX)
+
+skip43:
+	JMP done42
+
+other41:
+	VMOVSD     X2, (BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip44
+	VEXTRACTPS $0x02, X2, 8(BX)
+
+skip44:
+done42:
+	JMP done40
+
+other39:
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	TESTB        $0x02, (SP)
+	JNE          other45
+	TESTB        $0x01, (SP)
+	JEQ          skip47
+	VMOVSS       X0, 16(BX)
+
+skip47:
+	JMP done46
+
+other45:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip48
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip48:
+done46:
+done40:
+	JMP done38
+
+other37:
+	VMOVUPS Y2, (BX)
+
+done38:
+	TESTB  $0x08, 8(SP)
+	JNE    other49
+	TESTB  $0x04, 8(SP)
+	JNE    other51
+	TESTB  $0x02, 8(SP)
+	JNE    other53
+	TESTB  $0x01, 8(SP)
+	JEQ    skip55
+	VMOVSS X3, 32(BX)
+
+skip55:
+	JMP done54
+
+other53:
+	VMOVSD     X3, 32(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip56
+	VEXTRACTPS $0x02, X3, 40(BX)
+
+skip56:
+done54:
+	JMP done52
+
+other51:
+	VMOVUPS      X3, 32(BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	TESTB        $0x02, 8(SP)
+	JNE          other57
+	TESTB        $0x01, 8(SP)
+	JEQ          skip59
+	VMOVSS       X0, 48(BX)
+
+skip59:
+	JMP done58
+
+other57:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip60
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip60:
+done58:
+done52:
+	JMP done50
+
+other49:
+	VMOVUPS Y3, 32(BX)
+
+done50:
+	ADDQ   SI, BX
+	TESTB  $0x08, (SP)
+	JNE    other61
+	TESTB  $0x04, (SP)
+	JNE    other63
+	TESTB  $0x02, (SP)
+	JNE    other65
+	TESTB  $0x01, (SP)
+	JEQ    skip67
+	VMOVSS X4, (BX)
+
+skip67:
+	JMP done66
+
+other65:
+	VMOVSD     X4, (BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip68
+	VEXTRACTPS $0x02, X4, 8(BX)
+
+skip68:
+done66:
+	JMP done64
+
+other63:
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	TESTB        $0x02, (SP)
+	JNE          other69
+	TESTB        $0x01, (SP)
+	JEQ          skip71
+	VMOVSS       X0, 16(BX)
+
+skip71:
+	JMP done70
+
+other69:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip72
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip72:
+done70:
+done64:
+	JMP done62
+
+other61:
+	VMOVUPS Y4, (BX)
+
+done62:
+	TESTB  $0x08, 8(SP)
+	JNE    other73
+	TESTB  $0x04, 8(SP)
+	JNE    other75
+	TESTB  $0x02, 8(SP)
+	JNE    other77
+	TESTB  $0x01, 8(SP)
+	JEQ    skip79
+	VMOVSS X5, 32(BX)
+
+skip79:
+	JMP done78
+
+other77:
+	VMOVSD     X5, 32(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip80
+	VEXTRACTPS $0x02, X5, 40(BX)
+
+skip80:
+done78:
+	JMP done76
+
+other75:
+	VMOVUPS      X5, 32(BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	TESTB        $0x02, 8(SP)
+	JNE          other81
+	TESTB        $0x01, 8(SP)
+	JEQ          skip83
+	VMOVSS       X0, 48(BX)
+
+skip83:
+	JMP done82
+
+other81:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip84
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip84:
+done82:
+done76:
+	JMP done74
+
+other73:
+	VMOVUPS Y5, 32(BX)
+
+done74:
+	ADDQ   SI, BX
+	TESTB  $0x08, (SP)
+	JNE    other85
+	TESTB  $0x04, (SP)
+	JNE    other87
+	TESTB  $0x02, (SP)
+	JNE    other89
+	TESTB  $0x01, (SP)
+	JEQ    skip91
+	VMOVSS X6, (BX)
+
+skip91:
+	JMP done90
+
+other89:
+	VMOVSD     X6, (BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip92
+	VEXTRACTPS $0x02, X6, 8(BX)
+
+skip92:
+done90:
+	JMP done88
+
+other87:
+	VMOVUPS      X6, (BX)
+	VEXTRACTF128 $0x01, Y6, X0
+	TESTB        $0x02, (SP)
+	JNE          other93
+	TESTB        $0x01, (SP)
+	JEQ          skip95
+	VMOVSS       X0, 16(BX)
+
+skip95:
+	JMP done94
+
+other93:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, (SP)
+	JEQ        skip96
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip96:
+done94:
+done88:
+	JMP done86
+
+other85:
+	VMOVUPS Y6, (BX)
+
+done86:
+	TESTB  $0x08, 8(SP)
+	JNE    other97
+	TESTB  $0x04, 8(SP)
+	JNE    other99
+	TESTB  $0x02, 8(SP)
+	JNE    other101
+	TESTB  $0x01, 8(SP)
+	JEQ    skip103
+	VMOVSS X7, 32(BX)
+
+skip103:
+	JMP done102
+
+other101:
+	VMOVSD     X7, 32(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip104
+	VEXTRACTPS $0x02, X7, 40(BX)
+
+skip104:
+done102:
+	JMP done100
+
+other99:
+	VMOVUPS      X7, 32(BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	TESTB        $0x02, 8(SP)
+	JNE          other105
+	TESTB        $0x01, 8(SP)
+	JEQ          skip107
+	VMOVSS       X0, 48(BX)
+
+skip107:
+	JMP done106
+
+other105:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 8(SP)
+	JEQ        skip108
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip108:
+done106:
+done100:
+	JMP done98
+
+other97:
+	VMOVUPS Y7, 32(BX)
+
+done98:
+	ADDQ SI, BX
 
 done6:
 	SUBQ $+4, DI
@@ -1258,9 +1654,9 @@ done6:
 
 short2:
 	CMPQ    pairedJob_widths+8(AX), $+8
-	JNE     other13
+	JNE     other109
 	CMPB    pairedJob_add+0(AX), $0x00
-	JEQ     skip15
+	JEQ     skip111
 	MOVQ    BX, CX
 	VMOVUPS (CX), Y8
 	VADDPS  Y8, Y0, Y0
@@ -1268,39 +1664,43 @@ short2:
 	VADDPS  Y8, Y1, Y1
 	ADDQ    SI, CX
 
-skip15:
+skip111:
 	CMPQ    bias_len+88(FP), $+0
-	JEQ     skip16
+	JEQ     skip112
 	MOVQ    bias_base+80(FP), CX
 	VMOVUPS (CX), Y8
 	VADDPS  Y8, Y0, Y0
 	VMOVUPS 32(CX), Y8
 	VADDPS  Y8, Y1, Y1
 
-skip16:
+skip112:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip17
+	JEQ    skip113
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
 
-skip17:
+skip113:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    SI, BX
-	JMP     done14
+	JMP     done110
 
-other13:
+other109:
 	MOVQ       pairedJob_widths+0(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y8
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y8
+	MOVQ       CX, 16(SP)
 	MOVQ       pairedJob_widths+8(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y9
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y9
+	MOVQ       CX, 24(SP)
 	CMPB       pairedJob_add+0(AX), $0x00
-	JEQ        skip18
+	JEQ        skip114
 	MOVQ       BX, CX
 	VMASKMOVPS (CX), Y8, Y10
 	VADDPS     Y10, Y0, Y0
@@ -1308,34 +1708,132 @@ other13:
 	VADDPS     Y10, Y1, Y1
 	ADDQ       SI, CX
 
-skip18:
+skip114:
 	CMPQ       bias_len+88(FP), $+0
-	JEQ        skip19
+	JEQ        skip115
 	MOVQ       bias_base+80(FP), CX
-	VMASKMOVPS (CX), Y8, Y10
-	VADDPS     Y10, Y0, Y0
-	VMASKMOVPS 32(CX), Y9, Y10
-	VADDPS     Y10, Y1, Y1
+	VMASKMOVPS (CX), Y8, Y8
+	VADDPS     Y8, Y0, Y0
+	VMASKMOVPS 32(CX), Y9, Y8
+	VADDPS     Y8, Y1, Y1
 
-skip19:
+skip115:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip20
-	VXORPS Y10, Y10, Y10
-	VMAXPS Y0, Y10, Y0
-	VMAXPS Y1, Y10, Y1
+	JEQ    skip116
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
 
-skip20:
-	VMASKMOVPS Y0, Y8, (BX)
-	VMASKMOVPS Y1, Y9, 32(BX)
-	ADDQ       SI, BX
+skip116:
+	TESTB  $0x08, 16(SP)
+	JNE    other117
+	TESTB  $0x04, 16(SP)
+	JNE    other119
+	TESTB  $0x02, 16(SP)
+	JNE    other121
+	TESTB  $0x01, 16(SP)
+	JEQ    skip123
+	VMOVSS X0, (BX)
 
-done14:
+skip123:
+	JMP done122
+
+other121:
+	VMOVSD     X0, (BX)
+	TESTB      $0x01, 16(SP)
+	JEQ        skip124
+	VEXTRACTPS $0x02, X0, 8(BX)
+
+skip124:
+done122:
+	JMP done120
+
+other119:
+	VMOVUPS      X0, (BX)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, 16(SP)
+	JNE          other125
+	TESTB        $0x01, 16(SP)
+	JEQ          skip127
+	VMOVSS       X0, 16(BX)
+
+skip127:
+	JMP done126
+
+other125:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, 16(SP)
+	JEQ        skip128
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip128:
+done126:
+done120:
+	JMP done118
+
+other117:
+	VMOVUPS Y0, (BX)
+
+done118:
+	TESTB  $0x08, 24(SP)
+	JNE    other129
+	TESTB  $0x04, 24(SP)
+	JNE    other131
+	TESTB  $0x02, 24(SP)
+	JNE    other133
+	TESTB  $0x01, 24(SP)
+	JEQ    skip135
+	VMOVSS X1, 32(BX)
+
+skip135:
+	JMP done134
+
+other133:
+	VMOVSD     X1, 32(BX)
+	TESTB      $0x01, 24(SP)
+	JEQ        skip136
+	VEXTRACTPS $0x02, X1, 40(BX)
+
+skip136:
+done134:
+	JMP done132
+
+other131:
+	VMOVUPS      X1, 32(BX)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, 24(SP)
+	JNE          other137
+	TESTB        $0x01, 24(SP)
+	JEQ          skip139
+	VMOVSS       X0, 48(BX)
+
+skip139:
+	JMP done138
+
+other137:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 24(SP)
+	JEQ        skip140
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip140:
+done138:
+done132:
+	JMP done130
+
+other129:
+	VMOVUPS Y1, 32(BX)
+
+done130:
+	ADDQ SI, BX
+
+done110:
 	DECQ    DI
 	JEQ     done3
 	CMPQ    pairedJob_widths+8(AX), $+8
-	JNE     other21
+	JNE     other141
 	CMPB    pairedJob_add+0(AX), $0x00
-	JEQ     skip23
+	JEQ     skip143
 	MOVQ    BX, CX
 	VMOVUPS (CX), Y0
 	VADDPS  Y0, Y2, Y2
@@ -1343,39 +1841,43 @@ done14:
 	VADDPS  Y0, Y3, Y3
 	ADDQ    SI, CX
 
-skip23:
+skip143:
 	CMPQ    bias_len+88(FP), $+0
-	JEQ     skip24
+	JEQ     skip144
 	MOVQ    bias_base+80(FP), CX
 	VMOVUPS (CX), Y0
 	VADDPS  Y0, Y2, Y2
 	VMOVUPS 32(CX), Y0
 	VADDPS  Y0, Y3, Y3
 
-skip24:
+skip144:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip25
+	JEQ    skip145
 	VXORPS Y0, Y0, Y0
 	VMAXPS Y2, Y0, Y2
 	VMAXPS Y3, Y0, Y3
 
-skip25:
+skip145:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	ADDQ    SI, BX
-	JMP     done22
+	JMP     done142
 
-other21:
+other141:
 	MOVQ       pairedJob_widths+0(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y0
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y0
+	MOVQ       CX, 32(SP)
 	MOVQ       pairedJob_widths+8(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y1
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y1
+	MOVQ       CX, 40(SP)
 	CMPB       pairedJob_add+0(AX), $0x00
-	JEQ        skip26
+	JEQ        skip146
 	MOVQ       BX, CX
 	VMASKMOVPS (CX), Y0, Y8
 	VADDPS     Y8, Y2, Y2
@@ -1383,34 +1885,132 @@ other21:
 	VADDPS     Y8, Y3, Y3
 	ADDQ       SI, CX
 
-skip26:
+skip146:
 	CMPQ       bias_len+88(FP), $+0
-	JEQ        skip27
+	JEQ        skip147
 	MOVQ       bias_base+80(FP), CX
-	VMASKMOVPS (CX), Y0, Y8
-	VADDPS     Y8, Y2, Y2
-	VMASKMOVPS 32(CX), Y1, Y8
-	VADDPS     Y8, Y3, Y3
+	VMASKMOVPS (CX), Y0, Y0
+	VADDPS     Y0, Y2, Y2
+	VMASKMOVPS 32(CX), Y1, Y0
+	VADDPS     Y0, Y3, Y3
 
-skip27:
+skip147:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip28
-	VXORPS Y8, Y8, Y8
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
+	JEQ    skip148
+	VXORPS Y0, Y0, Y0
+	VMAXPS Y2, Y0, Y2
+	VMAXPS Y3, Y0, Y3
 
-skip28:
-	VMASKMOVPS Y2, Y0, (BX)
-	VMASKMOVPS Y3, Y1, 32(BX)
-	ADDQ       SI, BX
+skip148:
+	TESTB  $0x08, 32(SP)
+	JNE    other149
+	TESTB  $0x04, 32(SP)
+	JNE    other151
+	TESTB  $0x02, 32(SP)
+	JNE    other153
+	TESTB  $0x01, 32(SP)
+	JEQ    skip155
+	VMOVSS X2, (BX)
 
-done22:
+skip155:
+	JMP done154
+
+other153:
+	VMOVSD     X2, (BX)
+	TESTB      $0x01, 32(SP)
+	JEQ        skip156
+	VEXTRACTPS $0x02, X2, 8(BX)
+
+skip156:
+done154:
+	JMP done152
+
+other151:
+	VMOVUPS      X2, (BX)
+	VEXTRACTF128 $0x01, Y2, X0
+	TESTB        $0x02, 32(SP)
+	JNE          other157
+	TESTB        $0x01, 32(SP)
+	JEQ          skip159
+	VMOVSS       X0, 16(BX)
+
+skip159:
+	JMP done158
+
+other157:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, 32(SP)
+	JEQ        skip160
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip160:
+done158:
+done152:
+	JMP done150
+
+other149:
+	VMOVUPS Y2, (BX)
+
+done150:
+	TESTB  $0x08, 40(SP)
+	JNE    other161
+	TESTB  $0x04, 40(SP)
+	JNE    other163
+	TESTB  $0x02, 40(SP)
+	JNE    other165
+	TESTB  $0x01, 40(SP)
+	JEQ    skip167
+	VMOVSS X3, 32(BX)
+
+skip167:
+	JMP done166
+
+other165:
+	VMOVSD     X3, 32(BX)
+	TESTB      $0x01, 40(SP)
+	JEQ        skip168
+	VEXTRACTPS $0x02, X3, 40(BX)
+
+skip168:
+done166:
+	JMP done164
+
+other163:
+	VMOVUPS      X3, 32(BX)
+	VEXTRACTF128 $0x01, Y3, X0
+	TESTB        $0x02, 40(SP)
+	JNE          other169
+	TESTB        $0x01, 40(SP)
+	JEQ          skip171
+	VMOVSS       X0, 48(BX)
+
+skip171:
+	JMP done170
+
+other169:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 40(SP)
+	JEQ        skip172
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip172:
+done170:
+done164:
+	JMP done162
+
+other161:
+	VMOVUPS Y3, 32(BX)
+
+done162:
+	ADDQ SI, BX
+
+done142:
 	DECQ    DI
 	JEQ     done3
 	CMPQ    pairedJob_widths+8(AX), $+8
-	JNE     other29
+	JNE     other173
 	CMPB    pairedJob_add+0(AX), $0x00
-	JEQ     skip31
+	JEQ     skip175
 	MOVQ    BX, CX
 	VMOVUPS (CX), Y0
 	VADDPS  Y0, Y4, Y4
@@ -1418,39 +2018,43 @@ done22:
 	VADDPS  Y0, Y5, Y5
 	ADDQ    SI, CX
 
-skip31:
+skip175:
 	CMPQ    bias_len+88(FP), $+0
-	JEQ     skip32
+	JEQ     skip176
 	MOVQ    bias_base+80(FP), CX
 	VMOVUPS (CX), Y0
 	VADDPS  Y0, Y4, Y4
 	VMOVUPS 32(CX), Y0
 	VADDPS  Y0, Y5, Y5
 
-skip32:
+skip176:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip33
+	JEQ    skip177
 	VXORPS Y0, Y0, Y0
 	VMAXPS Y4, Y0, Y4
 	VMAXPS Y5, Y0, Y5
 
-skip33:
+skip177:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	ADDQ    SI, BX
-	JMP     done30
+	JMP     done174
 
-other29:
+other173:
 	MOVQ       pairedJob_widths+0(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y0
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y0
+	MOVQ       CX, 48(SP)
 	MOVQ       pairedJob_widths+8(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y1
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y1
+	MOVQ       CX, 56(SP)
 	CMPB       pairedJob_add+0(AX), $0x00
-	JEQ        skip34
+	JEQ        skip178
 	MOVQ       BX, CX
 	VMASKMOVPS (CX), Y0, Y2
 	VADDPS     Y2, Y4, Y4
@@ -1458,34 +2062,132 @@ other29:
 	VADDPS     Y2, Y5, Y5
 	ADDQ       SI, CX
 
-skip34:
+skip178:
 	CMPQ       bias_len+88(FP), $+0
-	JEQ        skip35
+	JEQ        skip179
 	MOVQ       bias_base+80(FP), CX
-	VMASKMOVPS (CX), Y0, Y2
-	VADDPS     Y2, Y4, Y4
-	VMASKMOVPS 32(CX), Y1, Y2
-	VADDPS     Y2, Y5, Y5
+	VMASKMOVPS (CX), Y0, Y0
+	VADDPS     Y0, Y4, Y4
+	VMASKMOVPS 32(CX), Y1, Y0
+	VADDPS     Y0, Y5, Y5
 
-skip35:
+skip179:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip36
-	VXORPS Y2, Y2, Y2
-	VMAXPS Y4, Y2, Y4
-	VMAXPS Y5, Y2, Y5
+	JEQ    skip180
+	VXORPS Y0, Y0, Y0
+	VMAXPS Y4, Y0, Y4
+	VMAXPS Y5, Y0, Y5
 
-skip36:
-	VMASKMOVPS Y4, Y0, (BX)
-	VMASKMOVPS Y5, Y1, 32(BX)
-	ADDQ       SI, BX
+skip180:
+	TESTB  $0x08, 48(SP)
+	JNE    other181
+	TESTB  $0x04, 48(SP)
+	JNE    other183
+	TESTB  $0x02, 48(SP)
+	JNE    other185
+	TESTB  $0x01, 48(SP)
+	JEQ    skip187
+	VMOVSS X4, (BX)
 
-done30:
+skip187:
+	JMP done186
+
+other185:
+	VMOVSD     X4, (BX)
+	TESTB      $0x01, 48(SP)
+	JEQ        skip188
+	VEXTRACTPS $0x02, X4, 8(BX)
+
+skip188:
+done186:
+	JMP done184
+
+other183:
+	VMOVUPS      X4, (BX)
+	VEXTRACTF128 $0x01, Y4, X0
+	TESTB        $0x02, 48(SP)
+	JNE          other189
+	TESTB        $0x01, 48(SP)
+	JEQ          skip191
+	VMOVSS       X0, 16(BX)
+
+skip191:
+	JMP done190
+
+other189:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, 48(SP)
+	JEQ        skip192
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip192:
+done190:
+done184:
+	JMP done182
+
+other181:
+	VMOVUPS Y4, (BX)
+
+done182:
+	TESTB  $0x08, 56(SP)
+	JNE    other193
+	TESTB  $0x04, 56(SP)
+	JNE    other195
+	TESTB  $0x02, 56(SP)
+	JNE    other197
+	TESTB  $0x01, 56(SP)
+	JEQ    skip199
+	VMOVSS X5, 32(BX)
+
+skip199:
+	JMP done198
+
+other197:
+	VMOVSD     X5, 32(BX)
+	TESTB      $0x01, 56(SP)
+	JEQ        skip200
+	VEXTRACTPS $0x02, X5, 40(BX)
+
+skip200:
+done198:
+	JMP done196
+
+other195:
+	VMOVUPS      X5, 32(BX)
+	VEXTRACTF128 $0x01, Y5, X0
+	TESTB        $0x02, 56(SP)
+	JNE          other201
+	TESTB        $0x01, 56(SP)
+	JEQ          skip203
+	VMOVSS       X0, 48(BX)
+
+skip203:
+	JMP done202
+
+other201:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 56(SP)
+	JEQ        skip204
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip204:
+done202:
+done196:
+	JMP done194
+
+other193:
+	VMOVUPS Y5, 32(BX)
+
+done194:
+	ADDQ SI, BX
+
+done174:
 	DECQ    DI
 	JEQ     done3
 	CMPQ    pairedJob_widths+8(AX), $+8
-	JNE     other37
+	JNE     other205
 	CMPB    pairedJob_add+0(AX), $0x00
-	JEQ     skip39
+	JEQ     skip207
 	MOVQ    BX, CX
 	VMOVUPS (CX), Y0
 	VADDPS  Y0, Y6, Y6
@@ -1493,39 +2195,43 @@ done30:
 	VADDPS  Y0, Y7, Y7
 	ADDQ    SI, CX
 
-skip39:
+skip207:
 	CMPQ    bias_len+88(FP), $+0
-	JEQ     skip40
+	JEQ     skip208
 	MOVQ    bias_base+80(FP), CX
 	VMOVUPS (CX), Y0
 	VADDPS  Y0, Y6, Y6
 	VMOVUPS 32(CX), Y0
 	VADDPS  Y0, Y7, Y7
 
-skip40:
+skip208:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip41
+	JEQ    skip209
 	VXORPS Y0, Y0, Y0
 	VMAXPS Y6, Y0, Y6
 	VMAXPS Y7, Y0, Y7
 
-skip41:
+skip209:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
 	ADDQ    SI, BX
-	JMP     done38
+	JMP     done206
 
-other37:
+other205:
 	MOVQ       pairedJob_widths+0(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y0
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y0
+	MOVQ       CX, 64(SP)
 	MOVQ       pairedJob_widths+8(AX), CX
-	NEGQ       CX
-	LEAQ       constants<>+32(SB), DX
-	VMOVUPS    (DX)(CX*4), Y1
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DX*4), Y1
+	MOVQ       CX, 72(SP)
 	CMPB       pairedJob_add+0(AX), $0x00
-	JEQ        skip42
+	JEQ        skip210
 	MOVQ       BX, CX
 	VMASKMOVPS (CX), Y0, Y2
 	VADDPS     Y2, Y6, Y6
@@ -1533,28 +2239,126 @@ other37:
 	VADDPS     Y2, Y7, Y7
 	ADDQ       SI, CX
 
-skip42:
+skip210:
 	CMPQ       bias_len+88(FP), $+0
-	JEQ        skip43
+	JEQ        skip211
 	MOVQ       bias_base+80(FP), CX
-	VMASKMOVPS (CX), Y0, Y2
-	VADDPS     Y2, Y6, Y6
-	VMASKMOVPS 32(CX), Y1, Y2
-	VADDPS     Y2, Y7, Y7
+	VMASKMOVPS (CX), Y0, Y0
+	VADDPS     Y0, Y6, Y6
+	VMASKMOVPS 32(CX), Y1, Y0
+	VADDPS     Y0, Y7, Y7
 
-skip43:
+skip211:
 	CMPB   pairedJob_relu+0(AX), $0x00
-	JEQ    skip44
-	VXORPS Y2, Y2, Y2
-	VMAXPS Y6, Y2, Y6
-	VMAXPS Y7, Y2, Y7
+	JEQ    skip212
+	VXORPS Y0, Y0, Y0
+	VMAXPS Y6, Y0, Y6
+	VMAXPS Y7, Y0, Y7
 
-skip44:
-	VMASKMOVPS Y6, Y0, (BX)
-	VMASKMOVPS Y7, Y1, 32(BX)
-	ADDQ       SI, BX
+skip212:
+	TESTB  $0x08, 64(SP)
+	JNE    other213
+	TESTB  $0x04, 64(SP)
+	JNE    other215
+	TESTB  $0x02, 64(SP)
+	JNE    other217
+	TESTB  $0x01, 64(SP)
+	JEQ    skip219
+	VMOVSS X6, (BX)
 
-done38:
+skip219:
+	JMP done218
+
+other217:
+	VMOVSD     X6, (BX)
+	TESTB      $0x01, 64(SP)
+	JEQ        skip220
+	VEXTRACTPS $0x02, X6, 8(BX)
+
+skip220:
+done218:
+	JMP done216
+
+other215:
+	VMOVUPS      X6, (BX)
+	VEXTRACTF128 $0x01, Y6, X0
+	TESTB        $0x02, 64(SP)
+	JNE          other221
+	TESTB        $0x01, 64(SP)
+	JEQ          skip223
+	VMOVSS       X0, 16(BX)
+
+skip223:
+	JMP done222
+
+other221:
+	VMOVSD     X0, 16(BX)
+	TESTB      $0x01, 64(SP)
+	JEQ        skip224
+	VEXTRACTPS $0x02, X0, 24(BX)
+
+skip224:
+done222:
+done216:
+	JMP done214
+
+other213:
+	VMOVUPS Y6, (BX)
+
+done214:
+	TESTB  $0x08, 72(SP)
+	JNE    other225
+	TESTB  $0x04, 72(SP)
+	JNE    other227
+	TESTB  $0x02, 72(SP)
+	JNE    other229
+	TESTB  $0x01, 72(SP)
+	JEQ    skip231
+	VMOVSS X7, 32(BX)
+
+skip231:
+	JMP done230
+
+other229:
+	VMOVSD     X7, 32(BX)
+	TESTB      $0x01, 72(SP)
+	JEQ        skip232
+	VEXTRACTPS $0x02, X7, 40(BX)
+
+skip232:
+done230:
+	JMP done228
+
+other227:
+	VMOVUPS      X7, 32(BX)
+	VEXTRACTF128 $0x01, Y7, X0
+	TESTB        $0x02, 72(SP)
+	JNE          other233
+	TESTB        $0x01, 72(SP)
+	JEQ          skip235
+	VMOVSS       X0, 48(BX)
+
+skip235:
+	JMP done234
+
+other233:
+	VMOVSD     X0, 48(BX)
+	TESTB      $0x01, 72(SP)
+	JEQ        skip236
+	VEXTRACTPS $0x02, X0, 56(BX)
+
+skip236:
+done234:
+done228:
+	JMP done226
+
+other225:
+	VMOVUPS Y7, 32(BX)
+
+done226:
+	ADDQ SI, BX
+
+done206:
 	DECQ DI
 	JEQ  done3
 

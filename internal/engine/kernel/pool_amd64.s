@@ -384,7 +384,7 @@ repeat5:
 
 // func maxPoolAVX2(y []float32, x []float32, cols int, corners []int, taps []int)
 // Requires: AVX
-TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-104
+TEXT ·maxPoolAVX2(SB), NOSPLIT, $8-104
 	VBROADCASTSS constants<>+64(SB), Y1
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -392,9 +392,11 @@ TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-104
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	MOVQ         corners_base+56(FP), DX
 	MOVQ         $+0, SI
 
@@ -446,17 +448,66 @@ repeat5:
 	ADDQ       $+8, R9
 	DECQ       R10
 	JNE        repeat5
-	VMASKMOVPS Y2, Y0, (AX)(DI*4)
-	ADDQ       cols+48(FP), SI
-	ADDQ       $+8, DX
-	DECQ       corners_len+64(FP)
-	JNE        repeat1
+	TESTB      $0x08, (SP)
+	JNE        other6
+	TESTB      $0x04, (SP)
+	JNE        other8
+	TESTB      $0x02, (SP)
+	JNE        other10
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VMOVSS     X2, (AX)(DI*4)
+
+skip12:
+	JMP done11
+
+other10:
+	VMOVSD     X2, (AX)(DI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VEXTRACTPS $0x02, X2, 8(AX)(DI*4)
+
+skip13:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS      X2, (AX)(DI*4)
+	VEXTRACTF128 $0x01, Y2, X2
+	TESTB        $0x02, (SP)
+	JNE          other14
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VMOVSS       X2, 16(AX)(DI*4)
+
+skip16:
+	JMP done15
+
+other14:
+	VMOVSD     X2, 16(AX)(DI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VEXTRACTPS $0x02, X2, 24(AX)(DI*4)
+
+skip17:
+done15:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS Y2, (AX)(DI*4)
+
+done7:
+	ADDQ cols+48(FP), SI
+	ADDQ $+8, DX
+	DECQ corners_len+64(FP)
+	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func sumPoolAVX2(y []float32, x []float32, cols int, corners []int, taps []int)
 // Requires: AVX
-TEXT ·sumPoolAVX2(SB), NOSPLIT, $0-104
+TEXT ·sumPoolAVX2(SB), NOSPLIT, $8-104
 	VBROADCASTSS constants<>+32(SB), Y1
 	MOVQ         y_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -464,9 +515,11 @@ TEXT ·sumPoolAVX2(SB), NOSPLIT, $0-104
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	MOVQ         corners_base+56(FP), DX
 	MOVQ         $+0, SI
 
@@ -514,17 +567,66 @@ repeat5:
 	ADDQ       $+8, R9
 	DECQ       R10
 	JNE        repeat5
-	VMASKMOVPS Y2, Y0, (AX)(DI*4)
-	ADDQ       cols+48(FP), SI
-	ADDQ       $+8, DX
-	DECQ       corners_len+64(FP)
-	JNE        repeat1
+	TESTB      $0x08, (SP)
+	JNE        other6
+	TESTB      $0x04, (SP)
+	JNE        other8
+	TESTB      $0x02, (SP)
+	JNE        other10
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VMOVSS     X2, (AX)(DI*4)
+
+skip12:
+	JMP done11
+
+other10:
+	VMOVSD     X2, (AX)(DI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VEXTRACTPS $0x02, X2, 8(AX)(DI*4)
+
+skip13:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS      X2, (AX)(DI*4)
+	VEXTRACTF128 $0x01, Y2, X2
+	TESTB        $0x02, (SP)
+	JNE          other14
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VMOVSS       X2, 16(AX)(DI*4)
+
+skip16:
+	JMP done15
+
+other14:
+	VMOVSD     X2, 16(AX)(DI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VEXTRACTPS $0x02, X2, 24(AX)(DI*4)
+
+skip17:
+done15:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS Y2, (AX)(DI*4)
+
+done7:
+	ADDQ cols+48(FP), SI
+	ADDQ $+8, DX
+	DECQ corners_len+64(FP)
+	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func maxPoolGradAVX2(dst []float32, grad []float32, x []float32, y []float32, cols int, corners []int, taps []int)
 // Requires: AVX
-TEXT ·maxPoolGradAVX2(SB), NOSPLIT, $0-152
+TEXT ·maxPoolGradAVX2(SB), NOSPLIT, $8-152
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    grad_base+24(FP), CX
 	MOVQ    x_base+48(FP), DX
@@ -533,9 +635,11 @@ TEXT ·maxPoolGradAVX2(SB), NOSPLIT, $0-152
 	LEAQ    -1(SI), DI
 	ANDQ    $-8, DI
 	SUBQ    DI, SI
-	NEGQ    SI
-	LEAQ    constants<>+32(SB), R8
-	VMOVUPS (R8)(SI*4), Y0
+	MOVQ    SI, R8
+	NEGQ    R8
+	LEAQ    constants<>+32(SB), R9
+	VMOVUPS (R9)(R8*4), Y0
+	MOVQ    SI, (SP)
 	MOVQ    corners_base+104(FP), SI
 	MOVQ    $+0, R8
 
@@ -588,20 +692,69 @@ repeat5:
 	VXORPS     Y3, Y2, Y2
 	VMASKMOVPS (AX)(R12*4), Y0, Y4
 	VADDPS     Y3, Y4, Y3
-	VMASKMOVPS Y3, Y0, (AX)(R12*4)
-	ADDQ       $+8, R9
-	DECQ       R11
-	JNE        repeat5
-	ADDQ       cols+96(FP), R8
-	ADDQ       $+8, SI
-	DECQ       corners_len+112(FP)
-	JNE        repeat1
+	TESTB      $0x08, (SP)
+	JNE        other6
+	TESTB      $0x04, (SP)
+	JNE        other8
+	TESTB      $0x02, (SP)
+	JNE        other10
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VMOVSS     X3, (AX)(R12*4)
+
+skip12:
+	JMP done11
+
+other10:
+	VMOVSD     X3, (AX)(R12*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VEXTRACTPS $0x02, X3, 8(AX)(R12*4)
+
+skip13:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS      X3, (AX)(R12*4)
+	VEXTRACTF128 $0x01, Y3, X3
+	TESTB        $0x02, (SP)
+	JNE          other14
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VMOVSS       X3, 16(AX)(R12*4)
+
+skip16:
+	JMP done15
+
+other14:
+	VMOVSD     X3, 16(AX)(R12*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VEXTRACTPS $0x02, X3, 24(AX)(R12*4)
+
+skip17:
+done15:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS Y3, (AX)(R12*4)
+
+done7:
+	ADDQ $+8, R9
+	DECQ R11
+	JNE  repeat5
+	ADDQ cols+96(FP), R8
+	ADDQ $+8, SI
+	DECQ corners_len+112(FP)
+	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func markWinnersAVX2(dst []int32, x []float32, y []float32, marks []int32, cols int, corners []int, taps []int)
 // Requires: AVX
-TEXT ·markWinnersAVX2(SB), NOSPLIT, $0-152
+TEXT ·markWinnersAVX2(SB), NOSPLIT, $8-152
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    y_base+48(FP), DX
@@ -609,9 +762,11 @@ TEXT ·markWinnersAVX2(SB), NOSPLIT, $0-152
 	LEAQ    -1(BX), SI
 	ANDQ    $-8, SI
 	SUBQ    SI, BX
-	NEGQ    BX
-	LEAQ    constants<>+32(SB), DI
-	VMOVUPS (DI)(BX*4), Y0
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    constants<>+32(SB), R8
+	VMOVUPS (R8)(DI*4), Y0
+	MOVQ    BX, (SP)
 	MOVQ    corners_base+104(FP), BX
 	MOVQ    $+0, DI
 
@@ -669,26 +824,77 @@ repeat5:
 	ADDQ         $+8, R11
 	DECQ         R12
 	JNE          repeat5
-	VMASKMOVPS   Y2, Y0, (AX)(R8*4)
-	ADDQ         cols+96(FP), DI
-	ADDQ         $+8, BX
-	DECQ         corners_len+112(FP)
-	JNE          repeat1
+	TESTB        $0x08, (SP)
+	JNE          other6
+	TESTB        $0x04, (SP)
+	JNE          other8
+	TESTB        $0x02, (SP)
+	JNE          other10
+	TESTB        $0x01, (SP)
+	JEQ          skip12
+	VMOVSS       X2, (AX)(R8*4)
+
+skip12:
+	JMP done11
+
+other10:
+	VMOVSD     X2, (AX)(R8*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VEXTRACTPS $0x02, X2, 8(AX)(R8*4)
+
+skip13:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS      X2, (AX)(R8*4)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other14
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VMOVSS       X1, 16(AX)(R8*4)
+
+skip16:
+	JMP done15
+
+other14:
+	VMOVSD     X1, 16(AX)(R8*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VEXTRACTPS $0x02, X1, 24(AX)(R8*4)
+
+skip17:
+done15:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS Y2, (AX)(R8*4)
+
+done7:
+	ADDQ cols+96(FP), DI
+	ADDQ $+8, BX
+	DECQ corners_len+112(FP)
+	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func sumPoolGradAVX2(dst []float32, grad []float32, cols int, corners []int, taps []int)
 // Requires: AVX
-TEXT ·sumPoolGradAVX2(SB), NOSPLIT, $0-104
+TEXT ·sumPoolGradAVX2(SB), NOSPLIT, $8-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    grad_base+24(FP), CX
 	MOVQ    cols+48(FP), DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
-	NEGQ    DX
-	LEAQ    constants<>+32(SB), SI
-	VMOVUPS (SI)(DX*4), Y0
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
 	MOVQ    corners_base+56(FP), DX
 	MOVQ    $+0, SI
 
@@ -731,13 +937,62 @@ repeat5:
 	ADDQ       R8, R10
 	VMASKMOVPS (AX)(R10*4), Y0, Y2
 	VADDPS     Y1, Y2, Y2
-	VMASKMOVPS Y2, Y0, (AX)(R10*4)
-	ADDQ       $+8, DI
-	DECQ       R9
-	JNE        repeat5
-	ADDQ       cols+48(FP), SI
-	ADDQ       $+8, DX
-	DECQ       corners_len+64(FP)
-	JNE        repeat1
+	TESTB      $0x08, (SP)
+	JNE        other6
+	TESTB      $0x04, (SP)
+	JNE        other8
+	TESTB      $0x02, (SP)
+	JNE        other10
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VMOVSS     X2, (AX)(R10*4)
+
+skip12:
+	JMP done11
+
+other10:
+	VMOVSD     X2, (AX)(R10*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip13
+	VEXTRACTPS $0x02, X2, 8(AX)(R10*4)
+
+skip13:
+done11:
+	JMP done9
+
+other8:
+	VMOVUPS      X2, (AX)(R10*4)
+	VEXTRACTF128 $0x01, Y2, X2
+	TESTB        $0x02, (SP)
+	JNE          other14
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VMOVSS       X2, 16(AX)(R10*4)
+
+skip16:
+	JMP done15
+
+other14:
+	VMOVSD     X2, 16(AX)(R10*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip17
+	VEXTRACTPS $0x02, X2, 24(AX)(R10*4)
+
+skip17:
+done15:
+done9:
+	JMP done7
+
+other6:
+	VMOVUPS Y2, (AX)(R10*4)
+
+done7:
+	ADDQ $+8, DI
+	DECQ R9
+	JNE  repeat5
+	ADDQ cols+48(FP), SI
+	ADDQ $+8, DX
+	DECQ corners_len+64(FP)
+	JNE  repeat1
 	VZEROUPPER
 	RET

@@ -5320,15 +5320,17 @@ skip6:
 
 // func tile1x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile1x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile1x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -5337,7 +5339,7 @@ TEXT ·tile1x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), BX
 	SHLQ    $0x02, BX
 	MOVQ    tileJob_count+0(AX), SI
-	MOVQ    SI, (SP)
+	MOVQ    SI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), SI
@@ -5398,42 +5400,104 @@ skip8:
 	VMAXPS Y1, Y2, Y1
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       R9, DI
-	IMUL3Q     $+1, CX, R9
-	ADDQ       R9, SI
-	DECQ       R8
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y1, (DI)
+	ADDQ    R9, DI
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R9
+	SHLQ   $0x02, R9
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (DI)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(DI)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(DI)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(DI)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (DI)
+
+done13:
+	ADDQ R9, DI
+
+done11:
+	IMUL3Q $+1, CX, R9
+	ADDQ   R9, SI
+	DECQ   R8
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile2x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile2x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile2x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -5442,7 +5506,7 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), BX
 	SHLQ    $0x02, BX
 	MOVQ    tileJob_count+0(AX), SI
-	MOVQ    SI, (SP)
+	MOVQ    SI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), SI
@@ -5512,44 +5576,157 @@ skip8:
 	VMAXPS Y2, Y3, Y2
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       R9, DI
-	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       R9, DI
-	IMUL3Q     $+2, CX, R9
-	ADDQ       R9, SI
-	DECQ       R8
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y1, (DI)
+	ADDQ    R9, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    R9, DI
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R9
+	SHLQ   $0x02, R9
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (DI)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(DI)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(DI)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(DI)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (DI)
+
+done13:
+	ADDQ   R9, DI
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (DI)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(DI)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(DI)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(DI)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (DI)
+
+done25:
+	ADDQ R9, DI
+
+done11:
+	IMUL3Q $+2, CX, R9
+	ADDQ   R9, SI
+	DECQ   R8
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile3x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile3x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile3x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -5558,7 +5735,7 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), BX
 	SHLQ    $0x02, BX
 	MOVQ    tileJob_count+0(AX), SI
-	MOVQ    SI, (SP)
+	MOVQ    SI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), SI
@@ -5637,46 +5814,210 @@ skip8:
 	VMAXPS Y3, Y4, Y3
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R9
-	SHLQ       $0x02, R9
-	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       R9, DI
-	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       R9, DI
-	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       R9, DI
-	IMUL3Q     $+3, CX, R9
-	ADDQ       R9, SI
-	DECQ       R8
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R9
+	SHLQ    $0x02, R9
+	VMOVUPS Y1, (DI)
+	ADDQ    R9, DI
+	VMOVUPS Y2, (DI)
+	ADDQ    R9, DI
+	VMOVUPS Y3, (DI)
+	ADDQ    R9, DI
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R9
+	SHLQ   $0x02, R9
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (DI)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(DI)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(DI)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(DI)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (DI)
+
+done13:
+	ADDQ   R9, DI
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (DI)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(DI)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(DI)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(DI)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (DI)
+
+done25:
+	ADDQ   R9, DI
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (DI)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(DI)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (DI)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(DI)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(DI)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (DI)
+
+done37:
+	ADDQ R9, DI
+
+done11:
+	IMUL3Q $+3, CX, R9
+	ADDQ   R9, SI
+	DECQ   R8
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile4x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile4x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile4x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -5685,7 +6026,7 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -5773,48 +6114,263 @@ skip8:
 	VMAXPS Y4, Y5, Y4
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+4, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+4, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile5x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile5x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile5x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -5823,7 +6379,7 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -5923,50 +6479,316 @@ skip8:
 	VMAXPS Y5, Y6, Y5
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+5, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+5, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile6x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile6x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile6x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -5975,7 +6797,7 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -6084,52 +6906,369 @@ skip8:
 	VMAXPS Y6, Y7, Y6
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+6, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+6, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile7x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile7x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile7x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -6138,7 +7277,7 @@ TEXT ·tile7x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -6256,54 +7395,422 @@ skip8:
 	VMAXPS Y7, Y8, Y7
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y7, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+7, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other84
+	TESTB  $0x04, (SP)
+	JNE    other86
+	TESTB  $0x02, (SP)
+	JNE    other88
+	TESTB  $0x01, (SP)
+	JEQ    skip90
+	VMOVSS X7, (R8)
+
+skip90:
+	JMP done89
+
+other88:
+	VMOVSD     X7, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip91
+	VEXTRACTPS $0x02, X7, 8(R8)
+
+skip91:
+done89:
+	JMP done87
+
+other86:
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTB        $0x02, (SP)
+	JNE          other92
+	TESTB        $0x01, (SP)
+	JEQ          skip94
+	VMOVSS       X1, 16(R8)
+
+skip94:
+	JMP done93
+
+other92:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip95
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip95:
+done93:
+done87:
+	JMP done85
+
+other84:
+	VMOVUPS Y7, (R8)
+
+done85:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+7, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile8x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile8x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile8x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -6312,7 +7819,7 @@ TEXT ·tile8x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -6439,56 +7946,475 @@ skip8:
 	VMAXPS Y8, Y9, Y8
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y7, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y8, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+8, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other84
+	TESTB  $0x04, (SP)
+	JNE    other86
+	TESTB  $0x02, (SP)
+	JNE    other88
+	TESTB  $0x01, (SP)
+	JEQ    skip90
+	VMOVSS X7, (R8)
+
+skip90:
+	JMP done89
+
+other88:
+	VMOVSD     X7, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip91
+	VEXTRACTPS $0x02, X7, 8(R8)
+
+skip91:
+done89:
+	JMP done87
+
+other86:
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTB        $0x02, (SP)
+	JNE          other92
+	TESTB        $0x01, (SP)
+	JEQ          skip94
+	VMOVSS       X1, 16(R8)
+
+skip94:
+	JMP done93
+
+other92:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip95
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip95:
+done93:
+done87:
+	JMP done85
+
+other84:
+	VMOVUPS Y7, (R8)
+
+done85:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other96
+	TESTB  $0x04, (SP)
+	JNE    other98
+	TESTB  $0x02, (SP)
+	JNE    other100
+	TESTB  $0x01, (SP)
+	JEQ    skip102
+	VMOVSS X8, (R8)
+
+skip102:
+	JMP done101
+
+other100:
+	VMOVSD     X8, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip103
+	VEXTRACTPS $0x02, X8, 8(R8)
+
+skip103:
+done101:
+	JMP done99
+
+other98:
+	VMOVUPS      X8, (R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other104
+	TESTB        $0x01, (SP)
+	JEQ          skip106
+	VMOVSS       X1, 16(R8)
+
+skip106:
+	JMP done105
+
+other104:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip107
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip107:
+done105:
+done99:
+	JMP done97
+
+other96:
+	VMOVUPS Y8, (R8)
+
+done97:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+8, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile9x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile9x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile9x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -6497,7 +8423,7 @@ TEXT ·tile9x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -6636,58 +8562,528 @@ skip8:
 	VMAXPS Y9, Y10, Y9
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y7, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y8, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y9, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+9, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y9, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other84
+	TESTB  $0x04, (SP)
+	JNE    other86
+	TESTB  $0x02, (SP)
+	JNE    other88
+	TESTB  $0x01, (SP)
+	JEQ    skip90
+	VMOVSS X7, (R8)
+
+skip90:
+	JMP done89
+
+other88:
+	VMOVSD     X7, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip91
+	VEXTRACTPS $0x02, X7, 8(R8)
+
+skip91:
+done89:
+	JMP done87
+
+other86:
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTB        $0x02, (SP)
+	JNE          other92
+	TESTB        $0x01, (SP)
+	JEQ          skip94
+	VMOVSS       X1, 16(R8)
+
+skip94:
+	JMP done93
+
+other92:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip95
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip95:
+done93:
+done87:
+	JMP done85
+
+other84:
+	VMOVUPS Y7, (R8)
+
+done85:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other96
+	TESTB  $0x04, (SP)
+	JNE    other98
+	TESTB  $0x02, (SP)
+	JNE    other100
+	TESTB  $0x01, (SP)
+	JEQ    skip102
+	VMOVSS X8, (R8)
+
+skip102:
+	JMP done101
+
+other100:
+	VMOVSD     X8, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip103
+	VEXTRACTPS $0x02, X8, 8(R8)
+
+skip103:
+done101:
+	JMP done99
+
+other98:
+	VMOVUPS      X8, (R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other104
+	TESTB        $0x01, (SP)
+	JEQ          skip106
+	VMOVSS       X1, 16(R8)
+
+skip106:
+	JMP done105
+
+other104:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip107
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip107:
+done105:
+done99:
+	JMP done97
+
+other96:
+	VMOVUPS Y8, (R8)
+
+done97:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other108
+	TESTB  $0x04, (SP)
+	JNE    other110
+	TESTB  $0x02, (SP)
+	JNE    other112
+	TESTB  $0x01, (SP)
+	JEQ    skip114
+	VMOVSS X9, (R8)
+
+skip114:
+	JMP done113
+
+other112:
+	VMOVSD     X9, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip115
+	VEXTRACTPS $0x02, X9, 8(R8)
+
+skip115:
+done113:
+	JMP done111
+
+other110:
+	VMOVUPS      X9, (R8)
+	VEXTRACTF128 $0x01, Y9, X1
+	TESTB        $0x02, (SP)
+	JNE          other116
+	TESTB        $0x01, (SP)
+	JEQ          skip118
+	VMOVSS       X1, 16(R8)
+
+skip118:
+	JMP done117
+
+other116:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip119
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip119:
+done117:
+done111:
+	JMP done109
+
+other108:
+	VMOVUPS Y9, (R8)
+
+done109:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+9, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile10x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile10x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile10x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -6696,7 +9092,7 @@ TEXT ·tile10x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -6844,60 +9240,581 @@ skip8:
 	VMAXPS Y10, Y11, Y10
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y7, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y8, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y9, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y10, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+10, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y9, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y10, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other84
+	TESTB  $0x04, (SP)
+	JNE    other86
+	TESTB  $0x02, (SP)
+	JNE    other88
+	TESTB  $0x01, (SP)
+	JEQ    skip90
+	VMOVSS X7, (R8)
+
+skip90:
+	JMP done89
+
+other88:
+	VMOVSD     X7, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip91
+	VEXTRACTPS $0x02, X7, 8(R8)
+
+skip91:
+done89:
+	JMP done87
+
+other86:
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTB        $0x02, (SP)
+	JNE          other92
+	TESTB        $0x01, (SP)
+	JEQ          skip94
+	VMOVSS       X1, 16(R8)
+
+skip94:
+	JMP done93
+
+other92:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip95
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip95:
+done93:
+done87:
+	JMP done85
+
+other84:
+	VMOVUPS Y7, (R8)
+
+done85:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other96
+	TESTB  $0x04, (SP)
+	JNE    other98
+	TESTB  $0x02, (SP)
+	JNE    other100
+	TESTB  $0x01, (SP)
+	JEQ    skip102
+	VMOVSS X8, (R8)
+
+skip102:
+	JMP done101
+
+other100:
+	VMOVSD     X8, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip103
+	VEXTRACTPS $0x02, X8, 8(R8)
+
+skip103:
+done101:
+	JMP done99
+
+other98:
+	VMOVUPS      X8, (R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other104
+	TESTB        $0x01, (SP)
+	JEQ          skip106
+	VMOVSS       X1, 16(R8)
+
+skip106:
+	JMP done105
+
+other104:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip107
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip107:
+done105:
+done99:
+	JMP done97
+
+other96:
+	VMOVUPS Y8, (R8)
+
+done97:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other108
+	TESTB  $0x04, (SP)
+	JNE    other110
+	TESTB  $0x02, (SP)
+	JNE    other112
+	TESTB  $0x01, (SP)
+	JEQ    skip114
+	VMOVSS X9, (R8)
+
+skip114:
+	JMP done113
+
+other112:
+	VMOVSD     X9, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip115
+	VEXTRACTPS $0x02, X9, 8(R8)
+
+skip115:
+done113:
+	JMP done111
+
+other110:
+	VMOVUPS      X9, (R8)
+	VEXTRACTF128 $0x01, Y9, X1
+	TESTB        $0x02, (SP)
+	JNE          other116
+	TESTB        $0x01, (SP)
+	JEQ          skip118
+	VMOVSS       X1, 16(R8)
+
+skip118:
+	JMP done117
+
+other116:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip119
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip119:
+done117:
+done111:
+	JMP done109
+
+other108:
+	VMOVUPS Y9, (R8)
+
+done109:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other120
+	TESTB  $0x04, (SP)
+	JNE    other122
+	TESTB  $0x02, (SP)
+	JNE    other124
+	TESTB  $0x01, (SP)
+	JEQ    skip126
+	VMOVSS X10, (R8)
+
+skip126:
+	JMP done125
+
+other124:
+	VMOVSD     X10, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip127
+	VEXTRACTPS $0x02, X10, 8(R8)
+
+skip127:
+done125:
+	JMP done123
+
+other122:
+	VMOVUPS      X10, (R8)
+	VEXTRACTF128 $0x01, Y10, X1
+	TESTB        $0x02, (SP)
+	JNE          other128
+	TESTB        $0x01, (SP)
+	JEQ          skip130
+	VMOVSS       X1, 16(R8)
+
+skip130:
+	JMP done129
+
+other128:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip131
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip131:
+done129:
+done123:
+	JMP done121
+
+other120:
+	VMOVUPS Y10, (R8)
+
+done121:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+10, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile11x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile11x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile11x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -6906,7 +9823,7 @@ TEXT ·tile11x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -7063,62 +9980,634 @@ skip8:
 	VMAXPS Y11, Y12, Y11
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y7, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y8, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y9, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y10, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y11, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+11, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y9, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y10, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y11, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other84
+	TESTB  $0x04, (SP)
+	JNE    other86
+	TESTB  $0x02, (SP)
+	JNE    other88
+	TESTB  $0x01, (SP)
+	JEQ    skip90
+	VMOVSS X7, (R8)
+
+skip90:
+	JMP done89
+
+other88:
+	VMOVSD     X7, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip91
+	VEXTRACTPS $0x02, X7, 8(R8)
+
+skip91:
+done89:
+	JMP done87
+
+other86:
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTB        $0x02, (SP)
+	JNE          other92
+	TESTB        $0x01, (SP)
+	JEQ          skip94
+	VMOVSS       X1, 16(R8)
+
+skip94:
+	JMP done93
+
+other92:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip95
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip95:
+done93:
+done87:
+	JMP done85
+
+other84:
+	VMOVUPS Y7, (R8)
+
+done85:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other96
+	TESTB  $0x04, (SP)
+	JNE    other98
+	TESTB  $0x02, (SP)
+	JNE    other100
+	TESTB  $0x01, (SP)
+	JEQ    skip102
+	VMOVSS X8, (R8)
+
+skip102:
+	JMP done101
+
+other100:
+	VMOVSD     X8, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip103
+	VEXTRACTPS $0x02, X8, 8(R8)
+
+skip103:
+done101:
+	JMP done99
+
+other98:
+	VMOVUPS      X8, (R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other104
+	TESTB        $0x01, (SP)
+	JEQ          skip106
+	VMOVSS       X1, 16(R8)
+
+skip106:
+	JMP done105
+
+other104:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip107
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip107:
+done105:
+done99:
+	JMP done97
+
+other96:
+	VMOVUPS Y8, (R8)
+
+done97:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other108
+	TESTB  $0x04, (SP)
+	JNE    other110
+	TESTB  $0x02, (SP)
+	JNE    other112
+	TESTB  $0x01, (SP)
+	JEQ    skip114
+	VMOVSS X9, (R8)
+
+skip114:
+	JMP done113
+
+other112:
+	VMOVSD     X9, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip115
+	VEXTRACTPS $0x02, X9, 8(R8)
+
+skip115:
+done113:
+	JMP done111
+
+other110:
+	VMOVUPS      X9, (R8)
+	VEXTRACTF128 $0x01, Y9, X1
+	TESTB        $0x02, (SP)
+	JNE          other116
+	TESTB        $0x01, (SP)
+	JEQ          skip118
+	VMOVSS       X1, 16(R8)
+
+skip118:
+	JMP done117
+
+other116:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip119
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip119:
+done117:
+done111:
+	JMP done109
+
+other108:
+	VMOVUPS Y9, (R8)
+
+done109:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other120
+	TESTB  $0x04, (SP)
+	JNE    other122
+	TESTB  $0x02, (SP)
+	JNE    other124
+	TESTB  $0x01, (SP)
+	JEQ    skip126
+	VMOVSS X10, (R8)
+
+skip126:
+	JMP done125
+
+other124:
+	VMOVSD     X10, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip127
+	VEXTRACTPS $0x02, X10, 8(R8)
+
+skip127:
+done125:
+	JMP done123
+
+other122:
+	VMOVUPS      X10, (R8)
+	VEXTRACTF128 $0x01, Y10, X1
+	TESTB        $0x02, (SP)
+	JNE          other128
+	TESTB        $0x01, (SP)
+	JEQ          skip130
+	VMOVSS       X1, 16(R8)
+
+skip130:
+	JMP done129
+
+other128:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip131
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip131:
+done129:
+done123:
+	JMP done121
+
+other120:
+	VMOVUPS Y10, (R8)
+
+done121:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other132
+	TESTB  $0x04, (SP)
+	JNE    other134
+	TESTB  $0x02, (SP)
+	JNE    other136
+	TESTB  $0x01, (SP)
+	JEQ    skip138
+	VMOVSS X11, (R8)
+
+skip138:
+	JMP done137
+
+other136:
+	VMOVSD     X11, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip139
+	VEXTRACTPS $0x02, X11, 8(R8)
+
+skip139:
+done137:
+	JMP done135
+
+other134:
+	VMOVUPS      X11, (R8)
+	VEXTRACTF128 $0x01, Y11, X1
+	TESTB        $0x02, (SP)
+	JNE          other140
+	TESTB        $0x01, (SP)
+	JEQ          skip142
+	VMOVSS       X1, 16(R8)
+
+skip142:
+	JMP done141
+
+other140:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip143
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip143:
+done141:
+done135:
+	JMP done133
+
+other132:
+	VMOVUPS Y11, (R8)
+
+done133:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+11, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile12x1AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3
-TEXT ·tile12x1AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile12x1AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -7127,7 +10616,7 @@ TEXT ·tile12x1AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -7293,64 +10782,687 @@ skip8:
 	VMAXPS Y12, Y13, Y12
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMASKMOVPS Y1, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y2, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y3, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y4, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y5, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y6, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y7, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y8, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y9, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y10, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y11, Y0, (R8)
-	ADDQ       R10, R8
-	VMASKMOVPS Y12, Y0, (R8)
-	ADDQ       R10, R8
-	IMUL3Q     $+12, CX, R10
-	ADDQ       R10, DI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y2, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y3, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y4, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y5, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y6, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y7, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y8, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y9, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y10, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y11, (R8)
+	ADDQ    R10, R8
+	VMOVUPS Y12, (R8)
+	ADDQ    R10, R8
+	JMP     done11
+
+other10:
+	MOVQ   tileJob_cRow+0(AX), R10
+	SHLQ   $0x02, R10
+	TESTB  $0x08, (SP)
+	JNE    other12
+	TESTB  $0x04, (SP)
+	JNE    other14
+	TESTB  $0x02, (SP)
+	JNE    other16
+	TESTB  $0x01, (SP)
+	JEQ    skip18
+	VMOVSS X1, (R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (R8)
+	VEXTRACTF128 $0x01, Y1, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 16(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (R8)
+
+done13:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other24
+	TESTB  $0x04, (SP)
+	JNE    other26
+	TESTB  $0x02, (SP)
+	JNE    other28
+	TESTB  $0x01, (SP)
+	JEQ    skip30
+	VMOVSS X2, (R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X2, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X2, 8(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X2, (R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 16(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y2, (R8)
+
+done25:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other36
+	TESTB  $0x04, (SP)
+	JNE    other38
+	TESTB  $0x02, (SP)
+	JNE    other40
+	TESTB  $0x01, (SP)
+	JEQ    skip42
+	VMOVSS X3, (R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X3, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X3, 8(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y3, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 16(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y3, (R8)
+
+done37:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other48
+	TESTB  $0x04, (SP)
+	JNE    other50
+	TESTB  $0x02, (SP)
+	JNE    other52
+	TESTB  $0x01, (SP)
+	JEQ    skip54
+	VMOVSS X4, (R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X4, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X4, 8(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X4, (R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 16(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y4, (R8)
+
+done49:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other60
+	TESTB  $0x04, (SP)
+	JNE    other62
+	TESTB  $0x02, (SP)
+	JNE    other64
+	TESTB  $0x01, (SP)
+	JEQ    skip66
+	VMOVSS X5, (R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X5, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X5, 8(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X5, (R8)
+	VEXTRACTF128 $0x01, Y5, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 16(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y5, (R8)
+
+done61:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other72
+	TESTB  $0x04, (SP)
+	JNE    other74
+	TESTB  $0x02, (SP)
+	JNE    other76
+	TESTB  $0x01, (SP)
+	JEQ    skip78
+	VMOVSS X6, (R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X6, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X6, 8(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X6, (R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 16(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y6, (R8)
+
+done73:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other84
+	TESTB  $0x04, (SP)
+	JNE    other86
+	TESTB  $0x02, (SP)
+	JNE    other88
+	TESTB  $0x01, (SP)
+	JEQ    skip90
+	VMOVSS X7, (R8)
+
+skip90:
+	JMP done89
+
+other88:
+	VMOVSD     X7, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip91
+	VEXTRACTPS $0x02, X7, 8(R8)
+
+skip91:
+done89:
+	JMP done87
+
+other86:
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y7, X1
+	TESTB        $0x02, (SP)
+	JNE          other92
+	TESTB        $0x01, (SP)
+	JEQ          skip94
+	VMOVSS       X1, 16(R8)
+
+skip94:
+	JMP done93
+
+other92:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip95
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip95:
+done93:
+done87:
+	JMP done85
+
+other84:
+	VMOVUPS Y7, (R8)
+
+done85:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other96
+	TESTB  $0x04, (SP)
+	JNE    other98
+	TESTB  $0x02, (SP)
+	JNE    other100
+	TESTB  $0x01, (SP)
+	JEQ    skip102
+	VMOVSS X8, (R8)
+
+skip102:
+	JMP done101
+
+other100:
+	VMOVSD     X8, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip103
+	VEXTRACTPS $0x02, X8, 8(R8)
+
+skip103:
+done101:
+	JMP done99
+
+other98:
+	VMOVUPS      X8, (R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other104
+	TESTB        $0x01, (SP)
+	JEQ          skip106
+	VMOVSS       X1, 16(R8)
+
+skip106:
+	JMP done105
+
+other104:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip107
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip107:
+done105:
+done99:
+	JMP done97
+
+other96:
+	VMOVUPS Y8, (R8)
+
+done97:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other108
+	TESTB  $0x04, (SP)
+	JNE    other110
+	TESTB  $0x02, (SP)
+	JNE    other112
+	TESTB  $0x01, (SP)
+	JEQ    skip114
+	VMOVSS X9, (R8)
+
+skip114:
+	JMP done113
+
+other112:
+	VMOVSD     X9, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip115
+	VEXTRACTPS $0x02, X9, 8(R8)
+
+skip115:
+done113:
+	JMP done111
+
+other110:
+	VMOVUPS      X9, (R8)
+	VEXTRACTF128 $0x01, Y9, X1
+	TESTB        $0x02, (SP)
+	JNE          other116
+	TESTB        $0x01, (SP)
+	JEQ          skip118
+	VMOVSS       X1, 16(R8)
+
+skip118:
+	JMP done117
+
+other116:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip119
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip119:
+done117:
+done111:
+	JMP done109
+
+other108:
+	VMOVUPS Y9, (R8)
+
+done109:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other120
+	TESTB  $0x04, (SP)
+	JNE    other122
+	TESTB  $0x02, (SP)
+	JNE    other124
+	TESTB  $0x01, (SP)
+	JEQ    skip126
+	VMOVSS X10, (R8)
+
+skip126:
+	JMP done125
+
+other124:
+	VMOVSD     X10, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip127
+	VEXTRACTPS $0x02, X10, 8(R8)
+
+skip127:
+done125:
+	JMP done123
+
+other122:
+	VMOVUPS      X10, (R8)
+	VEXTRACTF128 $0x01, Y10, X1
+	TESTB        $0x02, (SP)
+	JNE          other128
+	TESTB        $0x01, (SP)
+	JEQ          skip130
+	VMOVSS       X1, 16(R8)
+
+skip130:
+	JMP done129
+
+other128:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip131
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip131:
+done129:
+done123:
+	JMP done121
+
+other120:
+	VMOVUPS Y10, (R8)
+
+done121:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other132
+	TESTB  $0x04, (SP)
+	JNE    other134
+	TESTB  $0x02, (SP)
+	JNE    other136
+	TESTB  $0x01, (SP)
+	JEQ    skip138
+	VMOVSS X11, (R8)
+
+skip138:
+	JMP done137
+
+other136:
+	VMOVSD     X11, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip139
+	VEXTRACTPS $0x02, X11, 8(R8)
+
+skip139:
+done137:
+	JMP done135
+
+other134:
+	VMOVUPS      X11, (R8)
+	VEXTRACTF128 $0x01, Y11, X1
+	TESTB        $0x02, (SP)
+	JNE          other140
+	TESTB        $0x01, (SP)
+	JEQ          skip142
+	VMOVSS       X1, 16(R8)
+
+skip142:
+	JMP done141
+
+other140:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip143
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip143:
+done141:
+done135:
+	JMP done133
+
+other132:
+	VMOVUPS Y11, (R8)
+
+done133:
+	ADDQ   R10, R8
+	TESTB  $0x08, (SP)
+	JNE    other144
+	TESTB  $0x04, (SP)
+	JNE    other146
+	TESTB  $0x02, (SP)
+	JNE    other148
+	TESTB  $0x01, (SP)
+	JEQ    skip150
+	VMOVSS X12, (R8)
+
+skip150:
+	JMP done149
+
+other148:
+	VMOVSD     X12, (R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip151
+	VEXTRACTPS $0x02, X12, 8(R8)
+
+skip151:
+done149:
+	JMP done147
+
+other146:
+	VMOVUPS      X12, (R8)
+	VEXTRACTF128 $0x01, Y12, X1
+	TESTB        $0x02, (SP)
+	JNE          other152
+	TESTB        $0x01, (SP)
+	JEQ          skip154
+	VMOVSS       X1, 16(R8)
+
+skip154:
+	JMP done153
+
+other152:
+	VMOVSD     X1, 16(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip155
+	VEXTRACTPS $0x02, X1, 24(R8)
+
+skip155:
+done153:
+done147:
+	JMP done145
+
+other144:
+	VMOVUPS Y12, (R8)
+
+done145:
+	ADDQ R10, R8
+
+done11:
+	IMUL3Q $+12, CX, R10
+	ADDQ   R10, DI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x2AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile1x2AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -7359,7 +11471,7 @@ TEXT ·tile1x2AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), BX
 	SHLQ    $0x02, BX
 	MOVQ    tileJob_count+0(AX), SI
-	MOVQ    SI, (SP)
+	MOVQ    SI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), SI
@@ -7436,43 +11548,106 @@ skip8:
 	VMAXPS Y2, Y3, Y2
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMOVUPS    Y1, (DI)
-	VMASKMOVPS Y2, Y0, 32(DI)
-	ADDQ       R10, DI
-	IMUL3Q     $+1, CX, R10
-	ADDQ       R10, SI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	ADDQ    R10, DI
+	JMP     done11
+
+other10:
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (DI)
+	TESTB   $0x08, (SP)
+	JNE     other12
+	TESTB   $0x04, (SP)
+	JNE     other14
+	TESTB   $0x02, (SP)
+	JNE     other16
+	TESTB   $0x01, (SP)
+	JEQ     skip18
+	VMOVSS  X2, 32(DI)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X2, 32(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X2, 40(DI)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X2, 32(DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 48(DI)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 48(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 56(DI)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y2, 32(DI)
+
+done13:
+	ADDQ R10, DI
+
+done11:
+	IMUL3Q $+1, CX, R10
+	ADDQ   R10, SI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile2x2AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x2AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile2x2AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -7481,7 +11656,7 @@ TEXT ·tile2x2AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), BX
 	SHLQ    $0x02, BX
 	MOVQ    tileJob_count+0(AX), SI
-	MOVQ    SI, (SP)
+	MOVQ    SI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), SI
@@ -7573,46 +11748,161 @@ skip8:
 	VMAXPS Y4, Y5, Y4
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMOVUPS    Y1, (DI)
-	VMASKMOVPS Y2, Y0, 32(DI)
-	ADDQ       R10, DI
-	VMOVUPS    Y3, (DI)
-	VMASKMOVPS Y4, Y0, 32(DI)
-	ADDQ       R10, DI
-	IMUL3Q     $+2, CX, R10
-	ADDQ       R10, SI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	ADDQ    R10, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    R10, DI
+	JMP     done11
+
+other10:
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (DI)
+	TESTB   $0x08, (SP)
+	JNE     other12
+	TESTB   $0x04, (SP)
+	JNE     other14
+	TESTB   $0x02, (SP)
+	JNE     other16
+	TESTB   $0x01, (SP)
+	JEQ     skip18
+	VMOVSS  X2, 32(DI)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X2, 32(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X2, 40(DI)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X2, 32(DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 48(DI)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 48(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 56(DI)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y2, 32(DI)
+
+done13:
+	ADDQ    R10, DI
+	VMOVUPS Y3, (DI)
+	TESTB   $0x08, (SP)
+	JNE     other24
+	TESTB   $0x04, (SP)
+	JNE     other26
+	TESTB   $0x02, (SP)
+	JNE     other28
+	TESTB   $0x01, (SP)
+	JEQ     skip30
+	VMOVSS  X4, 32(DI)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X4, 32(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X4, 40(DI)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X4, 32(DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 48(DI)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 48(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 56(DI)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y4, 32(DI)
+
+done25:
+	ADDQ R10, DI
+
+done11:
+	IMUL3Q $+2, CX, R10
+	ADDQ   R10, SI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile3x2AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x2AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile3x2AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -7621,7 +11911,7 @@ TEXT ·tile3x2AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), BX
 	SHLQ    $0x02, BX
 	MOVQ    tileJob_count+0(AX), SI
-	MOVQ    SI, (SP)
+	MOVQ    SI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), SI
@@ -7728,49 +12018,216 @@ skip8:
 	VMAXPS Y6, Y7, Y6
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R10
-	SHLQ       $0x02, R10
-	VMOVUPS    Y1, (DI)
-	VMASKMOVPS Y2, Y0, 32(DI)
-	ADDQ       R10, DI
-	VMOVUPS    Y3, (DI)
-	VMASKMOVPS Y4, Y0, 32(DI)
-	ADDQ       R10, DI
-	VMOVUPS    Y5, (DI)
-	VMASKMOVPS Y6, Y0, 32(DI)
-	ADDQ       R10, DI
-	IMUL3Q     $+3, CX, R10
-	ADDQ       R10, SI
-	DECQ       R9
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), SI
-	SHLQ       $0x02, SI
-	ADDQ       SI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	ADDQ    R10, DI
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
+	ADDQ    R10, DI
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
+	ADDQ    R10, DI
+	JMP     done11
+
+other10:
+	MOVQ    tileJob_cRow+0(AX), R10
+	SHLQ    $0x02, R10
+	VMOVUPS Y1, (DI)
+	TESTB   $0x08, (SP)
+	JNE     other12
+	TESTB   $0x04, (SP)
+	JNE     other14
+	TESTB   $0x02, (SP)
+	JNE     other16
+	TESTB   $0x01, (SP)
+	JEQ     skip18
+	VMOVSS  X2, 32(DI)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X2, 32(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X2, 40(DI)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X2, 32(DI)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 48(DI)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 48(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 56(DI)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y2, 32(DI)
+
+done13:
+	ADDQ    R10, DI
+	VMOVUPS Y3, (DI)
+	TESTB   $0x08, (SP)
+	JNE     other24
+	TESTB   $0x04, (SP)
+	JNE     other26
+	TESTB   $0x02, (SP)
+	JNE     other28
+	TESTB   $0x01, (SP)
+	JEQ     skip30
+	VMOVSS  X4, 32(DI)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X4, 32(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X4, 40(DI)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X4, 32(DI)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 48(DI)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 48(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 56(DI)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y4, 32(DI)
+
+done25:
+	ADDQ    R10, DI
+	VMOVUPS Y5, (DI)
+	TESTB   $0x08, (SP)
+	JNE     other36
+	TESTB   $0x04, (SP)
+	JNE     other38
+	TESTB   $0x02, (SP)
+	JNE     other40
+	TESTB   $0x01, (SP)
+	JEQ     skip42
+	VMOVSS  X6, 32(DI)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X6, 32(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X6, 40(DI)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X6, 32(DI)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 48(DI)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 48(DI)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 56(DI)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y6, 32(DI)
+
+done37:
+	ADDQ R10, DI
+
+done11:
+	IMUL3Q $+3, CX, R10
+	ADDQ   R10, SI
+	DECQ   R9
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), SI
+	SHLQ   $0x02, SI
+	ADDQ   SI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile4x2AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x2AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile4x2AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -7779,7 +12236,7 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -7901,52 +12358,271 @@ skip8:
 	VMAXPS Y8, Y9, Y8
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R11
-	SHLQ       $0x02, R11
-	VMOVUPS    Y1, (R8)
-	VMASKMOVPS Y2, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y3, (R8)
-	VMASKMOVPS Y4, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y5, (R8)
-	VMASKMOVPS Y6, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y7, (R8)
-	VMASKMOVPS Y8, Y0, 32(R8)
-	ADDQ       R11, R8
-	IMUL3Q     $+4, CX, R11
-	ADDQ       R11, DI
-	DECQ       R10
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y2, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y5, (R8)
+	VMOVUPS Y6, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y7, (R8)
+	VMOVUPS Y8, 32(R8)
+	ADDQ    R11, R8
+	JMP     done11
+
+other10:
+	MOVQ    tileJob_cRow+0(AX), R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other12
+	TESTB   $0x04, (SP)
+	JNE     other14
+	TESTB   $0x02, (SP)
+	JNE     other16
+	TESTB   $0x01, (SP)
+	JEQ     skip18
+	VMOVSS  X2, 32(R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X2, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X2, 40(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X2, 32(R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 48(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y2, 32(R8)
+
+done13:
+	ADDQ    R11, R8
+	VMOVUPS Y3, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other24
+	TESTB   $0x04, (SP)
+	JNE     other26
+	TESTB   $0x02, (SP)
+	JNE     other28
+	TESTB   $0x01, (SP)
+	JEQ     skip30
+	VMOVSS  X4, 32(R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X4, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X4, 40(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X4, 32(R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 48(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y4, 32(R8)
+
+done25:
+	ADDQ    R11, R8
+	VMOVUPS Y5, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other36
+	TESTB   $0x04, (SP)
+	JNE     other38
+	TESTB   $0x02, (SP)
+	JNE     other40
+	TESTB   $0x01, (SP)
+	JEQ     skip42
+	VMOVSS  X6, 32(R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X6, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X6, 40(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X6, 32(R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 48(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y6, 32(R8)
+
+done37:
+	ADDQ    R11, R8
+	VMOVUPS Y7, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other48
+	TESTB   $0x04, (SP)
+	JNE     other50
+	TESTB   $0x02, (SP)
+	JNE     other52
+	TESTB   $0x01, (SP)
+	JEQ     skip54
+	VMOVSS  X8, 32(R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X8, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X8, 40(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X8, 32(R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 48(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y8, 32(R8)
+
+done49:
+	ADDQ R11, R8
+
+done11:
+	IMUL3Q $+4, CX, R11
+	ADDQ   R11, DI
+	DECQ   R10
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile5x2AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x2AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile5x2AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -7955,7 +12631,7 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -8095,55 +12771,326 @@ skip8:
 	VMAXPS Y10, Y11, Y10
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R11
-	SHLQ       $0x02, R11
-	VMOVUPS    Y1, (R8)
-	VMASKMOVPS Y2, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y3, (R8)
-	VMASKMOVPS Y4, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y5, (R8)
-	VMASKMOVPS Y6, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y7, (R8)
-	VMASKMOVPS Y8, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y9, (R8)
-	VMASKMOVPS Y10, Y0, 32(R8)
-	ADDQ       R11, R8
-	IMUL3Q     $+5, CX, R11
-	ADDQ       R11, DI
-	DECQ       R10
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y2, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y5, (R8)
+	VMOVUPS Y6, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y7, (R8)
+	VMOVUPS Y8, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y10, 32(R8)
+	ADDQ    R11, R8
+	JMP     done11
+
+other10:
+	MOVQ    tileJob_cRow+0(AX), R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other12
+	TESTB   $0x04, (SP)
+	JNE     other14
+	TESTB   $0x02, (SP)
+	JNE     other16
+	TESTB   $0x01, (SP)
+	JEQ     skip18
+	VMOVSS  X2, 32(R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X2, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X2, 40(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X2, 32(R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 48(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y2, 32(R8)
+
+done13:
+	ADDQ    R11, R8
+	VMOVUPS Y3, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other24
+	TESTB   $0x04, (SP)
+	JNE     other26
+	TESTB   $0x02, (SP)
+	JNE     other28
+	TESTB   $0x01, (SP)
+	JEQ     skip30
+	VMOVSS  X4, 32(R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X4, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X4, 40(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X4, 32(R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 48(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y4, 32(R8)
+
+done25:
+	ADDQ    R11, R8
+	VMOVUPS Y5, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other36
+	TESTB   $0x04, (SP)
+	JNE     other38
+	TESTB   $0x02, (SP)
+	JNE     other40
+	TESTB   $0x01, (SP)
+	JEQ     skip42
+	VMOVSS  X6, 32(R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X6, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X6, 40(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X6, 32(R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 48(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y6, 32(R8)
+
+done37:
+	ADDQ    R11, R8
+	VMOVUPS Y7, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other48
+	TESTB   $0x04, (SP)
+	JNE     other50
+	TESTB   $0x02, (SP)
+	JNE     other52
+	TESTB   $0x01, (SP)
+	JEQ     skip54
+	VMOVSS  X8, 32(R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X8, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X8, 40(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X8, 32(R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 48(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y8, 32(R8)
+
+done49:
+	ADDQ    R11, R8
+	VMOVUPS Y9, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other60
+	TESTB   $0x04, (SP)
+	JNE     other62
+	TESTB   $0x02, (SP)
+	JNE     other64
+	TESTB   $0x01, (SP)
+	JEQ     skip66
+	VMOVSS  X10, 32(R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X10, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X10, 40(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X10, 32(R8)
+	VEXTRACTF128 $0x01, Y10, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 48(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y10, 32(R8)
+
+done61:
+	ADDQ R11, R8
+
+done11:
+	IMUL3Q $+5, CX, R11
+	ADDQ   R11, DI
+	DECQ   R10
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET
 
 // func tile6x2AVX2(j *tileJob, c []float32, a []float32, b []float32, bias []float32)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x2AVX2(SB), NOSPLIT, $8-104
+TEXT ·tile6x2AVX2(SB), NOSPLIT, $16-104
 	MOVQ    j+0(FP), AX
 	MOVQ    tileJob_width+0(AX), CX
 	LEAQ    -1(CX), DX
 	ANDQ    $-8, DX
 	SUBQ    DX, CX
-	NEGQ    CX
-	LEAQ    constants<>+32(SB), DX
-	VMOVUPS (DX)(CX*4), Y0
+	MOVQ    CX, DX
+	NEGQ    DX
+	LEAQ    constants<>+32(SB), BX
+	VMOVUPS (BX)(DX*4), Y0
+	MOVQ    CX, (SP)
 	MOVQ    tileJob_aRow+0(AX), CX
 	SHLQ    $0x02, CX
 	LEAQ    (CX)(CX*2), DX
@@ -8152,7 +13099,7 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $8-104
 	MOVQ    tileJob_bK+0(AX), SI
 	SHLQ    $0x02, SI
 	MOVQ    tileJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ a_base+32(FP), DI
@@ -8307,43 +13254,364 @@ skip8:
 	VMAXPS Y12, Y13, Y12
 
 skip9:
-	MOVQ       tileJob_cRow+0(AX), R11
-	SHLQ       $0x02, R11
-	VMOVUPS    Y1, (R8)
-	VMASKMOVPS Y2, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y3, (R8)
-	VMASKMOVPS Y4, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y5, (R8)
-	VMASKMOVPS Y6, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y7, (R8)
-	VMASKMOVPS Y8, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y9, (R8)
-	VMASKMOVPS Y10, Y0, 32(R8)
-	ADDQ       R11, R8
-	VMOVUPS    Y11, (R8)
-	VMASKMOVPS Y12, Y0, 32(R8)
-	ADDQ       R11, R8
-	IMUL3Q     $+6, CX, R11
-	ADDQ       R11, DI
-	DECQ       R10
-	JNE        repeat2
-	MOVQ       tileJob_aStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, a_base+32(FP)
-	MOVQ       tileJob_bStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, b_base+56(FP)
-	MOVQ       tileJob_cStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, c_base+8(FP)
-	MOVQ       tileJob_biasStep+0(AX), DI
-	SHLQ       $0x02, DI
-	ADDQ       DI, bias_base+80(FP)
-	DECQ       (SP)
-	JNE        repeat1
+	TESTQ   $+7, tileJob_width+0(AX)
+	JNE     other10
+	MOVQ    tileJob_cRow+0(AX), R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (R8)
+	VMOVUPS Y2, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y3, (R8)
+	VMOVUPS Y4, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y5, (R8)
+	VMOVUPS Y6, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y7, (R8)
+	VMOVUPS Y8, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y9, (R8)
+	VMOVUPS Y10, 32(R8)
+	ADDQ    R11, R8
+	VMOVUPS Y11, (R8)
+	VMOVUPS Y12, 32(R8)
+	ADDQ    R11, R8
+	JMP     done11
+
+other10:
+	MOVQ    tileJob_cRow+0(AX), R11
+	SHLQ    $0x02, R11
+	VMOVUPS Y1, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other12
+	TESTB   $0x04, (SP)
+	JNE     other14
+	TESTB   $0x02, (SP)
+	JNE     other16
+	TESTB   $0x01, (SP)
+	JEQ     skip18
+	VMOVSS  X2, 32(R8)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X2, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X2, 40(R8)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X2, 32(R8)
+	VEXTRACTF128 $0x01, Y2, X1
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X1, 48(R8)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y2, 32(R8)
+
+done13:
+	ADDQ    R11, R8
+	VMOVUPS Y3, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other24
+	TESTB   $0x04, (SP)
+	JNE     other26
+	TESTB   $0x02, (SP)
+	JNE     other28
+	TESTB   $0x01, (SP)
+	JEQ     skip30
+	VMOVSS  X4, 32(R8)
+
+skip30:
+	JMP done29
+
+other28:
+	VMOVSD     X4, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip31
+	VEXTRACTPS $0x02, X4, 40(R8)
+
+skip31:
+done29:
+	JMP done27
+
+other26:
+	VMOVUPS      X4, 32(R8)
+	VEXTRACTF128 $0x01, Y4, X1
+	TESTB        $0x02, (SP)
+	JNE          other32
+	TESTB        $0x01, (SP)
+	JEQ          skip34
+	VMOVSS       X1, 48(R8)
+
+skip34:
+	JMP done33
+
+other32:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip35
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip35:
+done33:
+done27:
+	JMP done25
+
+other24:
+	VMOVUPS Y4, 32(R8)
+
+done25:
+	ADDQ    R11, R8
+	VMOVUPS Y5, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other36
+	TESTB   $0x04, (SP)
+	JNE     other38
+	TESTB   $0x02, (SP)
+	JNE     other40
+	TESTB   $0x01, (SP)
+	JEQ     skip42
+	VMOVSS  X6, 32(R8)
+
+skip42:
+	JMP done41
+
+other40:
+	VMOVSD     X6, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip43
+	VEXTRACTPS $0x02, X6, 40(R8)
+
+skip43:
+done41:
+	JMP done39
+
+other38:
+	VMOVUPS      X6, 32(R8)
+	VEXTRACTF128 $0x01, Y6, X1
+	TESTB        $0x02, (SP)
+	JNE          other44
+	TESTB        $0x01, (SP)
+	JEQ          skip46
+	VMOVSS       X1, 48(R8)
+
+skip46:
+	JMP done45
+
+other44:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip47
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip47:
+done45:
+done39:
+	JMP done37
+
+other36:
+	VMOVUPS Y6, 32(R8)
+
+done37:
+	ADDQ    R11, R8
+	VMOVUPS Y7, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other48
+	TESTB   $0x04, (SP)
+	JNE     other50
+	TESTB   $0x02, (SP)
+	JNE     other52
+	TESTB   $0x01, (SP)
+	JEQ     skip54
+	VMOVSS  X8, 32(R8)
+
+skip54:
+	JMP done53
+
+other52:
+	VMOVSD     X8, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip55
+	VEXTRACTPS $0x02, X8, 40(R8)
+
+skip55:
+done53:
+	JMP done51
+
+other50:
+	VMOVUPS      X8, 32(R8)
+	VEXTRACTF128 $0x01, Y8, X1
+	TESTB        $0x02, (SP)
+	JNE          other56
+	TESTB        $0x01, (SP)
+	JEQ          skip58
+	VMOVSS       X1, 48(R8)
+
+skip58:
+	JMP done57
+
+other56:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip59
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip59:
+done57:
+done51:
+	JMP done49
+
+other48:
+	VMOVUPS Y8, 32(R8)
+
+done49:
+	ADDQ    R11, R8
+	VMOVUPS Y9, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other60
+	TESTB   $0x04, (SP)
+	JNE     other62
+	TESTB   $0x02, (SP)
+	JNE     other64
+	TESTB   $0x01, (SP)
+	JEQ     skip66
+	VMOVSS  X10, 32(R8)
+
+skip66:
+	JMP done65
+
+other64:
+	VMOVSD     X10, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip67
+	VEXTRACTPS $0x02, X10, 40(R8)
+
+skip67:
+done65:
+	JMP done63
+
+other62:
+	VMOVUPS      X10, 32(R8)
+	VEXTRACTF128 $0x01, Y10, X1
+	TESTB        $0x02, (SP)
+	JNE          other68
+	TESTB        $0x01, (SP)
+	JEQ          skip70
+	VMOVSS       X1, 48(R8)
+
+skip70:
+	JMP done69
+
+other68:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip71
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip71:
+done69:
+done63:
+	JMP done61
+
+other60:
+	VMOVUPS Y10, 32(R8)
+
+done61:
+	ADDQ    R11, R8
+	VMOVUPS Y11, (R8)
+	TESTB   $0x08, (SP)
+	JNE     other72
+	TESTB   $0x04, (SP)
+	JNE     other74
+	TESTB   $0x02, (SP)
+	JNE     other76
+	TESTB   $0x01, (SP)
+	JEQ     skip78
+	VMOVSS  X12, 32(R8)
+
+skip78:
+	JMP done77
+
+other76:
+	VMOVSD     X12, 32(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip79
+	VEXTRACTPS $0x02, X12, 40(R8)
+
+skip79:
+done77:
+	JMP done75
+
+other74:
+	VMOVUPS      X12, 32(R8)
+	VEXTRACTF128 $0x01, Y12, X1
+	TESTB        $0x02, (SP)
+	JNE          other80
+	TESTB        $0x01, (SP)
+	JEQ          skip82
+	VMOVSS       X1, 48(R8)
+
+skip82:
+	JMP done81
+
+other80:
+	VMOVSD     X1, 48(R8)
+	TESTB      $0x01, (SP)
+	JEQ        skip83
+	VEXTRACTPS $0x02, X1, 56(R8)
+
+skip83:
+done81:
+done75:
+	JMP done73
+
+other72:
+	VMOVUPS Y12, 32(R8)
+
+done73:
+	ADDQ R11, R8
+
+done11:
+	IMUL3Q $+6, CX, R11
+	ADDQ   R11, DI
+	DECQ   R10
+	JNE    repeat2
+	MOVQ   tileJob_aStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, a_base+32(FP)
+	MOVQ   tileJob_bStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, b_base+56(FP)
+	MOVQ   tileJob_cStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, c_base+8(FP)
+	MOVQ   tileJob_biasStep+0(AX), DI
+	SHLQ   $0x02, DI
+	ADDQ   DI, bias_base+80(FP)
+	DECQ   8(SP)
+	JNE    repeat1
 	VZEROUPPER
 	RET

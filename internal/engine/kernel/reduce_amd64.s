@@ -2096,21 +2096,23 @@ skip10:
 
 // func sumRowsAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX
-TEXT ·sumRowsAVX2(SB), NOSPLIT, $8-80
+TEXT ·sumRowsAVX2(SB), NOSPLIT, $16-80
 	MOVQ    j+0(FP), AX
 	MOVQ    dst_base+8(FP), CX
 	MOVQ    rowJob_cols+0(AX), DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
-	NEGQ    DX
-	LEAQ    constants<>+32(SB), SI
-	VMOVUPS (SI)(DX*4), Y0
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
 	MOVQ    rowJob_cols+0(AX), DX
 	SHLQ    $0x02, DX
 	LEAQ    (DX)(DX*2), SI
 	MOVQ    rowJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -2226,14 +2228,14 @@ done7:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func maxRowsAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX
-TEXT ·maxRowsAVX2(SB), NOSPLIT, $8-80
+TEXT ·maxRowsAVX2(SB), NOSPLIT, $16-80
 	VBROADCASTSS constants<>+64(SB), Y1
 	MOVQ         j+0(FP), AX
 	MOVQ         dst_base+8(FP), CX
@@ -2241,14 +2243,16 @@ TEXT ·maxRowsAVX2(SB), NOSPLIT, $8-80
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	MOVQ         rowJob_cols+0(AX), DX
 	SHLQ         $0x02, DX
 	LEAQ         (DX)(DX*2), SI
 	MOVQ         rowJob_count+0(AX), DI
-	MOVQ         DI, (SP)
+	MOVQ         DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -2403,14 +2407,14 @@ done7:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func peakRowsAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX
-TEXT ·peakRowsAVX2(SB), NOSPLIT, $8-80
+TEXT ·peakRowsAVX2(SB), NOSPLIT, $16-80
 	VBROADCASTSS constants<>+64(SB), Y1
 	MOVQ         j+0(FP), AX
 	MOVQ         dst_base+8(FP), CX
@@ -2418,14 +2422,16 @@ TEXT ·peakRowsAVX2(SB), NOSPLIT, $8-80
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	MOVQ         rowJob_cols+0(AX), DX
 	SHLQ         $0x02, DX
 	LEAQ         (DX)(DX*2), SI
 	MOVQ         rowJob_count+0(AX), DI
-	MOVQ         DI, (SP)
+	MOVQ         DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -2546,28 +2552,30 @@ done7:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func dotRowsAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX, FMA3
-TEXT ·dotRowsAVX2(SB), NOSPLIT, $8-80
+TEXT ·dotRowsAVX2(SB), NOSPLIT, $16-80
 	MOVQ    j+0(FP), AX
 	MOVQ    dst_base+8(FP), CX
 	MOVQ    rowJob_cols+0(AX), DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
-	NEGQ    DX
-	LEAQ    constants<>+32(SB), SI
-	VMOVUPS (SI)(DX*4), Y0
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
 	MOVQ    rowJob_cols+0(AX), DX
 	SHLQ    $0x02, DX
 	LEAQ    (DX)(DX*2), SI
 	MOVQ    rowJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -2691,28 +2699,30 @@ done7:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func matVecAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX, FMA3
-TEXT ·matVecAVX2(SB), NOSPLIT, $8-80
+TEXT ·matVecAVX2(SB), NOSPLIT, $16-80
 	MOVQ    j+0(FP), AX
 	MOVQ    dst_base+8(FP), CX
 	MOVQ    rowJob_cols+0(AX), DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
-	NEGQ    DX
-	LEAQ    constants<>+32(SB), SI
-	VMOVUPS (SI)(DX*4), Y0
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
 	MOVQ    rowJob_cols+0(AX), DX
 	SHLQ    $0x02, DX
 	LEAQ    (DX)(DX*2), SI
 	MOVQ    rowJob_count+0(AX), DI
-	MOVQ    DI, (SP)
+	MOVQ    DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -3254,14 +3264,14 @@ done31:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func sumExpRowsAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·sumExpRowsAVX2(SB), NOSPLIT, $8-80
+TEXT ·sumExpRowsAVX2(SB), NOSPLIT, $16-80
 	VBROADCASTSS constants<>+76(SB), Y9
 	VBROADCASTSS constants<>+72(SB), Y8
 	VBROADCASTSS constants<>+68(SB), Y6
@@ -3271,14 +3281,16 @@ TEXT ·sumExpRowsAVX2(SB), NOSPLIT, $8-80
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	MOVQ         rowJob_cols+0(AX), DX
 	SHLQ         $0x02, DX
 	LEAQ         (DX)(DX*2), SI
 	MOVQ         rowJob_count+0(AX), DI
-	MOVQ         DI, (SP)
+	MOVQ         DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -3649,14 +3661,14 @@ done7:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func findRowsAVX2(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX
-TEXT ·findRowsAVX2(SB), NOSPLIT, $8-80
+TEXT ·findRowsAVX2(SB), NOSPLIT, $16-80
 	VBROADCASTSS constants<>+152(SB), Y9
 	VBROADCASTSS constants<>+116(SB), Y1
 	MOVQ         j+0(FP), AX
@@ -3665,14 +3677,16 @@ TEXT ·findRowsAVX2(SB), NOSPLIT, $8-80
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	MOVQ         rowJob_cols+0(AX), DX
 	SHLQ         $0x02, DX
 	LEAQ         (DX)(DX*2), SI
 	MOVQ         rowJob_count+0(AX), DI
-	MOVQ         DI, (SP)
+	MOVQ         DI, 8(SP)
 
 repeat1:
 	MOVQ x_base+32(FP), DI
@@ -3833,14 +3847,14 @@ done7:
 	MOVQ rowJob_yStep+0(AX), DI
 	SHLQ $0x02, DI
 	ADDQ DI, y_base+56(FP)
-	DECQ (SP)
+	DECQ 8(SP)
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
 // func countAVX2(tallies []int32, x []float32, bar float32)
 // Requires: AVX, AVX2
-TEXT ·countAVX2(SB), NOSPLIT, $0-52
+TEXT ·countAVX2(SB), NOSPLIT, $8-52
 	VBROADCASTSS constants<>+192(SB), Y9
 	VBROADCASTSS constants<>+188(SB), Y8
 	MOVQ         x_base+24(FP), AX
@@ -3852,9 +3866,11 @@ TEXT ·countAVX2(SB), NOSPLIT, $0-52
 	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	SUBQ         DX, CX
-	NEGQ         CX
-	LEAQ         constants<>+32(SB), BX
-	VMOVUPS      (BX)(CX*4), Y4
+	MOVQ         CX, BX
+	NEGQ         BX
+	LEAQ         constants<>+32(SB), SI
+	VMOVUPS      (SI)(BX*4), Y4
+	MOVQ         CX, (SP)
 	XORQ         CX, CX
 	TESTQ        DX, DX
 	JEQ          skip2
@@ -3897,7 +3913,7 @@ skip2:
 
 // func sumColumnsAVX2(dst []float32, x []float32, rows int)
 // Requires: AVX
-TEXT ·sumColumnsAVX2(SB), NOSPLIT, $0-56
+TEXT ·sumColumnsAVX2(SB), NOSPLIT, $8-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
@@ -3994,9 +4010,11 @@ repeat9:
 done8:
 	TESTQ      DX, DX
 	JEQ        skip10
-	NEGQ       DX
-	LEAQ       constants<>+32(SB), SI
-	VMOVUPS    (SI)(DX*4), Y0
+	MOVQ       DX, SI
+	NEGQ       SI
+	LEAQ       constants<>+32(SB), DI
+	VMOVUPS    (DI)(SI*4), Y0
+	MOVQ       DX, (SP)
 	VMASKMOVPS (AX), Y0, Y1
 	MOVQ       CX, DX
 	MOVQ       rows+48(FP), SI
@@ -4008,9 +4026,58 @@ repeat11:
 	ADDQ       BX, DX
 	DECQ       SI
 	JNE        repeat11
-	VMASKMOVPS Y1, Y0, (AX)
-	ADDQ       $+32, AX
-	ADDQ       $+32, CX
+	TESTB      $0x08, (SP)
+	JNE        other12
+	TESTB      $0x04, (SP)
+	JNE        other14
+	TESTB      $0x02, (SP)
+	JNE        other16
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VMOVSS     X1, (AX)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (AX)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(AX)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X0, 16(AX)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X0, 16(AX)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X0, 24(AX)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (AX)
+
+done13:
+	ADDQ $+32, AX
+	ADDQ $+32, CX
 
 skip10:
 	VZEROUPPER
@@ -4018,7 +4085,7 @@ skip10:
 
 // func maxColumnsAVX2(dst []float32, x []float32, rows int)
 // Requires: AVX
-TEXT ·maxColumnsAVX2(SB), NOSPLIT, $0-56
+TEXT ·maxColumnsAVX2(SB), NOSPLIT, $8-56
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
 	MOVQ dst_len+8(FP), DX
@@ -4129,9 +4196,11 @@ repeat9:
 done8:
 	TESTQ      DX, DX
 	JEQ        skip10
-	NEGQ       DX
-	LEAQ       constants<>+32(SB), SI
-	VMOVUPS    (SI)(DX*4), Y0
+	MOVQ       DX, SI
+	NEGQ       SI
+	LEAQ       constants<>+32(SB), DI
+	VMOVUPS    (DI)(SI*4), Y0
+	MOVQ       DX, (SP)
 	VMASKMOVPS (AX), Y0, Y1
 	MOVQ       CX, DX
 	MOVQ       rows+48(FP), SI
@@ -4145,9 +4214,58 @@ repeat11:
 	ADDQ       BX, DX
 	DECQ       SI
 	JNE        repeat11
-	VMASKMOVPS Y1, Y0, (AX)
-	ADDQ       $+32, AX
-	ADDQ       $+32, CX
+	TESTB      $0x08, (SP)
+	JNE        other12
+	TESTB      $0x04, (SP)
+	JNE        other14
+	TESTB      $0x02, (SP)
+	JNE        other16
+	TESTB      $0x01, (SP)
+	JEQ        skip18
+	VMOVSS     X1, (AX)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (AX)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(AX)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X0, 16(AX)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X0, 16(AX)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X0, 24(AX)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (AX)
+
+done13:
+	ADDQ $+32, AX
+	ADDQ $+32, CX
 
 skip10:
 	VZEROUPPER

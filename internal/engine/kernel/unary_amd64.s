@@ -941,7 +941,7 @@ skip2:
 
 // func negAVX2(dst []float32, x []float32)
 // Requires: AVX
-TEXT ·negAVX2(SB), NOSPLIT, $0-48
+TEXT ·negAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+64(SB), Y2
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -949,9 +949,11 @@ TEXT ·negAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -965,15 +967,64 @@ vector1:
 	JLT     vector1
 
 skip2:
-	VMASKMOVPS (CX)(DX*4), Y0, Y1
-	VXORPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(DX*4)
+	VMASKMOVPS (CX)(DX*4), Y0, Y0
+	VXORPS     Y2, Y0, Y0
+	TESTB      $0x08, (SP)
+	JNE        other3
+	TESTB      $0x04, (SP)
+	JNE        other5
+	TESTB      $0x02, (SP)
+	JNE        other7
+	TESTB      $0x01, (SP)
+	JEQ        skip9
+	VMOVSS     X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func absAVX2(dst []float32, x []float32)
 // Requires: AVX
-TEXT ·absAVX2(SB), NOSPLIT, $0-48
+TEXT ·absAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+68(SB), Y2
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -981,9 +1032,11 @@ TEXT ·absAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -997,24 +1050,75 @@ vector1:
 	JLT     vector1
 
 skip2:
-	VMASKMOVPS (CX)(DX*4), Y0, Y1
-	VANDPS     Y2, Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(DX*4)
+	VMASKMOVPS (CX)(DX*4), Y0, Y0
+	VANDPS     Y2, Y0, Y0
+	TESTB      $0x08, (SP)
+	JNE        other3
+	TESTB      $0x04, (SP)
+	JNE        other5
+	TESTB      $0x02, (SP)
+	JNE        other7
+	TESTB      $0x01, (SP)
+	JEQ        skip9
+	VMOVSS     X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func reluAVX2(dst []float32, x []float32)
 // Requires: AVX
-TEXT ·reluAVX2(SB), NOSPLIT, $0-48
+TEXT ·reluAVX2(SB), NOSPLIT, $8-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    dst_len+8(FP), DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
-	NEGQ    DX
-	LEAQ    constants<>+32(SB), SI
-	VMOVUPS (SI)(DX*4), Y0
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
 	XORQ    DX, DX
 	TESTQ   BX, BX
 	JEQ     skip2
@@ -1029,25 +1133,76 @@ vector1:
 	JLT     vector1
 
 skip2:
-	VMASKMOVPS (CX)(DX*4), Y0, Y1
-	VXORPS     Y2, Y2, Y2
-	VMAXPS     Y1, Y2, Y1
-	VMASKMOVPS Y1, Y0, (AX)(DX*4)
+	VMASKMOVPS (CX)(DX*4), Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMAXPS     Y0, Y1, Y0
+	TESTB      $0x08, (SP)
+	JNE        other3
+	TESTB      $0x04, (SP)
+	JNE        other5
+	TESTB      $0x02, (SP)
+	JNE        other7
+	TESTB      $0x01, (SP)
+	JEQ        skip9
+	VMOVSS     X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func sqrtAVX2(dst []float32, x []float32)
 // Requires: AVX
-TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
+TEXT ·sqrtAVX2(SB), NOSPLIT, $8-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    dst_len+8(FP), DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
-	NEGQ    DX
-	LEAQ    constants<>+32(SB), SI
-	VMOVUPS (SI)(DX*4), Y0
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
 	XORQ    DX, DX
 	TESTQ   BX, BX
 	JEQ     skip2
@@ -1061,15 +1216,64 @@ vector1:
 	JLT     vector1
 
 skip2:
-	VMASKMOVPS (CX)(DX*4), Y0, Y1
-	VSQRTPS    Y1, Y1
-	VMASKMOVPS Y1, Y0, (AX)(DX*4)
+	VMASKMOVPS (CX)(DX*4), Y0, Y0
+	VSQRTPS    Y0, Y0
+	TESTB      $0x08, (SP)
+	JNE        other3
+	TESTB      $0x04, (SP)
+	JNE        other5
+	TESTB      $0x02, (SP)
+	JNE        other7
+	TESTB      $0x01, (SP)
+	JEQ        skip9
+	VMOVSS     X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func expAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·expAVX2(SB), NOSPLIT, $0-48
+TEXT ·expAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+80(SB), Y5
 	VBROADCASTSS constants<>+76(SB), Y4
 	VBROADCASTSS constants<>+72(SB), Y2
@@ -1079,9 +1283,11 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1119,39 +1325,88 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VCMPPS       $0x15, Y2, Y1, Y3
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y4, Y1
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VCMPPS       $0x15, Y2, Y0, Y1
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y4, Y0
 	VBROADCASTSS constants<>+84(SB), Y2
-	VMOVAPS      Y5, Y4
-	VFMADD231PS  Y1, Y2, Y4
-	VSUBPS       Y5, Y4, Y2
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+88(SB), Y5
-	VFMADD231PS  Y2, Y5, Y1
-	VBROADCASTSS constants<>+92(SB), Y5
-	VFMADD231PS  Y2, Y5, Y1
+	VMOVAPS      Y5, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VSUBPS       Y5, Y3, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+88(SB), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VBROADCASTSS constants<>+92(SB), Y4
+	VFMADD231PS  Y2, Y4, Y0
 	VBROADCASTSS constants<>+96(SB), Y2
-	VBROADCASTSS constants<>+100(SB), Y5
-	VFMADD213PS  Y5, Y1, Y2
-	VBROADCASTSS constants<>+104(SB), Y5
-	VFMADD213PS  Y5, Y1, Y2
-	VBROADCASTSS constants<>+108(SB), Y5
-	VFMADD213PS  Y5, Y1, Y2
-	VBROADCASTSS constants<>+112(SB), Y5
-	VFMADD213PS  Y5, Y1, Y2
-	VBROADCASTSS constants<>+116(SB), Y5
-	VFMADD213PS  Y5, Y1, Y2
-	VMULPS       Y4, Y2, Y1
-	VANDPS       Y3, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VBROADCASTSS constants<>+100(SB), Y4
+	VFMADD213PS  Y4, Y0, Y2
+	VBROADCASTSS constants<>+104(SB), Y4
+	VFMADD213PS  Y4, Y0, Y2
+	VBROADCASTSS constants<>+108(SB), Y4
+	VFMADD213PS  Y4, Y0, Y2
+	VBROADCASTSS constants<>+112(SB), Y4
+	VFMADD213PS  Y4, Y0, Y2
+	VBROADCASTSS constants<>+116(SB), Y4
+	VFMADD213PS  Y4, Y0, Y2
+	VMULPS       Y3, Y2, Y0
+	VANDPS       Y1, Y0, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func logAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·logAVX2(SB), NOSPLIT, $0-48
+TEXT ·logAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+128(SB), Y6
 	VBROADCASTSS constants<>+124(SB), Y4
 	VBROADCASTSS constants<>+120(SB), Y2
@@ -1161,9 +1416,11 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1225,63 +1482,112 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VMULPS       Y4, Y1, Y3
-	VBLENDVPS    Y2, Y3, Y1, Y3
-	VANDPS       Y2, Y6, Y2
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VCMPPS       $0x11, Y2, Y0, Y1
+	VMULPS       Y4, Y0, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y2
+	VANDPS       Y1, Y6, Y1
+	VBROADCASTSS constants<>+132(SB), Y3
+	VPSUBD       Y3, Y2, Y2
+	VPSRAD       $0x17, Y2, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS constants<>+136(SB), Y4
+	VANDPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+132(SB), Y4
-	VPSUBD       Y4, Y3, Y3
-	VPSRAD       $0x17, Y3, Y4
-	VCVTDQ2PS    Y4, Y4
-	VBROADCASTSS constants<>+136(SB), Y5
-	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+132(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VBROADCASTSS constants<>+140(SB), Y5
-	VSUBPS       Y5, Y3, Y3
-	VADDPS       Y2, Y4, Y2
-	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS constants<>+144(SB), Y5
-	VBROADCASTSS constants<>+148(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+156(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+160(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+164(SB), Y6
-	VBROADCASTSS constants<>+168(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+172(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+176(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+180(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VFMADD231PS  Y6, Y4, Y3
-	VBROADCASTSS constants<>+184(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VBROADCASTSS constants<>+188(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y3, Y1, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x00, Y3, Y1, Y3
-	VBROADCASTSS constants<>+192(SB), Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VCMPPS       $0x11, Y3, Y1, Y1
-	VBROADCASTSS constants<>+196(SB), Y3
-	VBLENDVPS    Y1, Y3, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS constants<>+140(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VADDPS       Y1, Y3, Y1
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS constants<>+144(SB), Y4
+	VBROADCASTSS constants<>+148(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constants<>+152(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constants<>+156(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constants<>+160(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constants<>+164(SB), Y5
+	VBROADCASTSS constants<>+168(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+172(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+176(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+180(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VFMADD231PS  Y5, Y3, Y2
+	VBROADCASTSS constants<>+184(SB), Y3
+	VFMADD231PS  Y1, Y3, Y2
+	VBROADCASTSS constants<>+188(SB), Y1
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VBLENDVPS    Y1, Y2, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x00, Y2, Y0, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VBLENDVPS    Y2, Y3, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x11, Y2, Y0, Y0
+	VBROADCASTSS constants<>+196(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func sigmoidAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·sigmoidAVX2(SB), NOSPLIT, $0-48
+TEXT ·sigmoidAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+200(SB), Y5
 	VBROADCASTSS constants<>+72(SB), Y3
 	VBROADCASTSS constants<>+140(SB), Y2
@@ -1291,9 +1597,11 @@ TEXT ·sigmoidAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1330,38 +1638,87 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VCMPPS       $0x15, Y3, Y1, Y3
-	VMINPS       Y1, Y5, Y1
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VCMPPS       $0x15, Y3, Y0, Y1
+	VMINPS       Y0, Y5, Y0
+	VBROADCASTSS constants<>+80(SB), Y3
+	VBROADCASTSS constants<>+204(SB), Y4
+	VFMADD231PS  Y0, Y4, Y3
 	VBROADCASTSS constants<>+80(SB), Y4
-	VBROADCASTSS constants<>+204(SB), Y5
-	VFMADD231PS  Y1, Y5, Y4
-	VBROADCASTSS constants<>+80(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+184(SB), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS constants<>+208(SB), Y5
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+212(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+216(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+116(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
-	VFMADD213PS  Y2, Y4, Y5
-	VDIVPS       Y5, Y2, Y1
-	VANDPS       Y3, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VSUBPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+100(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS constants<>+212(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS constants<>+108(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS constants<>+216(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD213PS  Y5, Y0, Y4
+	VFMADD213PS  Y2, Y3, Y4
+	VDIVPS       Y4, Y2, Y0
+	VANDPS       Y1, Y0, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func tanhAVX2(dst []float32, x []float32)
 // Requires: AVX, FMA3
-TEXT ·tanhAVX2(SB), NOSPLIT, $0-48
+TEXT ·tanhAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+228(SB), Y4
 	VBROADCASTSS constants<>+224(SB), Y3
 	VBROADCASTSS constants<>+220(SB), Y2
@@ -1371,9 +1728,11 @@ TEXT ·tanhAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1415,43 +1774,92 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y2
-	VMOVAPS      Y4, Y3
-	VBROADCASTSS constants<>+232(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+236(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+240(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+244(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+248(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+252(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+256(SB), Y3
-	VBROADCASTSS constants<>+260(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+264(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+140(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VDIVPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+140(SB), Y2
-	VBROADCASTSS constants<>+268(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y2, Y0
+	VMULPS       Y0, Y0, Y1
+	VMOVAPS      Y4, Y2
+	VBROADCASTSS constants<>+232(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+236(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+240(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+244(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+248(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+252(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+256(SB), Y2
+	VBROADCASTSS constants<>+260(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+140(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VDIVPS       Y2, Y0, Y0
+	VBROADCASTSS constants<>+140(SB), Y1
+	VBROADCASTSS constants<>+268(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func asinhAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·asinhAVX2(SB), NOSPLIT, $0-48
+TEXT ·asinhAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+276(SB), Y6
 	VBROADCASTSS constants<>+272(SB), Y4
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -1461,9 +1869,11 @@ TEXT ·asinhAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1538,76 +1948,125 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VANDPS       Y2, Y1, Y2
-	VMINPS       Y4, Y2, Y3
-	VBROADCASTSS constants<>+140(SB), Y4
-	VFMADD231PS  Y3, Y3, Y4
-	VSQRTPS      Y4, Y3
-	VMAXPS       Y2, Y3, Y3
-	VMULPS       Y6, Y2, Y4
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS constants<>+116(SB), Y3
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VMINPS       Y4, Y1, Y2
+	VBROADCASTSS constants<>+140(SB), Y3
+	VFMADD231PS  Y2, Y2, Y3
+	VSQRTPS      Y3, Y2
+	VMAXPS       Y1, Y2, Y2
+	VMULPS       Y6, Y1, Y3
+	VFMADD231PS  Y2, Y6, Y3
+	VBROADCASTSS constants<>+116(SB), Y2
+	VBROADCASTSS constants<>+132(SB), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPSRAD       $0x17, Y3, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS constants<>+136(SB), Y5
+	VANDPS       Y5, Y3, Y3
 	VBROADCASTSS constants<>+132(SB), Y5
-	VPSUBD       Y5, Y4, Y4
-	VPSRAD       $0x17, Y4, Y5
-	VCVTDQ2PS    Y5, Y5
-	VBROADCASTSS constants<>+136(SB), Y6
-	VANDPS       Y6, Y4, Y4
-	VBROADCASTSS constants<>+132(SB), Y6
-	VPADDD       Y6, Y4, Y4
-	VBROADCASTSS constants<>+140(SB), Y6
-	VSUBPS       Y6, Y4, Y4
-	VADDPS       Y3, Y5, Y3
-	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS constants<>+144(SB), Y6
-	VBROADCASTSS constants<>+148(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+156(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+160(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+164(SB), Y7
-	VBROADCASTSS constants<>+168(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+172(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+176(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+180(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VFMADD231PS  Y6, Y4, Y7
-	VFMADD231PS  Y7, Y5, Y4
-	VBROADCASTSS constants<>+184(SB), Y5
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS constants<>+188(SB), Y3
-	VCMPPS       $0x11, Y3, Y2, Y3
-	VBLENDVPS    Y3, Y4, Y2, Y3
-	VMULPS       Y2, Y2, Y4
-	VMOVAPS      Y2, Y5
-	VBROADCASTSS constants<>+280(SB), Y6
-	VBROADCASTSS constants<>+284(SB), Y7
+	VPADDD       Y5, Y3, Y3
+	VBROADCASTSS constants<>+140(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VADDPS       Y2, Y4, Y2
+	VMULPS       Y3, Y3, Y4
+	VBROADCASTSS constants<>+144(SB), Y5
+	VBROADCASTSS constants<>+148(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+152(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+156(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+160(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+164(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y7
 	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+288(SB), Y7
+	VBROADCASTSS constants<>+172(SB), Y7
 	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+292(SB), Y7
+	VBROADCASTSS constants<>+176(SB), Y7
 	VFMADD213PS  Y7, Y4, Y6
-	VMULPS       Y2, Y4, Y4
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+296(SB), Y4
-	VCMPPS       $0x11, Y4, Y2, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y3
-	VXORPS       Y2, Y1, Y1
-	VXORPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VBROADCASTSS constants<>+180(SB), Y7
+	VFMADD213PS  Y7, Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VBROADCASTSS constants<>+184(SB), Y4
+	VFMADD231PS  Y2, Y4, Y3
+	VBROADCASTSS constants<>+188(SB), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VBLENDVPS    Y2, Y3, Y1, Y2
+	VMULPS       Y1, Y1, Y3
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS constants<>+280(SB), Y5
+	VBROADCASTSS constants<>+284(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VBROADCASTSS constants<>+292(SB), Y6
+	VFMADD213PS  Y6, Y3, Y5
+	VMULPS       Y1, Y3, Y3
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS constants<>+296(SB), Y3
+	VCMPPS       $0x11, Y3, Y1, Y3
+	VBLENDVPS    Y3, Y4, Y2, Y2
+	VXORPS       Y1, Y0, Y0
+	VXORPS       Y0, Y2, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func softplusAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·softplusAVX2(SB), NOSPLIT, $0-48
+TEXT ·softplusAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+72(SB), Y5
 	VBROADCASTSS constants<>+64(SB), Y4
 	VBROADCASTSS constants<>+68(SB), Y2
@@ -1617,9 +2076,11 @@ TEXT ·softplusAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1703,85 +2164,134 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VANDPS       Y2, Y1, Y2
-	VXORPS       Y4, Y2, Y2
-	VCMPPS       $0x15, Y5, Y2, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y4, Y2
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VANDPS       Y2, Y0, Y1
+	VXORPS       Y4, Y1, Y1
+	VCMPPS       $0x15, Y5, Y1, Y2
+	VBROADCASTSS constants<>+76(SB), Y3
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+80(SB), Y3
+	VBROADCASTSS constants<>+84(SB), Y4
+	VFMADD231PS  Y1, Y4, Y3
 	VBROADCASTSS constants<>+80(SB), Y4
-	VBROADCASTSS constants<>+84(SB), Y5
-	VFMADD231PS  Y2, Y5, Y4
-	VBROADCASTSS constants<>+80(SB), Y5
-	VSUBPS       Y5, Y4, Y5
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS constants<>+88(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS constants<>+92(SB), Y6
-	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS constants<>+96(SB), Y5
-	VBROADCASTSS constants<>+100(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+104(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+108(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+112(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VBROADCASTSS constants<>+116(SB), Y6
-	VFMADD213PS  Y6, Y2, Y5
-	VMULPS       Y4, Y5, Y2
-	VANDPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+140(SB), Y3
-	VADDPS       Y2, Y3, Y4
-	VSUBPS       Y3, Y4, Y3
-	VSUBPS       Y3, Y2, Y2
-	VDIVPS       Y4, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VMAXPS       Y1, Y3, Y1
-	VBROADCASTSS constants<>+132(SB), Y3
-	VPSUBD       Y3, Y4, Y3
-	VPSRAD       $0x17, Y3, Y4
-	VCVTDQ2PS    Y4, Y4
-	VBROADCASTSS constants<>+136(SB), Y5
-	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+132(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VBROADCASTSS constants<>+140(SB), Y5
-	VSUBPS       Y5, Y3, Y3
-	VMULPS       Y3, Y3, Y5
-	VBROADCASTSS constants<>+144(SB), Y6
-	VBROADCASTSS constants<>+148(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+156(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+160(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+164(SB), Y7
-	VBROADCASTSS constants<>+168(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+172(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+176(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+180(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VFMADD231PS  Y7, Y5, Y3
-	VBROADCASTSS constants<>+184(SB), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	VADDPS       Y2, Y3, Y2
-	VADDPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VSUBPS       Y4, Y3, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS constants<>+88(SB), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS constants<>+92(SB), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS constants<>+96(SB), Y4
+	VBROADCASTSS constants<>+100(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+104(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+108(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+112(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+116(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VMULPS       Y3, Y4, Y1
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+140(SB), Y2
+	VADDPS       Y1, Y2, Y3
+	VSUBPS       Y2, Y3, Y2
+	VSUBPS       Y2, Y1, Y1
+	VDIVPS       Y3, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VMAXPS       Y0, Y2, Y0
+	VBROADCASTSS constants<>+132(SB), Y2
+	VPSUBD       Y2, Y3, Y2
+	VPSRAD       $0x17, Y2, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS constants<>+136(SB), Y4
+	VANDPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+132(SB), Y4
+	VPADDD       Y4, Y2, Y2
+	VBROADCASTSS constants<>+140(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       Y2, Y2, Y4
+	VBROADCASTSS constants<>+144(SB), Y5
+	VBROADCASTSS constants<>+148(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+152(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+156(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+160(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+164(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y7
+	VFMADD213PS  Y7, Y4, Y6
+	VBROADCASTSS constants<>+172(SB), Y7
+	VFMADD213PS  Y7, Y4, Y6
+	VBROADCASTSS constants<>+176(SB), Y7
+	VFMADD213PS  Y7, Y4, Y6
+	VBROADCASTSS constants<>+180(SB), Y7
+	VFMADD213PS  Y7, Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VBROADCASTSS constants<>+184(SB), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	VADDPS       Y1, Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET
 
 // func erfAVX2(dst []float32, x []float32)
 // Requires: AVX, FMA3
-TEXT ·erfAVX2(SB), NOSPLIT, $0-48
+TEXT ·erfAVX2(SB), NOSPLIT, $8-48
 	VBROADCASTSS constants<>+308(SB), Y4
 	VBROADCASTSS constants<>+304(SB), Y3
 	VBROADCASTSS constants<>+300(SB), Y2
@@ -1791,9 +2301,11 @@ TEXT ·erfAVX2(SB), NOSPLIT, $0-48
 	LEAQ         -1(DX), BX
 	ANDQ         $-8, BX
 	SUBQ         BX, DX
-	NEGQ         DX
-	LEAQ         constants<>+32(SB), SI
-	VMOVUPS      (SI)(DX*4), Y0
+	MOVQ         DX, SI
+	NEGQ         SI
+	LEAQ         constants<>+32(SB), DI
+	VMOVUPS      (DI)(SI*4), Y0
+	MOVQ         DX, (SP)
 	XORQ         DX, DX
 	TESTQ        BX, BX
 	JEQ          skip2
@@ -1837,38 +2349,87 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y1
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y2
-	VMOVAPS      Y4, Y3
-	VBROADCASTSS constants<>+312(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+316(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+320(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+324(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+328(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+332(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+336(SB), Y4
-	VBROADCASTSS constants<>+340(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+344(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+348(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+140(SB), Y5
-	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+140(SB), Y2
-	VBROADCASTSS constants<>+268(SB), Y5
-	VMULPS       Y3, Y1, Y1
-	VDIVPS       Y4, Y1, Y1
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (AX)(DX*4)
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y2, Y0
+	VMULPS       Y0, Y0, Y1
+	VMOVAPS      Y4, Y2
+	VBROADCASTSS constants<>+312(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+316(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+320(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+324(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+328(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+332(SB), Y3
+	VFMADD213PS  Y3, Y1, Y2
+	VBROADCASTSS constants<>+336(SB), Y3
+	VBROADCASTSS constants<>+340(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS constants<>+344(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS constants<>+348(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS constants<>+140(SB), Y4
+	VFMADD213PS  Y4, Y1, Y3
+	VBROADCASTSS constants<>+140(SB), Y1
+	VBROADCASTSS constants<>+268(SB), Y4
+	VMULPS       Y2, Y0, Y0
+	VDIVPS       Y3, Y0, Y0
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y1, Y0
+	TESTB        $0x08, (SP)
+	JNE          other3
+	TESTB        $0x04, (SP)
+	JNE          other5
+	TESTB        $0x02, (SP)
+	JNE          other7
+	TESTB        $0x01, (SP)
+	JEQ          skip9
+	VMOVSS       X0, (AX)(DX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done4:
 	VZEROUPPER
 	RET

@@ -243,7 +243,7 @@ skip2:
 
 // func adamAVX2(r *rates, w []float32, grad []float32, m []float32, v []float32)
 // Requires: AVX, FMA3
-TEXT ·adamAVX2(SB), NOSPLIT, $0-104
+TEXT ·adamAVX2(SB), NOSPLIT, $8-104
 	VBROADCASTSS constants<>+68(SB), Y13
 	VBROADCASTSS constants<>+64(SB), Y12
 	MOVQ         r+0(FP), AX
@@ -263,9 +263,11 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-104
 	LEAQ         -1(SI), DI
 	ANDQ         $-8, DI
 	SUBQ         DI, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), R8
-	VMOVUPS      (R8)(SI*4), Y8
+	MOVQ         SI, R8
+	NEGQ         R8
+	LEAQ         constants<>+32(SB), R9
+	VMOVUPS      (R9)(R8*4), Y8
+	MOVQ         SI, (SP)
 	XORQ         SI, SI
 	TESTQ        DI, DI
 	JEQ          skip2
@@ -300,36 +302,183 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (AX)(SI*4), Y8, Y9
-	VMASKMOVPS   (BX)(SI*4), Y8, Y10
-	VMASKMOVPS   (DX)(SI*4), Y8, Y11
-	VMULPS       Y0, Y11, Y0
-	VMULPS       Y4, Y0, Y4
-	VFMADD231PS  Y9, Y3, Y4
-	VANDPS       Y12, Y4, Y3
-	VCMPPS       $0x15, Y13, Y3, Y3
-	VANDPS       Y3, Y4, Y3
-	VMULPS       Y5, Y10, Y4
-	VMULPS       Y6, Y0, Y5
-	VFMADD231PS  Y5, Y0, Y4
-	VANDPS       Y12, Y4, Y0
-	VCMPPS       $0x15, Y13, Y0, Y0
-	VANDPS       Y0, Y4, Y0
-	VSQRTPS      Y0, Y4
-	VADDPS       Y7, Y4, Y4
-	VDIVPS       Y4, Y3, Y4
-	VMASKMOVPS   (CX)(SI*4), Y8, Y5
-	VMULPS       Y1, Y5, Y1
-	VMASKMOVPS   Y3, Y8, (AX)(SI*4)
-	VMASKMOVPS   Y0, Y8, (BX)(SI*4)
+	VMASKMOVPS  (AX)(SI*4), Y8, Y9
+	VMASKMOVPS  (BX)(SI*4), Y8, Y10
+	VMASKMOVPS  (DX)(SI*4), Y8, Y11
+	VMULPS      Y0, Y11, Y0
+	VMULPS      Y4, Y0, Y4
+	VFMADD231PS Y9, Y3, Y4
+	VANDPS      Y12, Y4, Y3
+	VCMPPS      $0x15, Y13, Y3, Y3
+	VANDPS      Y3, Y4, Y3
+	VMULPS      Y5, Y10, Y4
+	VMULPS      Y6, Y0, Y5
+	VFMADD231PS Y5, Y0, Y4
+	VANDPS      Y12, Y4, Y0
+	VCMPPS      $0x15, Y13, Y0, Y0
+	VANDPS      Y0, Y4, Y0
+	VSQRTPS     Y0, Y4
+	VADDPS      Y7, Y4, Y4
+	VDIVPS      Y4, Y3, Y4
+	VMASKMOVPS  (CX)(SI*4), Y8, Y5
+	VMULPS      Y1, Y5, Y1
+	TESTB       $0x08, (SP)
+	JNE         other3
+	TESTB       $0x04, (SP)
+	JNE         other5
+	TESTB       $0x02, (SP)
+	JNE         other7
+	TESTB       $0x01, (SP)
+	JEQ         skip9
+	VMOVSS      X3, (AX)(SI*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X3, (AX)(SI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X3, 8(AX)(SI*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X3, (AX)(SI*4)
+	VEXTRACTF128 $0x01, Y3, X3
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X3, 16(AX)(SI*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X3, 16(AX)(SI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X3, 24(AX)(SI*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y3, (AX)(SI*4)
+
+done4:
+	TESTB  $0x08, (SP)
+	JNE    other15
+	TESTB  $0x04, (SP)
+	JNE    other17
+	TESTB  $0x02, (SP)
+	JNE    other19
+	TESTB  $0x01, (SP)
+	JEQ    skip21
+	VMOVSS X0, (BX)(SI*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X0, (BX)(SI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X0, 8(BX)(SI*4)
+
+skip22:
+done20:
+	JMP done18
+
+other17:
+	VMOVUPS      X0, (BX)(SI*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other23
+	TESTB        $0x01, (SP)
+	JEQ          skip25
+	VMOVSS       X0, 16(BX)(SI*4)
+
+skip25:
+	JMP done24
+
+other23:
+	VMOVSD     X0, 16(BX)(SI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip26
+	VEXTRACTPS $0x02, X0, 24(BX)(SI*4)
+
+skip26:
+done24:
+done18:
+	JMP done16
+
+other15:
+	VMOVUPS Y0, (BX)(SI*4)
+
+done16:
 	VFNMADD231PS Y4, Y2, Y1
-	VMASKMOVPS   Y1, Y8, (CX)(SI*4)
+	TESTB        $0x08, (SP)
+	JNE          other27
+	TESTB        $0x04, (SP)
+	JNE          other29
+	TESTB        $0x02, (SP)
+	JNE          other31
+	TESTB        $0x01, (SP)
+	JEQ          skip33
+	VMOVSS       X1, (CX)(SI*4)
+
+skip33:
+	JMP done32
+
+other31:
+	VMOVSD     X1, (CX)(SI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip34
+	VEXTRACTPS $0x02, X1, 8(CX)(SI*4)
+
+skip34:
+done32:
+	JMP done30
+
+other29:
+	VMOVUPS      X1, (CX)(SI*4)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, (SP)
+	JNE          other35
+	TESTB        $0x01, (SP)
+	JEQ          skip37
+	VMOVSS       X0, 16(CX)(SI*4)
+
+skip37:
+	JMP done36
+
+other35:
+	VMOVSD     X0, 16(CX)(SI*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip38
+	VEXTRACTPS $0x02, X0, 24(CX)(SI*4)
+
+skip38:
+done36:
+done30:
+	JMP done28
+
+other27:
+	VMOVUPS Y1, (CX)(SI*4)
+
+done28:
 	VZEROUPPER
 	RET
 
 // func adagradAVX2(r *rates, w []float32, grad []float32, v []float32)
 // Requires: AVX, FMA3
-TEXT ·adagradAVX2(SB), NOSPLIT, $0-80
+TEXT ·adagradAVX2(SB), NOSPLIT, $8-80
 	VBROADCASTSS constants<>+68(SB), Y5
 	VBROADCASTSS constants<>+64(SB), Y4
 	MOVQ         r+0(FP), AX
@@ -348,9 +497,11 @@ TEXT ·adagradAVX2(SB), NOSPLIT, $0-80
 	LEAQ         -1(BX), SI
 	ANDQ         $-8, SI
 	SUBQ         SI, BX
-	NEGQ         BX
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(BX*4), Y6
+	MOVQ         BX, DI
+	NEGQ         DI
+	LEAQ         constants<>+32(SB), R8
+	VMOVUPS      (R8)(DI*4), Y6
+	MOVQ         BX, (SP)
 	XORQ         BX, BX
 	TESTQ        SI, SI
 	JEQ          skip2
@@ -377,28 +528,126 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (AX)(BX*4), Y6, Y7
-	VMASKMOVPS   (DX)(BX*4), Y6, Y8
-	VMULPS       Y0, Y8, Y0
-	VMULPS       Y0, Y0, Y8
-	VADDPS       Y8, Y7, Y7
-	VANDPS       Y4, Y7, Y4
-	VCMPPS       $0x15, Y5, Y4, Y4
-	VANDPS       Y4, Y7, Y4
-	VSQRTPS      Y4, Y5
-	VADDPS       Y3, Y5, Y3
-	VDIVPS       Y3, Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y6, Y3
-	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y4, Y6, (AX)(BX*4)
+	VMASKMOVPS (AX)(BX*4), Y6, Y7
+	VMASKMOVPS (DX)(BX*4), Y6, Y8
+	VMULPS     Y0, Y8, Y0
+	VMULPS     Y0, Y0, Y8
+	VADDPS     Y8, Y7, Y7
+	VANDPS     Y4, Y7, Y4
+	VCMPPS     $0x15, Y5, Y4, Y4
+	VANDPS     Y4, Y7, Y4
+	VSQRTPS    Y4, Y5
+	VADDPS     Y3, Y5, Y3
+	VDIVPS     Y3, Y0, Y0
+	VMASKMOVPS (CX)(BX*4), Y6, Y3
+	VMULPS     Y1, Y3, Y1
+	TESTB      $0x08, (SP)
+	JNE        other3
+	TESTB      $0x04, (SP)
+	JNE        other5
+	TESTB      $0x02, (SP)
+	JNE        other7
+	TESTB      $0x01, (SP)
+	JEQ        skip9
+	VMOVSS     X4, (AX)(BX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X4, (AX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X4, 8(AX)(BX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X4, (AX)(BX*4)
+	VEXTRACTF128 $0x01, Y4, X3
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X3, 16(AX)(BX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X3, 16(AX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X3, 24(AX)(BX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y4, (AX)(BX*4)
+
+done4:
 	VFNMADD231PS Y0, Y2, Y1
-	VMASKMOVPS   Y1, Y6, (CX)(BX*4)
+	TESTB        $0x08, (SP)
+	JNE          other15
+	TESTB        $0x04, (SP)
+	JNE          other17
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, (CX)(BX*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, (CX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 8(CX)(BX*4)
+
+skip22:
+done20:
+	JMP done18
+
+other17:
+	VMOVUPS      X1, (CX)(BX*4)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, (SP)
+	JNE          other23
+	TESTB        $0x01, (SP)
+	JEQ          skip25
+	VMOVSS       X0, 16(CX)(BX*4)
+
+skip25:
+	JMP done24
+
+other23:
+	VMOVSD     X0, 16(CX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip26
+	VEXTRACTPS $0x02, X0, 24(CX)(BX*4)
+
+skip26:
+done24:
+done18:
+	JMP done16
+
+other15:
+	VMOVUPS Y1, (CX)(BX*4)
+
+done16:
 	VZEROUPPER
 	RET
 
 // func sgdAVX2(r *rates, w []float32, grad []float32, m []float32)
 // Requires: AVX, FMA3
-TEXT ·sgdAVX2(SB), NOSPLIT, $0-80
+TEXT ·sgdAVX2(SB), NOSPLIT, $8-80
 	VBROADCASTSS constants<>+68(SB), Y6
 	VBROADCASTSS constants<>+64(SB), Y5
 	MOVQ         r+0(FP), AX
@@ -417,9 +666,11 @@ TEXT ·sgdAVX2(SB), NOSPLIT, $0-80
 	LEAQ         -1(BX), SI
 	ANDQ         $-8, SI
 	SUBQ         SI, BX
-	NEGQ         BX
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(BX*4), Y4
+	MOVQ         BX, DI
+	NEGQ         DI
+	LEAQ         constants<>+32(SB), R8
+	VMOVUPS      (R8)(DI*4), Y4
+	MOVQ         BX, (SP)
 	XORQ         BX, BX
 	TESTQ        SI, SI
 	JEQ          skip2
@@ -443,18 +694,116 @@ vector1:
 	JLT          vector1
 
 skip2:
-	VMASKMOVPS   (AX)(BX*4), Y4, Y7
-	VMASKMOVPS   (DX)(BX*4), Y4, Y8
-	VMULPS       Y0, Y8, Y0
-	VMULPS       Y3, Y7, Y3
-	VADDPS       Y0, Y3, Y0
-	VANDPS       Y5, Y0, Y3
-	VCMPPS       $0x15, Y6, Y3, Y3
-	VANDPS       Y3, Y0, Y0
-	VMASKMOVPS   (CX)(BX*4), Y4, Y3
-	VMULPS       Y1, Y3, Y1
-	VMASKMOVPS   Y0, Y4, (AX)(BX*4)
+	VMASKMOVPS (AX)(BX*4), Y4, Y7
+	VMASKMOVPS (DX)(BX*4), Y4, Y8
+	VMULPS     Y0, Y8, Y0
+	VMULPS     Y3, Y7, Y3
+	VADDPS     Y0, Y3, Y0
+	VANDPS     Y5, Y0, Y3
+	VCMPPS     $0x15, Y6, Y3, Y3
+	VANDPS     Y3, Y0, Y0
+	VMASKMOVPS (CX)(BX*4), Y4, Y3
+	VMULPS     Y1, Y3, Y1
+	TESTB      $0x08, (SP)
+	JNE        other3
+	TESTB      $0x04, (SP)
+	JNE        other5
+	TESTB      $0x02, (SP)
+	JNE        other7
+	TESTB      $0x01, (SP)
+	JEQ        skip9
+	VMOVSS     X0, (AX)(BX*4)
+
+skip9:
+	JMP done8
+
+other7:
+	VMOVSD     X0, (AX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip10
+	VEXTRACTPS $0x02, X0, 8(AX)(BX*4)
+
+skip10:
+done8:
+	JMP done6
+
+other5:
+	VMOVUPS      X0, (AX)(BX*4)
+	VEXTRACTF128 $0x01, Y0, X3
+	TESTB        $0x02, (SP)
+	JNE          other11
+	TESTB        $0x01, (SP)
+	JEQ          skip13
+	VMOVSS       X3, 16(AX)(BX*4)
+
+skip13:
+	JMP done12
+
+other11:
+	VMOVSD     X3, 16(AX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip14
+	VEXTRACTPS $0x02, X3, 24(AX)(BX*4)
+
+skip14:
+done12:
+done6:
+	JMP done4
+
+other3:
+	VMOVUPS Y0, (AX)(BX*4)
+
+done4:
 	VFNMADD231PS Y0, Y2, Y1
-	VMASKMOVPS   Y1, Y4, (CX)(BX*4)
+	TESTB        $0x08, (SP)
+	JNE          other15
+	TESTB        $0x04, (SP)
+	JNE          other17
+	TESTB        $0x02, (SP)
+	JNE          other19
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VMOVSS       X1, (CX)(BX*4)
+
+skip21:
+	JMP done20
+
+other19:
+	VMOVSD     X1, (CX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip22
+	VEXTRACTPS $0x02, X1, 8(CX)(BX*4)
+
+skip22:
+done20:
+	JMP done18
+
+other17:
+	VMOVUPS      X1, (CX)(BX*4)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, (SP)
+	JNE          other23
+	TESTB        $0x01, (SP)
+	JEQ          skip25
+	VMOVSS       X0, 16(CX)(BX*4)
+
+skip25:
+	JMP done24
+
+other23:
+	VMOVSD     X0, 16(CX)(BX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip26
+	VEXTRACTPS $0x02, X0, 24(CX)(BX*4)
+
+skip26:
+done24:
+done18:
+	JMP done16
+
+other15:
+	VMOVUPS Y1, (CX)(BX*4)
+
+done16:
 	VZEROUPPER
 	RET

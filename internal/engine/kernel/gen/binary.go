@@ -100,7 +100,7 @@ func (g *gen) grid(name string, inputs []input, f func([]vec) vec) {
 // would overlap the masked store of the row before, and wait until that reached the cache.
 func (g *gen) passes(starts []operand.Mem) reg.Register {
 	passes, inPlace, done := g.word(imm(1)), g.label("inPlace"), g.label("done")
-	if g.arm() { // Its stores cover only the lanes in use.
+	if !g.wide() { // Their stores cover only the lanes in use.
 		return passes
 	}
 	dst, cols := g.word(starts[0]), g.integer("cols")

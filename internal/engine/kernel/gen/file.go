@@ -48,13 +48,14 @@ type gen struct {
 	table    operand.Mem // the file's constants
 	words    []uint32    // and their values
 	labels   int
-	held     map[uint32]vec // the constants that the current function keeps in registers
-	spare    int            // how many more it may keep
+	held     map[uint32]vec       // the constants that the current function keeps in registers
+	counts   map[mask]operand.Mem // with AVX2, where the number of lanes of each mask from firstLanes is kept
+	spare    int                  // how many more it may keep
 	declared []declaration
 }
 
 func newGen() *gen {
-	g := &gen{Context: build.NewContext(), types: signatureTypes()}
+	g := &gen{Context: build.NewContext(), types: signatureTypes(), counts: map[mask]operand.Mem{}}
 	g.table = g.StaticGlobal("constants")
 	g.DataAttributes(attr.RODATA | attr.NOPTR)
 	// AVX2 and NEON read their masks from a window that slides over eight set words and eight clear ones.

@@ -43,9 +43,14 @@ func (g *gen) tile(height, vectors int) {
 		}
 		g.repeat(g.word(t.job("tiles")), func() {
 			t.start(c, vectors)
-			t.multiply(g.rowsFrom(spacing, a, height), aK, bK)
+			left := g.rowsFrom(spacing, a, height)
+			t.unmaskedIfFull(func(t tiler) { t.alongK(left, aK, bK) })
 			t.finish()
-			t.eachOfC(c, g.store)
+			if g.arm() { // Its store of a full vector costs only one more branch.
+				t.eachOfC(c, g.store)
+			} else {
+				t.unmaskedIfFull(func(t tiler) { t.eachOfC(c, g.store) })
+			}
 			g.skip(a, spacing.step, height)
 		})
 		for _, name := range []string{"a", "b", "c", "bias"} {
@@ -87,16 +92,16 @@ func (t tiler) start(c reg.Register, vectors int) {
 	})
 }
 
-// multiply leaves out the mask where the tile is full, if masks cost time.
-func (t tiler) multiply(a rows, aK, bK reg.Register) {
+// unmaskedIfFull emits body twice, to leave out the mask where the tile is full, if masks cost time.
+func (t tiler) unmaskedIfFull(body func(tiler)) {
 	if t.wide() {
-		t.alongK(a, aK, bK)
+		body(t)
 		return
 	}
 	full := t
 	full.tail = nil
 	t.TESTQ(imm(t.lanes-1), t.job("width"))
-	t.branch(func() { full.alongK(a, aK, bK) }, func() { t.alongK(a, aK, bK) })
+	t.branch(func() { body(full) }, func() { body(t) })
 }
 
 func (t tiler) alongK(a rows, aK, bK reg.Register) {

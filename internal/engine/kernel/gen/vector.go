@@ -116,7 +116,10 @@ func (g *gen) firstLanes(n reg.GPVirtual) mask {
 	}
 	back := g.word(n)
 	g.NEGQ(back)
-	return g.load(element(g.address(g.table.Offset(maskWindow)), back), nil)
+	m := g.load(element(g.address(g.table.Offset(maskWindow)), back), nil)
+	g.counts[m] = g.AllocLocal(8)
+	g.MOVQ(n, g.counts[m])
+	return m
 }
 
 // load reads the lanes of m, and leaves zeros in the others, whose memory it does not touch.
@@ -148,8 +151,35 @@ func (g *gen) store(to operand.Mem, v vec, m mask) {
 	case g.arm():
 		g.pseudo(storeFirst, v, m, to)
 	default:
-		g.VMASKMOVPS(v, m, to)
+		g.storePieces(to, v, g.counts[m])
 	}
+}
+
+// storePieces stores as many lanes as the count says, in pieces of eight, four, two and one. Its branches go the same
+// way for every row, whereas the masked store of AVX2 takes a dozen cycles on AMD's processors.
+func (g *gen) storePieces(to operand.Mem, v vec, count operand.Mem) {
+	has := func(lanes uint8) { g.TESTB(operand.U8(lanes), count) }
+	rest := func(to operand.Mem, v vec) {
+		has(2)
+		g.branch(func() {
+			has(1)
+			g.unlessZero(func() { g.VMOVSS(v.AsX(), to) })
+		}, func() {
+			g.VMOVSD(v.AsX(), to)
+			has(1)
+			g.unlessZero(func() { g.VEXTRACTPS(operand.U8(2), v.AsX(), to.Offset(8)) })
+		})
+	}
+	has(8)
+	g.branch(func() {
+		has(4)
+		g.branch(func() { rest(to, v) }, func() {
+			high := g.vector()
+			g.VMOVUPS(v.AsX(), to)
+			g.VEXTRACTF128(operand.U8(1), v, high.AsX())
+			rest(to.Offset(16), high)
+		})
+	}, func() { g.VMOVUPS(v, to) })
 }
 
 func (g *gen) compare(a vec, predicate uint8, b vec) mask {
