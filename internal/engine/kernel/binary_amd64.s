@@ -34,7 +34,64 @@ DATA constants<>+108(SB)/4, $0x3eaaaf33
 DATA constants<>+112(SB)/4, $0x3f7ffedb
 DATA constants<>+116(SB)/4, $0x3ffffff6
 DATA constants<>+120(SB)/4, $0x40000000
-GLOBL constants<>(SB), RODATA|NOPTR, $124
+DATA constants<>+124(SB)/4, $0x00000000
+DATA constants<>+128(SB)/4, $0x3dab9f17
+DATA constants<>+132(SB)/4, $0x3dab9f17
+DATA constants<>+136(SB)/4, $0x3dab9f17
+DATA constants<>+140(SB)/4, $0x3dab9f17
+DATA constants<>+144(SB)/4, $0x3dab9f17
+DATA constants<>+148(SB)/4, $0x3dab9f17
+DATA constants<>+152(SB)/4, $0x3dab9f17
+DATA constants<>+156(SB)/4, $0x3dab9f17
+DATA constants<>+160(SB)/4, $0x3eaaaf33
+DATA constants<>+164(SB)/4, $0x3eaaaf33
+DATA constants<>+168(SB)/4, $0x3eaaaf33
+DATA constants<>+172(SB)/4, $0x3eaaaf33
+DATA constants<>+176(SB)/4, $0x3eaaaf33
+DATA constants<>+180(SB)/4, $0x3eaaaf33
+DATA constants<>+184(SB)/4, $0x3eaaaf33
+DATA constants<>+188(SB)/4, $0x3eaaaf33
+DATA constants<>+192(SB)/4, $0x3f7ffedb
+DATA constants<>+196(SB)/4, $0x3f7ffedb
+DATA constants<>+200(SB)/4, $0x3f7ffedb
+DATA constants<>+204(SB)/4, $0x3f7ffedb
+DATA constants<>+208(SB)/4, $0x3f7ffedb
+DATA constants<>+212(SB)/4, $0x3f7ffedb
+DATA constants<>+216(SB)/4, $0x3f7ffedb
+DATA constants<>+220(SB)/4, $0x3f7ffedb
+DATA constants<>+224(SB)/4, $0x3ffffff6
+DATA constants<>+228(SB)/4, $0x3ffffff6
+DATA constants<>+232(SB)/4, $0x3ffffff6
+DATA constants<>+236(SB)/4, $0x3ffffff6
+DATA constants<>+240(SB)/4, $0x3ffffff6
+DATA constants<>+244(SB)/4, $0x3ffffff6
+DATA constants<>+248(SB)/4, $0x3ffffff6
+DATA constants<>+252(SB)/4, $0x3ffffff6
+DATA constants<>+256(SB)/4, $0x40000000
+DATA constants<>+260(SB)/4, $0x40000000
+DATA constants<>+264(SB)/4, $0x40000000
+DATA constants<>+268(SB)/4, $0x40000000
+DATA constants<>+272(SB)/4, $0x40000000
+DATA constants<>+276(SB)/4, $0x40000000
+DATA constants<>+280(SB)/4, $0x40000000
+DATA constants<>+284(SB)/4, $0x40000000
+DATA constants<>+288(SB)/4, $0x7fffffff
+DATA constants<>+292(SB)/4, $0x7fffffff
+DATA constants<>+296(SB)/4, $0x7fffffff
+DATA constants<>+300(SB)/4, $0x7fffffff
+DATA constants<>+304(SB)/4, $0x7fffffff
+DATA constants<>+308(SB)/4, $0x7fffffff
+DATA constants<>+312(SB)/4, $0x7fffffff
+DATA constants<>+316(SB)/4, $0x7fffffff
+DATA constants<>+320(SB)/4, $0x0da24260
+DATA constants<>+324(SB)/4, $0x0da24260
+DATA constants<>+328(SB)/4, $0x0da24260
+DATA constants<>+332(SB)/4, $0x0da24260
+DATA constants<>+336(SB)/4, $0x0da24260
+DATA constants<>+340(SB)/4, $0x0da24260
+DATA constants<>+344(SB)/4, $0x0da24260
+DATA constants<>+348(SB)/4, $0x0da24260
+GLOBL constants<>(SB), RODATA|NOPTR, $352
 
 // func addAVX512(dst []float32, stride int, rows int, cols int, a Operand, b Operand)
 // Requires: AVX, AVX512F, BMI2
@@ -9758,22 +9815,15 @@ vector5:
 	VBROADCASTSS constants<>+96(SB), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VBROADCASTSS constants<>+100(SB), Y8
-	VBROADCASTSS constants<>+104(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+108(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+112(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+116(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+120(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
+	VFMADD213PS  constants<>+128(SB), Y3, Y8
+	VFMADD213PS  constants<>+160(SB), Y3, Y8
+	VFMADD213PS  constants<>+192(SB), Y3, Y8
+	VFMADD213PS  constants<>+224(SB), Y3, Y8
+	VFMADD213PS  constants<>+256(SB), Y3, Y8
 	VMULPS       Y9, Y8, Y3
 	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+68(SB), Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+72(SB), Y8
-	VCMPPS       $0x15, Y8, Y5, Y5
+	VANDPS       constants<>+288(SB), Y3, Y5
+	VCMPPS       $0x15, constants<>+320(SB), Y5, Y5
 	VANDPS       Y5, Y3, Y3
 	VMULPS       Y1, Y3, Y3
 	VSUBPS       Y3, Y2, Y2
@@ -9798,22 +9848,15 @@ skip6:
 	VBROADCASTSS constants<>+96(SB), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VBROADCASTSS constants<>+100(SB), Y8
-	VBROADCASTSS constants<>+104(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+108(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+112(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+116(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
-	VBROADCASTSS constants<>+120(SB), Y10
-	VFMADD213PS  Y10, Y3, Y8
+	VFMADD213PS  constants<>+128(SB), Y3, Y8
+	VFMADD213PS  constants<>+160(SB), Y3, Y8
+	VFMADD213PS  constants<>+192(SB), Y3, Y8
+	VFMADD213PS  constants<>+224(SB), Y3, Y8
+	VFMADD213PS  constants<>+256(SB), Y3, Y8
 	VMULPS       Y9, Y8, Y3
 	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+68(SB), Y5
-	VANDPS       Y5, Y3, Y5
-	VBROADCASTSS constants<>+72(SB), Y8
-	VCMPPS       $0x15, Y8, Y5, Y5
+	VANDPS       constants<>+288(SB), Y3, Y5
+	VCMPPS       $0x15, constants<>+320(SB), Y5, Y5
 	VANDPS       Y5, Y3, Y3
 	VMULPS       Y1, Y3, Y1
 	VSUBPS       Y1, Y2, Y1

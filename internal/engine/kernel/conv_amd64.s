@@ -26,7 +26,32 @@ DATA constants<>+76(SB)/4, $0xbf000000
 DATA constants<>+80(SB)/4, $0x3fb504f3
 DATA constants<>+84(SB)/4, $0x3f000000
 DATA constants<>+88(SB)/4, $0x40000000
-GLOBL constants<>(SB), RODATA|NOPTR, $92
+DATA constants<>+92(SB)/4, $0x00000000
+DATA constants<>+96(SB)/4, $0xbf000000
+DATA constants<>+100(SB)/4, $0xbf000000
+DATA constants<>+104(SB)/4, $0xbf000000
+DATA constants<>+108(SB)/4, $0xbf000000
+DATA constants<>+112(SB)/4, $0xbf000000
+DATA constants<>+116(SB)/4, $0xbf000000
+DATA constants<>+120(SB)/4, $0xbf000000
+DATA constants<>+124(SB)/4, $0xbf000000
+DATA constants<>+128(SB)/4, $0x3fb504f3
+DATA constants<>+132(SB)/4, $0x3fb504f3
+DATA constants<>+136(SB)/4, $0x3fb504f3
+DATA constants<>+140(SB)/4, $0x3fb504f3
+DATA constants<>+144(SB)/4, $0x3fb504f3
+DATA constants<>+148(SB)/4, $0x3fb504f3
+DATA constants<>+152(SB)/4, $0x3fb504f3
+DATA constants<>+156(SB)/4, $0x3fb504f3
+DATA constants<>+160(SB)/4, $0x40000000
+DATA constants<>+164(SB)/4, $0x40000000
+DATA constants<>+168(SB)/4, $0x40000000
+DATA constants<>+172(SB)/4, $0x40000000
+DATA constants<>+176(SB)/4, $0x40000000
+DATA constants<>+180(SB)/4, $0x40000000
+DATA constants<>+184(SB)/4, $0x40000000
+DATA constants<>+188(SB)/4, $0x40000000
+GLOBL constants<>(SB), RODATA|NOPTR, $192
 
 // func pooledSumAVX512(j *pooledJob, sums []float32, x []float32, grad []float32, starts []int32, winners []int32)
 // Requires: AVX, AVX512F
@@ -780,120 +805,114 @@ vector2:
 	MOVQ   $+6, R11
 
 repeat4:
-	MOVQ         DX, R12
-	VMOVUPS      (R12), Y1
-	ADDQ         R8, R12
-	VMOVUPS      (R12), Y2
-	ADDQ         R8, R12
-	VMOVUPS      (R12), Y3
-	ADDQ         R8, R12
-	VMOVUPS      (R12), Y4
-	ADDQ         R8, R12
-	VMOVUPS      (R12), Y5
-	ADDQ         R8, R12
-	VMOVUPS      (R12), Y6
-	ADDQ         R8, R12
-	MOVQ         R10, R12
-	VADDPS       Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y3, Y1
-	VADDPS       Y6, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VMOVAPS      Y5, Y10
-	VFMADD231PS  Y8, Y3, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y8, Y2, Y11
-	VMULPS       Y9, Y11, Y11
-	VMOVAPS      Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y12
-	VFMADD231PS  Y12, Y3, Y5
-	VMOVAPS      Y4, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+80(SB), Y2
-	VMULPS       Y2, Y3, Y2
-	VADDPS       Y11, Y10, Y3
-	VSUBPS       Y11, Y10, Y4
-	VADDPS       Y2, Y5, Y10
-	VSUBPS       Y2, Y5, Y2
-	VMOVUPS      Y1, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y3, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y4, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y10, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y2, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y6, (R12)
-	ADDQ         SI, R12
-	ADDQ         DI, DX
-	ADDQ         BX, R10
-	DECQ         R11
-	JNE          repeat4
-	MOVQ         R9, DX
-	MOVQ         R9, DI
-	MOVQ         $+6, R8
+	MOVQ        DX, R12
+	VMOVUPS     (R12), Y1
+	ADDQ        R8, R12
+	VMOVUPS     (R12), Y2
+	ADDQ        R8, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        R8, R12
+	VMOVUPS     (R12), Y4
+	ADDQ        R8, R12
+	VMOVUPS     (R12), Y5
+	ADDQ        R8, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        R8, R12
+	MOVQ        R10, R12
+	VADDPS      Y5, Y1, Y1
+	VMOVAPS     Y1, Y1
+	VFMADD231PS Y7, Y3, Y1
+	VADDPS      Y6, Y2, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y7, Y4, Y6
+	VMOVAPS     Y5, Y10
+	VFMADD231PS Y8, Y3, Y10
+	VMOVAPS     Y4, Y11
+	VFMADD231PS Y8, Y2, Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVAPS     Y5, Y5
+	VFMADD231PS constants<>+96(SB), Y3, Y5
+	VMOVAPS     Y4, Y3
+	VFMADD231PS constants<>+96(SB), Y2, Y3
+	VMULPS      constants<>+128(SB), Y3, Y2
+	VADDPS      Y11, Y10, Y3
+	VSUBPS      Y11, Y10, Y4
+	VADDPS      Y2, Y5, Y10
+	VSUBPS      Y2, Y5, Y2
+	VMOVUPS     Y1, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y3, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y4, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y10, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y2, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y6, (R12)
+	ADDQ        SI, R12
+	ADDQ        DI, DX
+	ADDQ        BX, R10
+	DECQ        R11
+	JNE         repeat4
+	MOVQ        R9, DX
+	MOVQ        R9, DI
+	MOVQ        $+6, R8
 
 repeat5:
-	MOVQ         DX, R9
-	VMOVUPS      (R9), Y1
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y2
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y3
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y4
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y6
-	ADDQ         BX, R9
-	MOVQ         DI, R9
-	VADDPS       Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y3, Y1
-	VADDPS       Y6, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VMOVAPS      Y5, Y10
-	VFMADD231PS  Y8, Y3, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y8, Y2, Y11
-	VMULPS       Y9, Y11, Y11
-	VMOVAPS      Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y12
-	VFMADD231PS  Y12, Y3, Y5
-	VMOVAPS      Y4, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+80(SB), Y2
-	VMULPS       Y2, Y3, Y2
-	VADDPS       Y11, Y10, Y3
-	VSUBPS       Y11, Y10, Y4
-	VADDPS       Y2, Y5, Y10
-	VSUBPS       Y2, Y5, Y2
-	VMOVUPS      Y1, (R9)
-	ADDQ         BX, R9
-	VMOVUPS      Y3, (R9)
-	ADDQ         BX, R9
-	VMOVUPS      Y4, (R9)
-	ADDQ         BX, R9
-	VMOVUPS      Y10, (R9)
-	ADDQ         BX, R9
-	VMOVUPS      Y2, (R9)
-	ADDQ         BX, R9
-	VMOVUPS      Y6, (R9)
-	ADDQ         BX, R9
-	ADDQ         SI, DX
-	ADDQ         SI, DI
-	DECQ         R8
-	JNE          repeat5
-	ADDQ         $+8, AX
-	CMPQ         AX, CX
-	JLT          vector2
+	MOVQ        DX, R9
+	VMOVUPS     (R9), Y1
+	ADDQ        BX, R9
+	VMOVUPS     (R9), Y2
+	ADDQ        BX, R9
+	VMOVUPS     (R9), Y3
+	ADDQ        BX, R9
+	VMOVUPS     (R9), Y4
+	ADDQ        BX, R9
+	VMOVUPS     (R9), Y5
+	ADDQ        BX, R9
+	VMOVUPS     (R9), Y6
+	ADDQ        BX, R9
+	MOVQ        DI, R9
+	VADDPS      Y5, Y1, Y1
+	VMOVAPS     Y1, Y1
+	VFMADD231PS Y7, Y3, Y1
+	VADDPS      Y6, Y2, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y7, Y4, Y6
+	VMOVAPS     Y5, Y10
+	VFMADD231PS Y8, Y3, Y10
+	VMOVAPS     Y4, Y11
+	VFMADD231PS Y8, Y2, Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVAPS     Y5, Y5
+	VFMADD231PS constants<>+96(SB), Y3, Y5
+	VMOVAPS     Y4, Y3
+	VFMADD231PS constants<>+96(SB), Y2, Y3
+	VMULPS      constants<>+128(SB), Y3, Y2
+	VADDPS      Y11, Y10, Y3
+	VSUBPS      Y11, Y10, Y4
+	VADDPS      Y2, Y5, Y10
+	VSUBPS      Y2, Y5, Y2
+	VMOVUPS     Y1, (R9)
+	ADDQ        BX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        BX, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        BX, R9
+	VMOVUPS     Y10, (R9)
+	ADDQ        BX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        BX, R9
+	VMOVUPS     Y6, (R9)
+	ADDQ        BX, R9
+	ADDQ        SI, DX
+	ADDQ        SI, DI
+	DECQ        R8
+	JNE         repeat5
+	ADDQ        $+8, AX
+	CMPQ        AX, CX
+	JLT         vector2
 
 skip3:
 	MOVQ   corners_base+56(FP), DX
@@ -917,123 +936,117 @@ skip3:
 	MOVQ   $+6, R10
 
 repeat6:
-	MOVQ         DX, R11
-	VMASKMOVPS   (R11), Y0, Y1
-	ADDQ         R8, R11
-	VMASKMOVPS   (R11), Y0, Y2
-	ADDQ         R8, R11
-	VMASKMOVPS   (R11), Y0, Y3
-	ADDQ         R8, R11
-	VMASKMOVPS   (R11), Y0, Y4
-	ADDQ         R8, R11
-	VMASKMOVPS   (R11), Y0, Y5
-	ADDQ         R8, R11
-	VMASKMOVPS   (R11), Y0, Y6
-	ADDQ         R8, R11
-	MOVQ         R9, R11
-	VADDPS       Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y3, Y1
-	VADDPS       Y6, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VMOVAPS      Y5, Y10
-	VFMADD231PS  Y8, Y3, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y8, Y2, Y11
-	VMULPS       Y9, Y11, Y11
-	VMOVAPS      Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y12
-	VFMADD231PS  Y12, Y3, Y5
-	VMOVAPS      Y4, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+80(SB), Y2
-	VMULPS       Y2, Y3, Y2
-	VADDPS       Y11, Y10, Y3
-	VSUBPS       Y11, Y10, Y4
-	VADDPS       Y2, Y5, Y10
-	VSUBPS       Y2, Y5, Y2
-	VMOVUPS      Y1, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      Y3, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      Y4, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      Y10, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      Y2, (R11)
-	ADDQ         SI, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         SI, R11
-	ADDQ         DI, DX
-	ADDQ         BX, R9
-	DECQ         R10
-	JNE          repeat6
-	MOVQ         AX, DX
-	MOVQ         $+6, DI
+	MOVQ        DX, R11
+	VMASKMOVPS  (R11), Y0, Y1
+	ADDQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y2
+	ADDQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y3
+	ADDQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y4
+	ADDQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y5
+	ADDQ        R8, R11
+	VMASKMOVPS  (R11), Y0, Y6
+	ADDQ        R8, R11
+	MOVQ        R9, R11
+	VADDPS      Y5, Y1, Y1
+	VMOVAPS     Y1, Y1
+	VFMADD231PS Y7, Y3, Y1
+	VADDPS      Y6, Y2, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y7, Y4, Y6
+	VMOVAPS     Y5, Y10
+	VFMADD231PS Y8, Y3, Y10
+	VMOVAPS     Y4, Y11
+	VFMADD231PS Y8, Y2, Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVAPS     Y5, Y5
+	VFMADD231PS constants<>+96(SB), Y3, Y5
+	VMOVAPS     Y4, Y3
+	VFMADD231PS constants<>+96(SB), Y2, Y3
+	VMULPS      constants<>+128(SB), Y3, Y2
+	VADDPS      Y11, Y10, Y3
+	VSUBPS      Y11, Y10, Y4
+	VADDPS      Y2, Y5, Y10
+	VSUBPS      Y2, Y5, Y2
+	VMOVUPS     Y1, (R11)
+	ADDQ        SI, R11
+	VMOVUPS     Y3, (R11)
+	ADDQ        SI, R11
+	VMOVUPS     Y4, (R11)
+	ADDQ        SI, R11
+	VMOVUPS     Y10, (R11)
+	ADDQ        SI, R11
+	VMOVUPS     Y2, (R11)
+	ADDQ        SI, R11
+	VMOVUPS     Y6, (R11)
+	ADDQ        SI, R11
+	ADDQ        DI, DX
+	ADDQ        BX, R9
+	DECQ        R10
+	JNE         repeat6
+	MOVQ        AX, DX
+	MOVQ        $+6, DI
 
 repeat7:
-	MOVQ         DX, R8
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y2
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
-	MOVQ         AX, R8
-	VADDPS       Y5, Y1, Y1
-	VMOVAPS      Y1, Y1
-	VFMADD231PS  Y7, Y3, Y1
-	VADDPS       Y6, Y2, Y6
-	VMOVAPS      Y6, Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VMOVAPS      Y5, Y10
-	VFMADD231PS  Y8, Y3, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y8, Y2, Y11
-	VMULPS       Y9, Y11, Y11
-	VMOVAPS      Y5, Y5
-	VBROADCASTSS constants<>+76(SB), Y12
-	VFMADD231PS  Y12, Y3, Y5
-	VMOVAPS      Y4, Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+80(SB), Y2
-	VMULPS       Y2, Y3, Y2
-	VADDPS       Y11, Y10, Y3
-	VSUBPS       Y11, Y10, Y4
-	VADDPS       Y2, Y5, Y10
-	VSUBPS       Y2, Y5, Y2
-	VMOVUPS      Y1, (R8)
-	ADDQ         BX, R8
-	VMOVUPS      Y3, (R8)
-	ADDQ         BX, R8
-	VMOVUPS      Y4, (R8)
-	ADDQ         BX, R8
-	VMOVUPS      Y10, (R8)
-	ADDQ         BX, R8
-	VMOVUPS      Y2, (R8)
-	ADDQ         BX, R8
-	VMOVUPS      Y6, (R8)
-	ADDQ         BX, R8
-	ADDQ         SI, DX
-	ADDQ         SI, AX
-	DECQ         DI
-	JNE          repeat7
-	MOVQ         j+0(FP), AX
-	MOVQ         patchJob_patch+0(AX), AX
-	SHLQ         $0x02, AX
-	ADDQ         AX, sums_base+8(FP)
-	ADDQ         $+8, corners_base+56(FP)
-	DECQ         corners_len+64(FP)
-	JNE          repeat1
+	MOVQ        DX, R8
+	VMOVUPS     (R8), Y1
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y2
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y3
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y4
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y5
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y6
+	ADDQ        BX, R8
+	MOVQ        AX, R8
+	VADDPS      Y5, Y1, Y1
+	VMOVAPS     Y1, Y1
+	VFMADD231PS Y7, Y3, Y1
+	VADDPS      Y6, Y2, Y6
+	VMOVAPS     Y6, Y6
+	VFMADD231PS Y7, Y4, Y6
+	VMOVAPS     Y5, Y10
+	VFMADD231PS Y8, Y3, Y10
+	VMOVAPS     Y4, Y11
+	VFMADD231PS Y8, Y2, Y11
+	VMULPS      Y9, Y11, Y11
+	VMOVAPS     Y5, Y5
+	VFMADD231PS constants<>+96(SB), Y3, Y5
+	VMOVAPS     Y4, Y3
+	VFMADD231PS constants<>+96(SB), Y2, Y3
+	VMULPS      constants<>+128(SB), Y3, Y2
+	VADDPS      Y11, Y10, Y3
+	VSUBPS      Y11, Y10, Y4
+	VADDPS      Y2, Y5, Y10
+	VSUBPS      Y2, Y5, Y2
+	VMOVUPS     Y1, (R8)
+	ADDQ        BX, R8
+	VMOVUPS     Y3, (R8)
+	ADDQ        BX, R8
+	VMOVUPS     Y4, (R8)
+	ADDQ        BX, R8
+	VMOVUPS     Y10, (R8)
+	ADDQ        BX, R8
+	VMOVUPS     Y2, (R8)
+	ADDQ        BX, R8
+	VMOVUPS     Y6, (R8)
+	ADDQ        BX, R8
+	ADDQ        SI, DX
+	ADDQ        SI, AX
+	DECQ        DI
+	JNE         repeat7
+	MOVQ        j+0(FP), AX
+	MOVQ        patchJob_patch+0(AX), AX
+	SHLQ        $0x02, AX
+	ADDQ        AX, sums_base+8(FP)
+	ADDQ        $+8, corners_base+56(FP)
+	DECQ        corners_len+64(FP)
+	JNE         repeat1
 	VZEROUPPER
 	RET
 
@@ -1086,107 +1099,105 @@ vector2:
 	MOVQ         $+6, R12
 
 repeat4:
-	MOVQ         R10, R13
-	VMOVUPS      (R13), Y3
-	ADDQ         SI, R13
-	VMOVUPS      (R13), Y4
-	ADDQ         SI, R13
-	VMOVUPS      (R13), Y5
-	ADDQ         SI, R13
-	VMOVUPS      (R13), Y6
-	ADDQ         SI, R13
-	VMOVUPS      (R13), Y7
-	ADDQ         SI, R13
-	VMOVUPS      (R13), Y8
-	ADDQ         SI, R13
-	MOVQ         R11, R13
-	VADDPS       Y5, Y4, Y9
-	VSUBPS       Y5, Y4, Y4
-	VMULPS       Y10, Y4, Y4
-	VADDPS       Y7, Y6, Y5
-	VSUBPS       Y7, Y6, Y6
-	VMULPS       Y11, Y6, Y6
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y7
-	VADDPS       Y5, Y5, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y9, Y5
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y12, Y4, Y8
-	VMOVAPS      Y8, Y4
-	VBROADCASTSS constants<>+88(SB), Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VMOVUPS      Y3, (R13)
-	ADDQ         SI, R13
-	VMOVUPS      Y7, (R13)
-	ADDQ         SI, R13
-	VMOVUPS      Y5, (R13)
-	ADDQ         SI, R13
-	VMOVUPS      Y4, (R13)
-	ADDQ         SI, R13
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	DECQ         R12
-	JNE          repeat4
-	MOVQ         DX, DX
-	MOVQ         $+4, R10
+	MOVQ        R10, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y5
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y6
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        SI, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        SI, R13
+	MOVQ        R11, R13
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VMULPS      Y10, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VMULPS      Y11, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y7
+	VADDPS      Y5, Y5, Y5
+	VMOVAPS     Y5, Y5
+	VFMADD231PS Y12, Y9, Y5
+	VMOVAPS     Y8, Y8
+	VFMADD231PS Y12, Y4, Y8
+	VMOVAPS     Y8, Y4
+	VFMADD231PS constants<>+160(SB), Y6, Y4
+	VMOVUPS     Y3, (R13)
+	ADDQ        SI, R13
+	VMOVUPS     Y7, (R13)
+	ADDQ        SI, R13
+	VMOVUPS     Y5, (R13)
+	ADDQ        SI, R13
+	VMOVUPS     Y4, (R13)
+	ADDQ        SI, R13
+	ADDQ        BX, R10
+	ADDQ        BX, R11
+	DECQ        R12
+	JNE         repeat4
+	MOVQ        DX, DX
+	MOVQ        $+4, R10
 
 repeat5:
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y3
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y4
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y6
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y7
-	ADDQ         BX, R11
-	VMOVUPS      (R11), Y8
-	ADDQ         BX, R11
-	MOVQ         DX, R11
-	VADDPS       Y5, Y4, Y9
-	VSUBPS       Y5, Y4, Y4
-	VMULPS       Y10, Y4, Y4
-	VADDPS       Y7, Y6, Y5
-	VSUBPS       Y7, Y6, Y6
-	VMULPS       Y11, Y6, Y6
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y7
-	VADDPS       Y5, Y5, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y9, Y5
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y12, Y4, Y8
-	VMOVAPS      Y8, Y4
-	VBROADCASTSS constants<>+88(SB), Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VADDPS       Y1, Y3, Y3
-	VMAXPS       Y3, Y2, Y3
-	VADDPS       Y1, Y7, Y6
-	VMAXPS       Y6, Y2, Y6
-	VADDPS       Y1, Y5, Y5
-	VMAXPS       Y5, Y2, Y5
-	VADDPS       Y1, Y4, Y4
-	VMAXPS       Y4, Y2, Y4
-	VMOVUPS      Y3, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y6, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y5, (R11)
-	ADDQ         DI, R11
-	VMOVUPS      Y4, (R11)
-	ADDQ         DI, R11
-	ADDQ         SI, R9
-	ADDQ         R8, DX
-	DECQ         R10
-	JNE          repeat5
-	ADDQ         $+8, AX
-	CMPQ         AX, CX
-	JLT          vector2
+	MOVQ        R9, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        BX, R11
+	VMOVUPS     (R11), Y4
+	ADDQ        BX, R11
+	VMOVUPS     (R11), Y5
+	ADDQ        BX, R11
+	VMOVUPS     (R11), Y6
+	ADDQ        BX, R11
+	VMOVUPS     (R11), Y7
+	ADDQ        BX, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        BX, R11
+	MOVQ        DX, R11
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VMULPS      Y10, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VMULPS      Y11, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y7
+	VADDPS      Y5, Y5, Y5
+	VMOVAPS     Y5, Y5
+	VFMADD231PS Y12, Y9, Y5
+	VMOVAPS     Y8, Y8
+	VFMADD231PS Y12, Y4, Y8
+	VMOVAPS     Y8, Y4
+	VFMADD231PS constants<>+160(SB), Y6, Y4
+	VADDPS      Y1, Y3, Y3
+	VMAXPS      Y3, Y2, Y3
+	VADDPS      Y1, Y7, Y6
+	VMAXPS      Y6, Y2, Y6
+	VADDPS      Y1, Y5, Y5
+	VMAXPS      Y5, Y2, Y5
+	VADDPS      Y1, Y4, Y4
+	VMAXPS      Y4, Y2, Y4
+	VMOVUPS     Y3, (R11)
+	ADDQ        DI, R11
+	VMOVUPS     Y6, (R11)
+	ADDQ        DI, R11
+	VMOVUPS     Y5, (R11)
+	ADDQ        DI, R11
+	VMOVUPS     Y4, (R11)
+	ADDQ        DI, R11
+	ADDQ        SI, R9
+	ADDQ        R8, DX
+	DECQ        R10
+	JNE         repeat5
+	ADDQ        $+8, AX
+	CMPQ        AX, CX
+	JLT         vector2
 
 skip3:
 	MOVQ         corners_base+80(FP), DX
@@ -1215,101 +1226,99 @@ skip3:
 	MOVQ         $+6, R11
 
 repeat6:
-	MOVQ         AX, R12
-	VMOVUPS      (R12), Y3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y6
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y8
-	ADDQ         SI, R12
-	MOVQ         R10, R12
-	VADDPS       Y5, Y4, Y9
-	VSUBPS       Y5, Y4, Y4
-	VMULPS       Y10, Y4, Y4
-	VADDPS       Y7, Y6, Y5
-	VSUBPS       Y7, Y6, Y6
-	VMULPS       Y11, Y6, Y6
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y7
-	VADDPS       Y5, Y5, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y9, Y5
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y12, Y4, Y8
-	VMOVAPS      Y8, Y4
-	VBROADCASTSS constants<>+88(SB), Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VMOVUPS      Y3, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y7, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y5, (R12)
-	ADDQ         SI, R12
-	VMOVUPS      Y4, (R12)
-	ADDQ         SI, R12
-	ADDQ         BX, AX
-	ADDQ         BX, R10
-	DECQ         R11
-	JNE          repeat6
-	MOVQ         R9, AX
-	MOVQ         $+4, R9
+	MOVQ        AX, R12
+	VMOVUPS     (R12), Y3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        SI, R12
+	MOVQ        R10, R12
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VMULPS      Y10, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VMULPS      Y11, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y7
+	VADDPS      Y5, Y5, Y5
+	VMOVAPS     Y5, Y5
+	VFMADD231PS Y12, Y9, Y5
+	VMOVAPS     Y8, Y8
+	VFMADD231PS Y12, Y4, Y8
+	VMOVAPS     Y8, Y4
+	VFMADD231PS constants<>+160(SB), Y6, Y4
+	VMOVUPS     Y3, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y7, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y5, (R12)
+	ADDQ        SI, R12
+	VMOVUPS     Y4, (R12)
+	ADDQ        SI, R12
+	ADDQ        BX, AX
+	ADDQ        BX, R10
+	DECQ        R11
+	JNE         repeat6
+	MOVQ        R9, AX
+	MOVQ        $+4, R9
 
 repeat7:
-	MOVQ         AX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y7
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         BX, R10
-	MOVQ         DX, R10
-	VADDPS       Y5, Y4, Y9
-	VSUBPS       Y5, Y4, Y4
-	VMULPS       Y10, Y4, Y4
-	VADDPS       Y7, Y6, Y5
-	VSUBPS       Y7, Y6, Y6
-	VMULPS       Y11, Y6, Y6
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y5, Y3, Y3
-	VADDPS       Y6, Y4, Y7
-	VADDPS       Y5, Y5, Y5
-	VMOVAPS      Y5, Y5
-	VFMADD231PS  Y12, Y9, Y5
-	VMOVAPS      Y8, Y8
-	VFMADD231PS  Y12, Y4, Y8
-	VMOVAPS      Y8, Y4
-	VBROADCASTSS constants<>+88(SB), Y8
-	VFMADD231PS  Y8, Y6, Y4
-	VADDPS       Y1, Y3, Y3
-	VMAXPS       Y3, Y2, Y3
-	VADDPS       Y1, Y7, Y6
-	VMAXPS       Y6, Y2, Y6
-	VADDPS       Y1, Y5, Y5
-	VMAXPS       Y5, Y2, Y5
-	VADDPS       Y1, Y4, Y4
-	VMAXPS       Y4, Y2, Y4
-	TESTB        $0x08, (SP)
-	JNE          other8
-	TESTB        $0x04, (SP)
-	JNE          other10
-	TESTB        $0x02, (SP)
-	JNE          other12
-	TESTB        $0x01, (SP)
-	JEQ          skip14
-	VMOVSS       X3, (R10)
+	MOVQ        AX, R10
+	VMOVUPS     (R10), Y3
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y4
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y5
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y6
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y7
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        BX, R10
+	MOVQ        DX, R10
+	VADDPS      Y5, Y4, Y9
+	VSUBPS      Y5, Y4, Y4
+	VMULPS      Y10, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VMULPS      Y11, Y6, Y6
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y7
+	VADDPS      Y5, Y5, Y5
+	VMOVAPS     Y5, Y5
+	VFMADD231PS Y12, Y9, Y5
+	VMOVAPS     Y8, Y8
+	VFMADD231PS Y12, Y4, Y8
+	VMOVAPS     Y8, Y4
+	VFMADD231PS constants<>+160(SB), Y6, Y4
+	VADDPS      Y1, Y3, Y3
+	VMAXPS      Y3, Y2, Y3
+	VADDPS      Y1, Y7, Y6
+	VMAXPS      Y6, Y2, Y6
+	VADDPS      Y1, Y5, Y5
+	VMAXPS      Y5, Y2, Y5
+	VADDPS      Y1, Y4, Y4
+	VMAXPS      Y4, Y2, Y4
+	TESTB       $0x08, (SP)
+	JNE         other8
+	TESTB       $0x04, (SP)
+	JNE         other10
+	TESTB       $0x02, (SP)
+	JNE         other12
+	TESTB       $0x01, (SP)
+	JEQ         skip14
+	VMOVSS      X3, (R10)
 
 skip14:
 	JMP done13

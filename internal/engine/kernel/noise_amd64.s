@@ -74,7 +74,216 @@ DATA constants<>+268(SB)/4, $0x3f8036db
 DATA constants<>+272(SB)/4, $0x40354f7e
 DATA constants<>+276(SB)/4, $0xbfb504f3
 DATA constants<>+280(SB)/4, $0x403504f3
-GLOBL constants<>(SB), RODATA|NOPTR, $284
+DATA constants<>+284(SB)/4, $0x00000000
+DATA constants<>+288(SB)/4, $0xf1bbcdc8
+DATA constants<>+292(SB)/4, $0xf1bbcdc8
+DATA constants<>+296(SB)/4, $0xf1bbcdc8
+DATA constants<>+300(SB)/4, $0xf1bbcdc8
+DATA constants<>+304(SB)/4, $0xf1bbcdc8
+DATA constants<>+308(SB)/4, $0xf1bbcdc8
+DATA constants<>+312(SB)/4, $0xf1bbcdc8
+DATA constants<>+316(SB)/4, $0xf1bbcdc8
+DATA constants<>+320(SB)/4, $0xbe608b3b
+DATA constants<>+324(SB)/4, $0xbe608b3b
+DATA constants<>+328(SB)/4, $0xbe608b3b
+DATA constants<>+332(SB)/4, $0xbe608b3b
+DATA constants<>+336(SB)/4, $0xbe608b3b
+DATA constants<>+340(SB)/4, $0xbe608b3b
+DATA constants<>+344(SB)/4, $0xbe608b3b
+DATA constants<>+348(SB)/4, $0xbe608b3b
+DATA constants<>+352(SB)/4, $0x3e81fc85
+DATA constants<>+356(SB)/4, $0x3e81fc85
+DATA constants<>+360(SB)/4, $0x3e81fc85
+DATA constants<>+364(SB)/4, $0x3e81fc85
+DATA constants<>+368(SB)/4, $0x3e81fc85
+DATA constants<>+372(SB)/4, $0x3e81fc85
+DATA constants<>+376(SB)/4, $0x3e81fc85
+DATA constants<>+380(SB)/4, $0x3e81fc85
+DATA constants<>+384(SB)/4, $0xbeaa5cf0
+DATA constants<>+388(SB)/4, $0xbeaa5cf0
+DATA constants<>+392(SB)/4, $0xbeaa5cf0
+DATA constants<>+396(SB)/4, $0xbeaa5cf0
+DATA constants<>+400(SB)/4, $0xbeaa5cf0
+DATA constants<>+404(SB)/4, $0xbeaa5cf0
+DATA constants<>+408(SB)/4, $0xbeaa5cf0
+DATA constants<>+412(SB)/4, $0xbeaa5cf0
+DATA constants<>+416(SB)/4, $0x3efff52d
+DATA constants<>+420(SB)/4, $0x3efff52d
+DATA constants<>+424(SB)/4, $0x3efff52d
+DATA constants<>+428(SB)/4, $0x3efff52d
+DATA constants<>+432(SB)/4, $0x3efff52d
+DATA constants<>+436(SB)/4, $0x3efff52d
+DATA constants<>+440(SB)/4, $0x3efff52d
+DATA constants<>+444(SB)/4, $0x3efff52d
+DATA constants<>+448(SB)/4, $0xbf800000
+DATA constants<>+452(SB)/4, $0xbf800000
+DATA constants<>+456(SB)/4, $0xbf800000
+DATA constants<>+460(SB)/4, $0xbf800000
+DATA constants<>+464(SB)/4, $0xbf800000
+DATA constants<>+468(SB)/4, $0xbf800000
+DATA constants<>+472(SB)/4, $0xbf800000
+DATA constants<>+476(SB)/4, $0xbf800000
+DATA constants<>+480(SB)/4, $0x4078b90c
+DATA constants<>+484(SB)/4, $0x4078b90c
+DATA constants<>+488(SB)/4, $0x4078b90c
+DATA constants<>+492(SB)/4, $0x4078b90c
+DATA constants<>+496(SB)/4, $0x4078b90c
+DATA constants<>+500(SB)/4, $0x4078b90c
+DATA constants<>+504(SB)/4, $0x4078b90c
+DATA constants<>+508(SB)/4, $0x4078b90c
+DATA constants<>+512(SB)/4, $0x34b84b36
+DATA constants<>+516(SB)/4, $0x34b84b36
+DATA constants<>+520(SB)/4, $0x34b84b36
+DATA constants<>+524(SB)/4, $0x34b84b36
+DATA constants<>+528(SB)/4, $0x34b84b36
+DATA constants<>+532(SB)/4, $0x34b84b36
+DATA constants<>+536(SB)/4, $0x34b84b36
+DATA constants<>+540(SB)/4, $0x34b84b36
+DATA constants<>+544(SB)/4, $0xb66c7357
+DATA constants<>+548(SB)/4, $0xb66c7357
+DATA constants<>+552(SB)/4, $0xb66c7357
+DATA constants<>+556(SB)/4, $0xb66c7357
+DATA constants<>+560(SB)/4, $0xb66c7357
+DATA constants<>+564(SB)/4, $0xb66c7357
+DATA constants<>+568(SB)/4, $0xb66c7357
+DATA constants<>+572(SB)/4, $0xb66c7357
+DATA constants<>+576(SB)/4, $0xb6935ac1
+DATA constants<>+580(SB)/4, $0xb6935ac1
+DATA constants<>+584(SB)/4, $0xb6935ac1
+DATA constants<>+588(SB)/4, $0xb6935ac1
+DATA constants<>+592(SB)/4, $0xb6935ac1
+DATA constants<>+596(SB)/4, $0xb6935ac1
+DATA constants<>+600(SB)/4, $0xb6935ac1
+DATA constants<>+604(SB)/4, $0xb6935ac1
+DATA constants<>+608(SB)/4, $0x396532db
+DATA constants<>+612(SB)/4, $0x396532db
+DATA constants<>+616(SB)/4, $0x396532db
+DATA constants<>+620(SB)/4, $0x396532db
+DATA constants<>+624(SB)/4, $0x396532db
+DATA constants<>+628(SB)/4, $0x396532db
+DATA constants<>+632(SB)/4, $0x396532db
+DATA constants<>+636(SB)/4, $0x396532db
+DATA constants<>+640(SB)/4, $0xbaa45408
+DATA constants<>+644(SB)/4, $0xbaa45408
+DATA constants<>+648(SB)/4, $0xbaa45408
+DATA constants<>+652(SB)/4, $0xbaa45408
+DATA constants<>+656(SB)/4, $0xbaa45408
+DATA constants<>+660(SB)/4, $0xbaa45408
+DATA constants<>+664(SB)/4, $0xbaa45408
+DATA constants<>+668(SB)/4, $0xbaa45408
+DATA constants<>+672(SB)/4, $0xbb88e4ef
+DATA constants<>+676(SB)/4, $0xbb88e4ef
+DATA constants<>+680(SB)/4, $0xbb88e4ef
+DATA constants<>+684(SB)/4, $0xbb88e4ef
+DATA constants<>+688(SB)/4, $0xbb88e4ef
+DATA constants<>+692(SB)/4, $0xbb88e4ef
+DATA constants<>+696(SB)/4, $0xbb88e4ef
+DATA constants<>+700(SB)/4, $0xbb88e4ef
+DATA constants<>+704(SB)/4, $0x3e7c8f63
+DATA constants<>+708(SB)/4, $0x3e7c8f63
+DATA constants<>+712(SB)/4, $0x3e7c8f63
+DATA constants<>+716(SB)/4, $0x3e7c8f63
+DATA constants<>+720(SB)/4, $0x3e7c8f63
+DATA constants<>+724(SB)/4, $0x3e7c8f63
+DATA constants<>+728(SB)/4, $0x3e7c8f63
+DATA constants<>+732(SB)/4, $0x3e7c8f63
+DATA constants<>+736(SB)/4, $0x3fc02e2f
+DATA constants<>+740(SB)/4, $0x3fc02e2f
+DATA constants<>+744(SB)/4, $0x3fc02e2f
+DATA constants<>+748(SB)/4, $0x3fc02e2f
+DATA constants<>+752(SB)/4, $0x3fc02e2f
+DATA constants<>+756(SB)/4, $0x3fc02e2f
+DATA constants<>+760(SB)/4, $0x3fc02e2f
+DATA constants<>+764(SB)/4, $0x3fc02e2f
+DATA constants<>+768(SB)/4, $0x40cc5c86
+DATA constants<>+772(SB)/4, $0x40cc5c86
+DATA constants<>+776(SB)/4, $0x40cc5c86
+DATA constants<>+780(SB)/4, $0x40cc5c86
+DATA constants<>+784(SB)/4, $0x40cc5c86
+DATA constants<>+788(SB)/4, $0x40cc5c86
+DATA constants<>+792(SB)/4, $0x40cc5c86
+DATA constants<>+796(SB)/4, $0x40cc5c86
+DATA constants<>+800(SB)/4, $0x3fb17218
+DATA constants<>+804(SB)/4, $0x3fb17218
+DATA constants<>+808(SB)/4, $0x3fb17218
+DATA constants<>+812(SB)/4, $0x3fb17218
+DATA constants<>+816(SB)/4, $0x3fb17218
+DATA constants<>+820(SB)/4, $0x3fb17218
+DATA constants<>+824(SB)/4, $0x3fb17218
+DATA constants<>+828(SB)/4, $0x3fb17218
+DATA constants<>+832(SB)/4, $0x40400000
+DATA constants<>+836(SB)/4, $0x40400000
+DATA constants<>+840(SB)/4, $0x40400000
+DATA constants<>+844(SB)/4, $0x40400000
+DATA constants<>+848(SB)/4, $0x40400000
+DATA constants<>+852(SB)/4, $0x40400000
+DATA constants<>+856(SB)/4, $0x40400000
+DATA constants<>+860(SB)/4, $0x40400000
+DATA constants<>+864(SB)/4, $0x38d3b56b
+DATA constants<>+868(SB)/4, $0x38d3b56b
+DATA constants<>+872(SB)/4, $0x38d3b56b
+DATA constants<>+876(SB)/4, $0x38d3b56b
+DATA constants<>+880(SB)/4, $0x38d3b56b
+DATA constants<>+884(SB)/4, $0x38d3b56b
+DATA constants<>+888(SB)/4, $0x38d3b56b
+DATA constants<>+892(SB)/4, $0x38d3b56b
+DATA constants<>+896(SB)/4, $0x3ab0dc72
+DATA constants<>+900(SB)/4, $0x3ab0dc72
+DATA constants<>+904(SB)/4, $0x3ab0dc72
+DATA constants<>+908(SB)/4, $0x3ab0dc72
+DATA constants<>+912(SB)/4, $0x3ab0dc72
+DATA constants<>+916(SB)/4, $0x3ab0dc72
+DATA constants<>+920(SB)/4, $0x3ab0dc72
+DATA constants<>+924(SB)/4, $0x3ab0dc72
+DATA constants<>+928(SB)/4, $0xbb70bde7
+DATA constants<>+932(SB)/4, $0xbb70bde7
+DATA constants<>+936(SB)/4, $0xbb70bde7
+DATA constants<>+940(SB)/4, $0xbb70bde7
+DATA constants<>+944(SB)/4, $0xbb70bde7
+DATA constants<>+948(SB)/4, $0xbb70bde7
+DATA constants<>+952(SB)/4, $0xbb70bde7
+DATA constants<>+956(SB)/4, $0xbb70bde7
+DATA constants<>+960(SB)/4, $0x3bbc127b
+DATA constants<>+964(SB)/4, $0x3bbc127b
+DATA constants<>+968(SB)/4, $0x3bbc127b
+DATA constants<>+972(SB)/4, $0x3bbc127b
+DATA constants<>+976(SB)/4, $0x3bbc127b
+DATA constants<>+980(SB)/4, $0x3bbc127b
+DATA constants<>+984(SB)/4, $0x3bbc127b
+DATA constants<>+988(SB)/4, $0x3bbc127b
+DATA constants<>+992(SB)/4, $0xbbf9c5d7
+DATA constants<>+996(SB)/4, $0xbbf9c5d7
+DATA constants<>+1000(SB)/4, $0xbbf9c5d7
+DATA constants<>+1004(SB)/4, $0xbbf9c5d7
+DATA constants<>+1008(SB)/4, $0xbbf9c5d7
+DATA constants<>+1012(SB)/4, $0xbbf9c5d7
+DATA constants<>+1016(SB)/4, $0xbbf9c5d7
+DATA constants<>+1020(SB)/4, $0xbbf9c5d7
+DATA constants<>+1024(SB)/4, $0x3c1aa57e
+DATA constants<>+1028(SB)/4, $0x3c1aa57e
+DATA constants<>+1032(SB)/4, $0x3c1aa57e
+DATA constants<>+1036(SB)/4, $0x3c1aa57e
+DATA constants<>+1040(SB)/4, $0x3c1aa57e
+DATA constants<>+1044(SB)/4, $0x3c1aa57e
+DATA constants<>+1048(SB)/4, $0x3c1aa57e
+DATA constants<>+1052(SB)/4, $0x3c1aa57e
+DATA constants<>+1056(SB)/4, $0x3f8036db
+DATA constants<>+1060(SB)/4, $0x3f8036db
+DATA constants<>+1064(SB)/4, $0x3f8036db
+DATA constants<>+1068(SB)/4, $0x3f8036db
+DATA constants<>+1072(SB)/4, $0x3f8036db
+DATA constants<>+1076(SB)/4, $0x3f8036db
+DATA constants<>+1080(SB)/4, $0x3f8036db
+DATA constants<>+1084(SB)/4, $0x3f8036db
+DATA constants<>+1088(SB)/4, $0x40354f7e
+DATA constants<>+1092(SB)/4, $0x40354f7e
+DATA constants<>+1096(SB)/4, $0x40354f7e
+DATA constants<>+1100(SB)/4, $0x40354f7e
+DATA constants<>+1104(SB)/4, $0x40354f7e
+DATA constants<>+1108(SB)/4, $0x40354f7e
+DATA constants<>+1112(SB)/4, $0x40354f7e
+DATA constants<>+1116(SB)/4, $0x40354f7e
+GLOBL constants<>(SB), RODATA|NOPTR, $1120
 
 // func uniformAVX512(dst []float32, start uint32, salt uint32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -413,8 +622,7 @@ vector1:
 	VMOVAPS      Y5, Y7
 	VFMADD231PS  Y2, Y6, Y7
 	VMOVUPS      Y7, (AX)(CX*4)
-	VBROADCASTSS constants<>+96(SB), Y2
-	VPADDD       Y2, Y1, Y1
+	VPADDD       constants<>+288(SB), Y1, Y1
 	ADDQ         $+8, CX
 	CMPQ         CX, DX
 	JLT          vector1
@@ -484,314 +692,117 @@ other3:
 	VMOVUPS Y3, (AX)(CX*4)
 
 done4:
-	VBROADCASTSS constants<>+96(SB), Y0
-	VPADDD       Y0, Y1, Y1
+	VPADDD constants<>+288(SB), Y1, Y1
 	VZEROUPPER
 	RET
 
 // func negLogAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·negLogAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+156(SB), Y4
-	VBROADCASTSS constants<>+152(SB), Y3
-	VBROADCASTSS constants<>+148(SB), Y2
+	VBROADCASTSS constants<>+156(SB), Y3
+	VBROADCASTSS constants<>+152(SB), Y2
+	VBROADCASTSS constants<>+148(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VPSUBD       Y2, Y1, Y1
-	VPSRAD       $0x17, Y1, Y5
-	VCVTDQ2PS    Y5, Y5
-	VANDPS       Y3, Y1, Y1
-	VPADDD       Y2, Y1, Y1
-	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+160(SB), Y6
-	VBROADCASTSS constants<>+164(SB), Y7
-	VFMADD213PS  Y7, Y1, Y6
-	VBROADCASTSS constants<>+168(SB), Y7
-	VFMADD213PS  Y7, Y1, Y6
-	VBROADCASTSS constants<>+172(SB), Y7
-	VFMADD213PS  Y7, Y1, Y6
-	VBROADCASTSS constants<>+176(SB), Y7
-	VFMADD213PS  Y7, Y1, Y6
-	VBROADCASTSS constants<>+180(SB), Y7
-	VFMADD213PS  Y7, Y1, Y6
-	VMULPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+184(SB), Y6
-	VFMADD231PS  Y5, Y6, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
-	ADDQ         $+8, DX
-	CMPQ         DX, BX
-	JLT          vector1
-
-skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VPSUBD       Y2, Y0, Y0
-	VPSRAD       $0x17, Y0, Y1
-	VCVTDQ2PS    Y1, Y1
-	VANDPS       Y3, Y0, Y0
-	VPADDD       Y2, Y0, Y0
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS constants<>+160(SB), Y2
-	VBROADCASTSS constants<>+164(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS constants<>+168(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS constants<>+172(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS constants<>+176(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VBROADCASTSS constants<>+180(SB), Y3
-	VFMADD213PS  Y3, Y0, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS constants<>+184(SB), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	TESTB        $0x08, (SP)
-	JNE          other3
-	TESTB        $0x04, (SP)
-	JNE          other5
-	TESTB        $0x02, (SP)
-	JNE          other7
-	TESTB        $0x01, (SP)
-	JEQ          skip9
-	VMOVSS       X0, (AX)(DX*4)
-
-skip9:
-	JMP done8
-
-other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
-
-skip10:
-done8:
-	JMP done6
-
-other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
-	VMOVUPS Y0, (AX)(DX*4)
-
-done4:
-	VZEROUPPER
-	RET
-
-// func normalQuantileAVX2(dst []float32, x []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·normalQuantileAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+152(SB), Y5
-	VBROADCASTSS constants<>+148(SB), Y4
-	VBROADCASTSS constants<>+156(SB), Y2
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
-
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VSUBPS       Y1, Y2, Y3
-	VMULPS       Y3, Y1, Y3
-	VPSUBD       Y4, Y3, Y3
-	VPSRAD       $0x17, Y3, Y6
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y4
+	VPSUBD       Y1, Y0, Y0
+	VPSUBD       Y1, Y4, Y5
+	VPSRAD       $0x17, Y0, Y4
+	VPSRAD       $0x17, Y5, Y6
+	VCVTDQ2PS    Y4, Y4
 	VCVTDQ2PS    Y6, Y6
-	VANDPS       Y5, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VSUBPS       Y2, Y3, Y3
-	VBROADCASTSS constants<>+160(SB), Y7
-	VBROADCASTSS constants<>+164(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS constants<>+168(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS constants<>+172(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS constants<>+176(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VBROADCASTSS constants<>+180(SB), Y8
-	VFMADD213PS  Y8, Y3, Y7
-	VMULPS       Y3, Y7, Y3
-	VBROADCASTSS constants<>+184(SB), Y7
-	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS constants<>+188(SB), Y6
-	VSUBPS       Y6, Y3, Y6
-	VBROADCASTSS constants<>+192(SB), Y7
-	VBROADCASTSS constants<>+196(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+200(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+204(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+208(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+212(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+216(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+220(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+224(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+228(SB), Y6
-	VCMPPS       $0x15, Y6, Y3, Y6
-	VTESTPS      Y6, Y6
-	JEQ          skip3
-	VBROADCASTSS constants<>+232(SB), Y8
-	VSUBPS       Y8, Y3, Y3
-	VSQRTPS      Y3, Y3
-	VBROADCASTSS constants<>+236(SB), Y8
-	VSUBPS       Y8, Y3, Y3
-	VBROADCASTSS constants<>+240(SB), Y8
-	VBROADCASTSS constants<>+244(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+248(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+252(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+256(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+260(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+264(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+268(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+272(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBLENDVPS    Y6, Y8, Y7, Y3
-	VMOVAPS      Y3, Y7
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y2, Y5, Y5
+	VPADDD       Y1, Y0, Y0
+	VPADDD       Y1, Y5, Y5
+	VSUBPS       Y3, Y0, Y0
+	VSUBPS       Y3, Y5, Y7
+	VBROADCASTSS constants<>+160(SB), Y5
+	VBROADCASTSS constants<>+160(SB), Y8
+	VFMADD213PS  constants<>+320(SB), Y0, Y5
+	VFMADD213PS  constants<>+320(SB), Y7, Y8
+	VFMADD213PS  constants<>+352(SB), Y0, Y5
+	VFMADD213PS  constants<>+352(SB), Y7, Y8
+	VFMADD213PS  constants<>+384(SB), Y0, Y5
+	VFMADD213PS  constants<>+384(SB), Y7, Y8
+	VFMADD213PS  constants<>+416(SB), Y0, Y5
+	VFMADD213PS  constants<>+416(SB), Y7, Y8
+	VFMADD213PS  constants<>+448(SB), Y0, Y5
+	VFMADD213PS  constants<>+448(SB), Y7, Y8
+	VMULPS       Y0, Y5, Y0
+	VMULPS       Y7, Y8, Y7
+	VBROADCASTSS constants<>+184(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y8
+	VFMADD231PS  Y4, Y5, Y0
+	VFMADD231PS  Y6, Y8, Y7
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
 
-skip3:
-	VBROADCASTSS constants<>+276(SB), Y3
-	VBROADCASTSS constants<>+280(SB), Y6
-	VFMADD231PS  Y1, Y6, Y3
-	VMULPS       Y7, Y3, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS      (CX)(DX*4), Y4
+	VPSUBD       Y1, Y4, Y4
+	VPSRAD       $0x17, Y4, Y5
+	VCVTDQ2PS    Y5, Y5
+	VANDPS       Y2, Y4, Y4
+	VPADDD       Y1, Y4, Y4
+	VSUBPS       Y3, Y4, Y4
+	VBROADCASTSS constants<>+160(SB), Y6
+	VFMADD213PS  constants<>+320(SB), Y4, Y6
+	VFMADD213PS  constants<>+352(SB), Y4, Y6
+	VFMADD213PS  constants<>+384(SB), Y4, Y6
+	VFMADD213PS  constants<>+416(SB), Y4, Y6
+	VFMADD213PS  constants<>+448(SB), Y4, Y6
+	VMULPS       Y4, Y6, Y4
+	VBROADCASTSS constants<>+184(SB), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	VMOVUPS      Y4, (AX)(DX*4)
 	ADDQ         $+8, DX
 	CMPQ         DX, BX
-	JLT          vector1
-
-skip2:
-	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VSUBPS       Y0, Y2, Y1
-	VMULPS       Y1, Y0, Y1
-	VPSUBD       Y4, Y1, Y1
-	VPSRAD       $0x17, Y1, Y3
-	VCVTDQ2PS    Y3, Y3
-	VANDPS       Y5, Y1, Y1
-	VPADDD       Y4, Y1, Y1
-	VSUBPS       Y2, Y1, Y1
-	VBROADCASTSS constants<>+160(SB), Y2
-	VBROADCASTSS constants<>+164(SB), Y4
-	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constants<>+168(SB), Y4
-	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constants<>+172(SB), Y4
-	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constants<>+176(SB), Y4
-	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constants<>+180(SB), Y4
-	VFMADD213PS  Y4, Y1, Y2
-	VMULPS       Y1, Y2, Y1
-	VBROADCASTSS constants<>+184(SB), Y2
-	VFMADD231PS  Y3, Y2, Y1
-	VBROADCASTSS constants<>+188(SB), Y2
-	VSUBPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+196(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+200(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+204(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+208(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+212(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+216(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+220(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+224(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS constants<>+228(SB), Y2
-	VCMPPS       $0x15, Y2, Y1, Y2
-	VTESTPS      Y2, Y2
-	JEQ          skip4
-	VBROADCASTSS constants<>+232(SB), Y4
-	VSUBPS       Y4, Y1, Y1
-	VSQRTPS      Y1, Y1
-	VBROADCASTSS constants<>+236(SB), Y4
-	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+240(SB), Y4
-	VBROADCASTSS constants<>+244(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+248(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+252(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+256(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+260(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+264(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+268(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+272(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBLENDVPS    Y2, Y4, Y3, Y1
-	VMOVAPS      Y1, Y3
+	JLT          vector3
 
 skip4:
-	VBROADCASTSS constants<>+276(SB), Y1
-	VBROADCASTSS constants<>+280(SB), Y2
-	VFMADD231PS  Y0, Y2, Y1
-	VMULPS       Y3, Y1, Y0
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VPSUBD       Y1, Y0, Y0
+	VPSRAD       $0x17, Y0, Y4
+	VCVTDQ2PS    Y4, Y4
+	VANDPS       Y2, Y0, Y0
+	VPADDD       Y1, Y0, Y0
+	VSUBPS       Y3, Y0, Y0
+	VBROADCASTSS constants<>+160(SB), Y1
+	VFMADD213PS  constants<>+320(SB), Y0, Y1
+	VFMADD213PS  constants<>+352(SB), Y0, Y1
+	VFMADD213PS  constants<>+384(SB), Y0, Y1
+	VFMADD213PS  constants<>+416(SB), Y0, Y1
+	VFMADD213PS  constants<>+448(SB), Y0, Y1
+	VMULPS       Y0, Y1, Y0
+	VBROADCASTSS constants<>+184(SB), Y1
+	VFMADD231PS  Y4, Y1, Y0
 	TESTB        $0x08, (SP)
 	JNE          other5
 	TESTB        $0x04, (SP)
@@ -842,5 +853,305 @@ other5:
 	VMOVUPS Y0, (AX)(DX*4)
 
 done6:
+	VZEROUPPER
+	RET
+
+// func normalQuantileAVX2(dst []float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·normalQuantileAVX2(SB), NOSPLIT, $8-48
+	VBROADCASTSS constants<>+152(SB), Y4
+	VBROADCASTSS constants<>+148(SB), Y3
+	VBROADCASTSS constants<>+156(SB), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
+
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y5
+	VSUBPS       Y0, Y1, Y2
+	VSUBPS       Y5, Y1, Y6
+	VMULPS       Y2, Y0, Y2
+	VMULPS       Y6, Y5, Y6
+	VPSUBD       Y3, Y2, Y2
+	VPSUBD       Y3, Y6, Y7
+	VPSRAD       $0x17, Y2, Y6
+	VPSRAD       $0x17, Y7, Y8
+	VCVTDQ2PS    Y6, Y6
+	VCVTDQ2PS    Y8, Y8
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y4, Y7, Y7
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y3, Y7, Y7
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y1, Y7, Y9
+	VBROADCASTSS constants<>+160(SB), Y7
+	VBROADCASTSS constants<>+160(SB), Y10
+	VFMADD213PS  constants<>+320(SB), Y2, Y7
+	VFMADD213PS  constants<>+320(SB), Y9, Y10
+	VFMADD213PS  constants<>+352(SB), Y2, Y7
+	VFMADD213PS  constants<>+352(SB), Y9, Y10
+	VFMADD213PS  constants<>+384(SB), Y2, Y7
+	VFMADD213PS  constants<>+384(SB), Y9, Y10
+	VFMADD213PS  constants<>+416(SB), Y2, Y7
+	VFMADD213PS  constants<>+416(SB), Y9, Y10
+	VFMADD213PS  constants<>+448(SB), Y2, Y7
+	VFMADD213PS  constants<>+448(SB), Y9, Y10
+	VMULPS       Y2, Y7, Y2
+	VMULPS       Y9, Y10, Y9
+	VBROADCASTSS constants<>+184(SB), Y7
+	VBROADCASTSS constants<>+184(SB), Y10
+	VFMADD231PS  Y6, Y7, Y2
+	VFMADD231PS  Y8, Y10, Y9
+	VSUBPS       constants<>+480(SB), Y2, Y6
+	VSUBPS       constants<>+480(SB), Y9, Y8
+	VBROADCASTSS constants<>+192(SB), Y7
+	VBROADCASTSS constants<>+192(SB), Y10
+	VFMADD213PS  constants<>+512(SB), Y6, Y7
+	VFMADD213PS  constants<>+512(SB), Y8, Y10
+	VFMADD213PS  constants<>+544(SB), Y6, Y7
+	VFMADD213PS  constants<>+544(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y6, Y7
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VFMADD213PS  constants<>+608(SB), Y6, Y7
+	VFMADD213PS  constants<>+608(SB), Y8, Y10
+	VFMADD213PS  constants<>+640(SB), Y6, Y7
+	VFMADD213PS  constants<>+640(SB), Y8, Y10
+	VFMADD213PS  constants<>+672(SB), Y6, Y7
+	VFMADD213PS  constants<>+672(SB), Y8, Y10
+	VFMADD213PS  constants<>+704(SB), Y6, Y7
+	VFMADD213PS  constants<>+704(SB), Y8, Y10
+	VFMADD213PS  constants<>+736(SB), Y6, Y7
+	VFMADD213PS  constants<>+736(SB), Y8, Y10
+	VCMPPS       $0x15, constants<>+768(SB), Y2, Y6
+	VCMPPS       $0x15, constants<>+768(SB), Y9, Y8
+	VTESTPS      Y6, Y6
+	JEQ          skip3
+	VSUBPS       constants<>+800(SB), Y2, Y2
+	VSQRTPS      Y2, Y2
+	VSUBPS       constants<>+832(SB), Y2, Y2
+	VBROADCASTSS constants<>+240(SB), Y11
+	VFMADD213PS  constants<>+864(SB), Y2, Y11
+	VFMADD213PS  constants<>+896(SB), Y2, Y11
+	VFMADD213PS  constants<>+928(SB), Y2, Y11
+	VFMADD213PS  constants<>+960(SB), Y2, Y11
+	VFMADD213PS  constants<>+992(SB), Y2, Y11
+	VFMADD213PS  constants<>+1024(SB), Y2, Y11
+	VFMADD213PS  constants<>+1056(SB), Y2, Y11
+	VFMADD213PS  constants<>+1088(SB), Y2, Y11
+	VBLENDVPS    Y6, Y11, Y7, Y2
+	VMOVAPS      Y2, Y7
+
+skip3:
+	VBROADCASTSS constants<>+276(SB), Y2
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD231PS  Y0, Y6, Y2
+	VMULPS       Y7, Y2, Y0
+	VMOVUPS      Y0, (AX)
+	VTESTPS      Y8, Y8
+	JEQ          skip4
+	VSUBPS       constants<>+800(SB), Y9, Y0
+	VSQRTPS      Y0, Y0
+	VSUBPS       constants<>+832(SB), Y0, Y0
+	VBROADCASTSS constants<>+240(SB), Y2
+	VFMADD213PS  constants<>+864(SB), Y0, Y2
+	VFMADD213PS  constants<>+896(SB), Y0, Y2
+	VFMADD213PS  constants<>+928(SB), Y0, Y2
+	VFMADD213PS  constants<>+960(SB), Y0, Y2
+	VFMADD213PS  constants<>+992(SB), Y0, Y2
+	VFMADD213PS  constants<>+1024(SB), Y0, Y2
+	VFMADD213PS  constants<>+1056(SB), Y0, Y2
+	VFMADD213PS  constants<>+1088(SB), Y0, Y2
+	VBLENDVPS    Y8, Y2, Y10, Y0
+	VMOVAPS      Y0, Y10
+
+skip4:
+	VBROADCASTSS constants<>+276(SB), Y0
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD231PS  Y5, Y2, Y0
+	VMULPS       Y10, Y0, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip6
+
+vector5:
+	VMOVUPS      (CX)(DX*4), Y2
+	VSUBPS       Y2, Y1, Y5
+	VMULPS       Y5, Y2, Y5
+	VPSUBD       Y3, Y5, Y5
+	VPSRAD       $0x17, Y5, Y6
+	VCVTDQ2PS    Y6, Y6
+	VANDPS       Y4, Y5, Y5
+	VPADDD       Y3, Y5, Y5
+	VSUBPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+160(SB), Y7
+	VFMADD213PS  constants<>+320(SB), Y5, Y7
+	VFMADD213PS  constants<>+352(SB), Y5, Y7
+	VFMADD213PS  constants<>+384(SB), Y5, Y7
+	VFMADD213PS  constants<>+416(SB), Y5, Y7
+	VFMADD213PS  constants<>+448(SB), Y5, Y7
+	VMULPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+184(SB), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	VSUBPS       constants<>+480(SB), Y5, Y6
+	VBROADCASTSS constants<>+192(SB), Y7
+	VFMADD213PS  constants<>+512(SB), Y6, Y7
+	VFMADD213PS  constants<>+544(SB), Y6, Y7
+	VFMADD213PS  constants<>+576(SB), Y6, Y7
+	VFMADD213PS  constants<>+608(SB), Y6, Y7
+	VFMADD213PS  constants<>+640(SB), Y6, Y7
+	VFMADD213PS  constants<>+672(SB), Y6, Y7
+	VFMADD213PS  constants<>+704(SB), Y6, Y7
+	VFMADD213PS  constants<>+736(SB), Y6, Y7
+	VCMPPS       $0x15, constants<>+768(SB), Y5, Y6
+	VTESTPS      Y6, Y6
+	JEQ          skip7
+	VSUBPS       constants<>+800(SB), Y5, Y5
+	VSQRTPS      Y5, Y5
+	VSUBPS       constants<>+832(SB), Y5, Y5
+	VBROADCASTSS constants<>+240(SB), Y8
+	VFMADD213PS  constants<>+864(SB), Y5, Y8
+	VFMADD213PS  constants<>+896(SB), Y5, Y8
+	VFMADD213PS  constants<>+928(SB), Y5, Y8
+	VFMADD213PS  constants<>+960(SB), Y5, Y8
+	VFMADD213PS  constants<>+992(SB), Y5, Y8
+	VFMADD213PS  constants<>+1024(SB), Y5, Y8
+	VFMADD213PS  constants<>+1056(SB), Y5, Y8
+	VFMADD213PS  constants<>+1088(SB), Y5, Y8
+	VBLENDVPS    Y6, Y8, Y7, Y5
+	VMOVAPS      Y5, Y7
+
+skip7:
+	VBROADCASTSS constants<>+276(SB), Y5
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD231PS  Y2, Y6, Y5
+	VMULPS       Y7, Y5, Y2
+	VMOVUPS      Y2, (AX)(DX*4)
+	ADDQ         $+8, DX
+	CMPQ         DX, BX
+	JLT          vector5
+
+skip6:
+	VMASKMOVPS   (CX)(DX*4), Y0, Y0
+	VSUBPS       Y0, Y1, Y2
+	VMULPS       Y2, Y0, Y2
+	VPSUBD       Y3, Y2, Y2
+	VPSRAD       $0x17, Y2, Y5
+	VCVTDQ2PS    Y5, Y5
+	VANDPS       Y4, Y2, Y2
+	VPADDD       Y3, Y2, Y2
+	VSUBPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+160(SB), Y2
+	VFMADD213PS  constants<>+320(SB), Y1, Y2
+	VFMADD213PS  constants<>+352(SB), Y1, Y2
+	VFMADD213PS  constants<>+384(SB), Y1, Y2
+	VFMADD213PS  constants<>+416(SB), Y1, Y2
+	VFMADD213PS  constants<>+448(SB), Y1, Y2
+	VMULPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+184(SB), Y2
+	VFMADD231PS  Y5, Y2, Y1
+	VSUBPS       constants<>+480(SB), Y1, Y2
+	VBROADCASTSS constants<>+192(SB), Y3
+	VFMADD213PS  constants<>+512(SB), Y2, Y3
+	VFMADD213PS  constants<>+544(SB), Y2, Y3
+	VFMADD213PS  constants<>+576(SB), Y2, Y3
+	VFMADD213PS  constants<>+608(SB), Y2, Y3
+	VFMADD213PS  constants<>+640(SB), Y2, Y3
+	VFMADD213PS  constants<>+672(SB), Y2, Y3
+	VFMADD213PS  constants<>+704(SB), Y2, Y3
+	VFMADD213PS  constants<>+736(SB), Y2, Y3
+	VCMPPS       $0x15, constants<>+768(SB), Y1, Y2
+	VTESTPS      Y2, Y2
+	JEQ          skip8
+	VSUBPS       constants<>+800(SB), Y1, Y1
+	VSQRTPS      Y1, Y1
+	VSUBPS       constants<>+832(SB), Y1, Y1
+	VBROADCASTSS constants<>+240(SB), Y4
+	VFMADD213PS  constants<>+864(SB), Y1, Y4
+	VFMADD213PS  constants<>+896(SB), Y1, Y4
+	VFMADD213PS  constants<>+928(SB), Y1, Y4
+	VFMADD213PS  constants<>+960(SB), Y1, Y4
+	VFMADD213PS  constants<>+992(SB), Y1, Y4
+	VFMADD213PS  constants<>+1024(SB), Y1, Y4
+	VFMADD213PS  constants<>+1056(SB), Y1, Y4
+	VFMADD213PS  constants<>+1088(SB), Y1, Y4
+	VBLENDVPS    Y2, Y4, Y3, Y1
+	VMOVAPS      Y1, Y3
+
+skip8:
+	VBROADCASTSS constants<>+276(SB), Y1
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD231PS  Y0, Y2, Y1
+	VMULPS       Y3, Y1, Y0
+	TESTB        $0x08, (SP)
+	JNE          other9
+	TESTB        $0x04, (SP)
+	JNE          other11
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, (AX)(DX*4)
+
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip16:
+done14:
+	JMP done12
+
+other11:
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other17
+	TESTB        $0x01, (SP)
+	JEQ          skip19
+	VMOVSS       X0, 16(AX)(DX*4)
+
+skip19:
+	JMP done18
+
+other17:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip20
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip20:
+done18:
+done12:
+	JMP done10
+
+other9:
+	VMOVUPS Y0, (AX)(DX*4)
+
+done10:
 	VZEROUPPER
 	RET

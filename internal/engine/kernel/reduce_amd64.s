@@ -52,7 +52,54 @@ DATA constants<>+180(SB)/4, $0x41700000
 DATA constants<>+184(SB)/4, $0x41800000
 DATA constants<>+188(SB)/4, $0x00000001
 DATA constants<>+192(SB)/4, $0x7fc00000
-GLOBL constants<>(SB), RODATA|NOPTR, $196
+DATA constants<>+196(SB)/4, $0x00000000
+DATA constants<>+200(SB)/4, $0x00000000
+DATA constants<>+204(SB)/4, $0x00000000
+DATA constants<>+208(SB)/4, $0x00000000
+DATA constants<>+212(SB)/4, $0x00000000
+DATA constants<>+216(SB)/4, $0x00000000
+DATA constants<>+220(SB)/4, $0x00000000
+DATA constants<>+224(SB)/4, $0x3dab9f17
+DATA constants<>+228(SB)/4, $0x3dab9f17
+DATA constants<>+232(SB)/4, $0x3dab9f17
+DATA constants<>+236(SB)/4, $0x3dab9f17
+DATA constants<>+240(SB)/4, $0x3dab9f17
+DATA constants<>+244(SB)/4, $0x3dab9f17
+DATA constants<>+248(SB)/4, $0x3dab9f17
+DATA constants<>+252(SB)/4, $0x3dab9f17
+DATA constants<>+256(SB)/4, $0x3eaaaf33
+DATA constants<>+260(SB)/4, $0x3eaaaf33
+DATA constants<>+264(SB)/4, $0x3eaaaf33
+DATA constants<>+268(SB)/4, $0x3eaaaf33
+DATA constants<>+272(SB)/4, $0x3eaaaf33
+DATA constants<>+276(SB)/4, $0x3eaaaf33
+DATA constants<>+280(SB)/4, $0x3eaaaf33
+DATA constants<>+284(SB)/4, $0x3eaaaf33
+DATA constants<>+288(SB)/4, $0x3f7ffedb
+DATA constants<>+292(SB)/4, $0x3f7ffedb
+DATA constants<>+296(SB)/4, $0x3f7ffedb
+DATA constants<>+300(SB)/4, $0x3f7ffedb
+DATA constants<>+304(SB)/4, $0x3f7ffedb
+DATA constants<>+308(SB)/4, $0x3f7ffedb
+DATA constants<>+312(SB)/4, $0x3f7ffedb
+DATA constants<>+316(SB)/4, $0x3f7ffedb
+DATA constants<>+320(SB)/4, $0x3ffffff6
+DATA constants<>+324(SB)/4, $0x3ffffff6
+DATA constants<>+328(SB)/4, $0x3ffffff6
+DATA constants<>+332(SB)/4, $0x3ffffff6
+DATA constants<>+336(SB)/4, $0x3ffffff6
+DATA constants<>+340(SB)/4, $0x3ffffff6
+DATA constants<>+344(SB)/4, $0x3ffffff6
+DATA constants<>+348(SB)/4, $0x3ffffff6
+DATA constants<>+352(SB)/4, $0x40000000
+DATA constants<>+356(SB)/4, $0x40000000
+DATA constants<>+360(SB)/4, $0x40000000
+DATA constants<>+364(SB)/4, $0x40000000
+DATA constants<>+368(SB)/4, $0x40000000
+DATA constants<>+372(SB)/4, $0x40000000
+DATA constants<>+376(SB)/4, $0x40000000
+DATA constants<>+380(SB)/4, $0x40000000
+GLOBL constants<>(SB), RODATA|NOPTR, $384
 
 // func sumRowsAVX512(j *rowJob, dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -3324,16 +3371,11 @@ vector4:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y1, Y1
@@ -3352,16 +3394,11 @@ vector4:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y2, Y2
@@ -3380,16 +3417,11 @@ vector4:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y3, Y3
@@ -3408,16 +3440,11 @@ vector4:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y4, Y4
@@ -3442,16 +3469,11 @@ skip5:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y1, Y5
@@ -3471,16 +3493,11 @@ skip5:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y2, Y5
@@ -3500,16 +3517,11 @@ skip5:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y3, Y5
@@ -3529,16 +3541,11 @@ skip5:
 	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y10, Y12, Y5
 	VBROADCASTSS constants<>+92(SB), Y10
-	VBROADCASTSS constants<>+96(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+108(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
-	VBROADCASTSS constants<>+112(SB), Y12
-	VFMADD213PS  Y12, Y5, Y10
+	VFMADD213PS  constants<>+224(SB), Y5, Y10
+	VFMADD213PS  constants<>+256(SB), Y5, Y10
+	VFMADD213PS  constants<>+288(SB), Y5, Y10
+	VFMADD213PS  constants<>+320(SB), Y5, Y10
+	VFMADD213PS  constants<>+352(SB), Y5, Y10
 	VMULPS       Y11, Y10, Y5
 	VANDPS       Y7, Y5, Y5
 	VADDPS       Y5, Y4, Y5
@@ -3589,16 +3596,11 @@ vector8:
 	VBROADCASTSS constants<>+88(SB), Y7
 	VFMADD231PS  Y4, Y7, Y2
 	VBROADCASTSS constants<>+92(SB), Y4
-	VBROADCASTSS constants<>+96(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+100(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+104(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+108(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+112(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
+	VFMADD213PS  constants<>+224(SB), Y2, Y4
+	VFMADD213PS  constants<>+256(SB), Y2, Y4
+	VFMADD213PS  constants<>+288(SB), Y2, Y4
+	VFMADD213PS  constants<>+320(SB), Y2, Y4
+	VFMADD213PS  constants<>+352(SB), Y2, Y4
 	VMULPS       Y5, Y4, Y2
 	VANDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y1, Y1
@@ -3623,16 +3625,11 @@ skip9:
 	VBROADCASTSS constants<>+88(SB), Y7
 	VFMADD231PS  Y4, Y7, Y2
 	VBROADCASTSS constants<>+92(SB), Y4
-	VBROADCASTSS constants<>+96(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+100(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+104(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+108(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
-	VBROADCASTSS constants<>+112(SB), Y7
-	VFMADD213PS  Y7, Y2, Y4
+	VFMADD213PS  constants<>+224(SB), Y2, Y4
+	VFMADD213PS  constants<>+256(SB), Y2, Y4
+	VFMADD213PS  constants<>+288(SB), Y2, Y4
+	VFMADD213PS  constants<>+320(SB), Y2, Y4
+	VFMADD213PS  constants<>+352(SB), Y2, Y4
 	VMULPS       Y5, Y4, Y2
 	VANDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y1, Y2

@@ -91,7 +91,335 @@ DATA constants<>+336(SB)/4, $0x3a85d73f
 DATA constants<>+340(SB)/4, $0x3c751303
 DATA constants<>+344(SB)/4, $0x3df19ad5
 DATA constants<>+348(SB)/4, $0x3f045308
-GLOBL constants<>(SB), RODATA|NOPTR, $352
+DATA constants<>+352(SB)/4, $0x3dab9f17
+DATA constants<>+356(SB)/4, $0x3dab9f17
+DATA constants<>+360(SB)/4, $0x3dab9f17
+DATA constants<>+364(SB)/4, $0x3dab9f17
+DATA constants<>+368(SB)/4, $0x3dab9f17
+DATA constants<>+372(SB)/4, $0x3dab9f17
+DATA constants<>+376(SB)/4, $0x3dab9f17
+DATA constants<>+380(SB)/4, $0x3dab9f17
+DATA constants<>+384(SB)/4, $0x3eaaaf33
+DATA constants<>+388(SB)/4, $0x3eaaaf33
+DATA constants<>+392(SB)/4, $0x3eaaaf33
+DATA constants<>+396(SB)/4, $0x3eaaaf33
+DATA constants<>+400(SB)/4, $0x3eaaaf33
+DATA constants<>+404(SB)/4, $0x3eaaaf33
+DATA constants<>+408(SB)/4, $0x3eaaaf33
+DATA constants<>+412(SB)/4, $0x3eaaaf33
+DATA constants<>+416(SB)/4, $0x3f7ffedb
+DATA constants<>+420(SB)/4, $0x3f7ffedb
+DATA constants<>+424(SB)/4, $0x3f7ffedb
+DATA constants<>+428(SB)/4, $0x3f7ffedb
+DATA constants<>+432(SB)/4, $0x3f7ffedb
+DATA constants<>+436(SB)/4, $0x3f7ffedb
+DATA constants<>+440(SB)/4, $0x3f7ffedb
+DATA constants<>+444(SB)/4, $0x3f7ffedb
+DATA constants<>+448(SB)/4, $0x3ffffff6
+DATA constants<>+452(SB)/4, $0x3ffffff6
+DATA constants<>+456(SB)/4, $0x3ffffff6
+DATA constants<>+460(SB)/4, $0x3ffffff6
+DATA constants<>+464(SB)/4, $0x3ffffff6
+DATA constants<>+468(SB)/4, $0x3ffffff6
+DATA constants<>+472(SB)/4, $0x3ffffff6
+DATA constants<>+476(SB)/4, $0x3ffffff6
+DATA constants<>+480(SB)/4, $0x40000000
+DATA constants<>+484(SB)/4, $0x40000000
+DATA constants<>+488(SB)/4, $0x40000000
+DATA constants<>+492(SB)/4, $0x40000000
+DATA constants<>+496(SB)/4, $0x40000000
+DATA constants<>+500(SB)/4, $0x40000000
+DATA constants<>+504(SB)/4, $0x40000000
+DATA constants<>+508(SB)/4, $0x40000000
+DATA constants<>+512(SB)/4, $0x3f3504f3
+DATA constants<>+516(SB)/4, $0x3f3504f3
+DATA constants<>+520(SB)/4, $0x3f3504f3
+DATA constants<>+524(SB)/4, $0x3f3504f3
+DATA constants<>+528(SB)/4, $0x3f3504f3
+DATA constants<>+532(SB)/4, $0x3f3504f3
+DATA constants<>+536(SB)/4, $0x3f3504f3
+DATA constants<>+540(SB)/4, $0x3f3504f3
+DATA constants<>+544(SB)/4, $0x007fffff
+DATA constants<>+548(SB)/4, $0x007fffff
+DATA constants<>+552(SB)/4, $0x007fffff
+DATA constants<>+556(SB)/4, $0x007fffff
+DATA constants<>+560(SB)/4, $0x007fffff
+DATA constants<>+564(SB)/4, $0x007fffff
+DATA constants<>+568(SB)/4, $0x007fffff
+DATA constants<>+572(SB)/4, $0x007fffff
+DATA constants<>+576(SB)/4, $0x3f800000
+DATA constants<>+580(SB)/4, $0x3f800000
+DATA constants<>+584(SB)/4, $0x3f800000
+DATA constants<>+588(SB)/4, $0x3f800000
+DATA constants<>+592(SB)/4, $0x3f800000
+DATA constants<>+596(SB)/4, $0x3f800000
+DATA constants<>+600(SB)/4, $0x3f800000
+DATA constants<>+604(SB)/4, $0x3f800000
+DATA constants<>+608(SB)/4, $0x3def251a
+DATA constants<>+612(SB)/4, $0x3def251a
+DATA constants<>+616(SB)/4, $0x3def251a
+DATA constants<>+620(SB)/4, $0x3def251a
+DATA constants<>+624(SB)/4, $0x3def251a
+DATA constants<>+628(SB)/4, $0x3def251a
+DATA constants<>+632(SB)/4, $0x3def251a
+DATA constants<>+636(SB)/4, $0x3def251a
+DATA constants<>+640(SB)/4, $0x3e11e9bf
+DATA constants<>+644(SB)/4, $0x3e11e9bf
+DATA constants<>+648(SB)/4, $0x3e11e9bf
+DATA constants<>+652(SB)/4, $0x3e11e9bf
+DATA constants<>+656(SB)/4, $0x3e11e9bf
+DATA constants<>+660(SB)/4, $0x3e11e9bf
+DATA constants<>+664(SB)/4, $0x3e11e9bf
+DATA constants<>+668(SB)/4, $0x3e11e9bf
+DATA constants<>+672(SB)/4, $0x3e4cceac
+DATA constants<>+676(SB)/4, $0x3e4cceac
+DATA constants<>+680(SB)/4, $0x3e4cceac
+DATA constants<>+684(SB)/4, $0x3e4cceac
+DATA constants<>+688(SB)/4, $0x3e4cceac
+DATA constants<>+692(SB)/4, $0x3e4cceac
+DATA constants<>+696(SB)/4, $0x3e4cceac
+DATA constants<>+700(SB)/4, $0x3e4cceac
+DATA constants<>+704(SB)/4, $0x3eaaaaaa
+DATA constants<>+708(SB)/4, $0x3eaaaaaa
+DATA constants<>+712(SB)/4, $0x3eaaaaaa
+DATA constants<>+716(SB)/4, $0x3eaaaaaa
+DATA constants<>+720(SB)/4, $0x3eaaaaaa
+DATA constants<>+724(SB)/4, $0x3eaaaaaa
+DATA constants<>+728(SB)/4, $0x3eaaaaaa
+DATA constants<>+732(SB)/4, $0x3eaaaaaa
+DATA constants<>+736(SB)/4, $0xbdfe5d4f
+DATA constants<>+740(SB)/4, $0xbdfe5d4f
+DATA constants<>+744(SB)/4, $0xbdfe5d4f
+DATA constants<>+748(SB)/4, $0xbdfe5d4f
+DATA constants<>+752(SB)/4, $0xbdfe5d4f
+DATA constants<>+756(SB)/4, $0xbdfe5d4f
+DATA constants<>+760(SB)/4, $0xbdfe5d4f
+DATA constants<>+764(SB)/4, $0xbdfe5d4f
+DATA constants<>+768(SB)/4, $0xbe2aae50
+DATA constants<>+772(SB)/4, $0xbe2aae50
+DATA constants<>+776(SB)/4, $0xbe2aae50
+DATA constants<>+780(SB)/4, $0xbe2aae50
+DATA constants<>+784(SB)/4, $0xbe2aae50
+DATA constants<>+788(SB)/4, $0xbe2aae50
+DATA constants<>+792(SB)/4, $0xbe2aae50
+DATA constants<>+796(SB)/4, $0xbe2aae50
+DATA constants<>+800(SB)/4, $0xbe7ffffc
+DATA constants<>+804(SB)/4, $0xbe7ffffc
+DATA constants<>+808(SB)/4, $0xbe7ffffc
+DATA constants<>+812(SB)/4, $0xbe7ffffc
+DATA constants<>+816(SB)/4, $0xbe7ffffc
+DATA constants<>+820(SB)/4, $0xbe7ffffc
+DATA constants<>+824(SB)/4, $0xbe7ffffc
+DATA constants<>+828(SB)/4, $0xbe7ffffc
+DATA constants<>+832(SB)/4, $0xbf000000
+DATA constants<>+836(SB)/4, $0xbf000000
+DATA constants<>+840(SB)/4, $0xbf000000
+DATA constants<>+844(SB)/4, $0xbf000000
+DATA constants<>+848(SB)/4, $0xbf000000
+DATA constants<>+852(SB)/4, $0xbf000000
+DATA constants<>+856(SB)/4, $0xbf000000
+DATA constants<>+860(SB)/4, $0xbf000000
+DATA constants<>+864(SB)/4, $0x7f800000
+DATA constants<>+868(SB)/4, $0x7f800000
+DATA constants<>+872(SB)/4, $0x7f800000
+DATA constants<>+876(SB)/4, $0x7f800000
+DATA constants<>+880(SB)/4, $0x7f800000
+DATA constants<>+884(SB)/4, $0x7f800000
+DATA constants<>+888(SB)/4, $0x7f800000
+DATA constants<>+892(SB)/4, $0x7f800000
+DATA constants<>+896(SB)/4, $0x4b40007e
+DATA constants<>+900(SB)/4, $0x4b40007e
+DATA constants<>+904(SB)/4, $0x4b40007e
+DATA constants<>+908(SB)/4, $0x4b40007e
+DATA constants<>+912(SB)/4, $0x4b40007e
+DATA constants<>+916(SB)/4, $0x4b40007e
+DATA constants<>+920(SB)/4, $0x4b40007e
+DATA constants<>+924(SB)/4, $0x4b40007e
+DATA constants<>+928(SB)/4, $0xbeaaaf33
+DATA constants<>+932(SB)/4, $0xbeaaaf33
+DATA constants<>+936(SB)/4, $0xbeaaaf33
+DATA constants<>+940(SB)/4, $0xbeaaaf33
+DATA constants<>+944(SB)/4, $0xbeaaaf33
+DATA constants<>+948(SB)/4, $0xbeaaaf33
+DATA constants<>+952(SB)/4, $0xbeaaaf33
+DATA constants<>+956(SB)/4, $0xbeaaaf33
+DATA constants<>+960(SB)/4, $0xbffffff6
+DATA constants<>+964(SB)/4, $0xbffffff6
+DATA constants<>+968(SB)/4, $0xbffffff6
+DATA constants<>+972(SB)/4, $0xbffffff6
+DATA constants<>+976(SB)/4, $0xbffffff6
+DATA constants<>+980(SB)/4, $0xbffffff6
+DATA constants<>+984(SB)/4, $0xbffffff6
+DATA constants<>+988(SB)/4, $0xbffffff6
+DATA constants<>+992(SB)/4, $0x2e33c43a
+DATA constants<>+996(SB)/4, $0x2e33c43a
+DATA constants<>+1000(SB)/4, $0x2e33c43a
+DATA constants<>+1004(SB)/4, $0x2e33c43a
+DATA constants<>+1008(SB)/4, $0x2e33c43a
+DATA constants<>+1012(SB)/4, $0x2e33c43a
+DATA constants<>+1016(SB)/4, $0x2e33c43a
+DATA constants<>+1020(SB)/4, $0x2e33c43a
+DATA constants<>+1024(SB)/4, $0xb2970b29
+DATA constants<>+1028(SB)/4, $0xb2970b29
+DATA constants<>+1032(SB)/4, $0xb2970b29
+DATA constants<>+1036(SB)/4, $0xb2970b29
+DATA constants<>+1040(SB)/4, $0xb2970b29
+DATA constants<>+1044(SB)/4, $0xb2970b29
+DATA constants<>+1048(SB)/4, $0xb2970b29
+DATA constants<>+1052(SB)/4, $0xb2970b29
+DATA constants<>+1056(SB)/4, $0x372f9d91
+DATA constants<>+1060(SB)/4, $0x372f9d91
+DATA constants<>+1064(SB)/4, $0x372f9d91
+DATA constants<>+1068(SB)/4, $0x372f9d91
+DATA constants<>+1072(SB)/4, $0x372f9d91
+DATA constants<>+1076(SB)/4, $0x372f9d91
+DATA constants<>+1080(SB)/4, $0x372f9d91
+DATA constants<>+1084(SB)/4, $0x372f9d91
+DATA constants<>+1088(SB)/4, $0x3b46f947
+DATA constants<>+1092(SB)/4, $0x3b46f947
+DATA constants<>+1096(SB)/4, $0x3b46f947
+DATA constants<>+1100(SB)/4, $0x3b46f947
+DATA constants<>+1104(SB)/4, $0x3b46f947
+DATA constants<>+1108(SB)/4, $0x3b46f947
+DATA constants<>+1112(SB)/4, $0x3b46f947
+DATA constants<>+1116(SB)/4, $0x3b46f947
+DATA constants<>+1120(SB)/4, $0x3e0559d8
+DATA constants<>+1124(SB)/4, $0x3e0559d8
+DATA constants<>+1128(SB)/4, $0x3e0559d8
+DATA constants<>+1132(SB)/4, $0x3e0559d8
+DATA constants<>+1136(SB)/4, $0x3e0559d8
+DATA constants<>+1140(SB)/4, $0x3e0559d8
+DATA constants<>+1144(SB)/4, $0x3e0559d8
+DATA constants<>+1148(SB)/4, $0x3e0559d8
+DATA constants<>+1152(SB)/4, $0x3f7ffffe
+DATA constants<>+1156(SB)/4, $0x3f7ffffe
+DATA constants<>+1160(SB)/4, $0x3f7ffffe
+DATA constants<>+1164(SB)/4, $0x3f7ffffe
+DATA constants<>+1168(SB)/4, $0x3f7ffffe
+DATA constants<>+1172(SB)/4, $0x3f7ffffe
+DATA constants<>+1176(SB)/4, $0x3f7ffffe
+DATA constants<>+1180(SB)/4, $0x3f7ffffe
+DATA constants<>+1184(SB)/4, $0x3cc66ed1
+DATA constants<>+1188(SB)/4, $0x3cc66ed1
+DATA constants<>+1192(SB)/4, $0x3cc66ed1
+DATA constants<>+1196(SB)/4, $0x3cc66ed1
+DATA constants<>+1200(SB)/4, $0x3cc66ed1
+DATA constants<>+1204(SB)/4, $0x3cc66ed1
+DATA constants<>+1208(SB)/4, $0x3cc66ed1
+DATA constants<>+1212(SB)/4, $0x3cc66ed1
+DATA constants<>+1216(SB)/4, $0x3eed5786
+DATA constants<>+1220(SB)/4, $0x3eed5786
+DATA constants<>+1224(SB)/4, $0x3eed5786
+DATA constants<>+1228(SB)/4, $0x3eed5786
+DATA constants<>+1232(SB)/4, $0x3eed5786
+DATA constants<>+1236(SB)/4, $0x3eed5786
+DATA constants<>+1240(SB)/4, $0x3eed5786
+DATA constants<>+1244(SB)/4, $0x3eed5786
+DATA constants<>+1248(SB)/4, $0xbd2ee581
+DATA constants<>+1252(SB)/4, $0xbd2ee581
+DATA constants<>+1256(SB)/4, $0xbd2ee581
+DATA constants<>+1260(SB)/4, $0xbd2ee581
+DATA constants<>+1264(SB)/4, $0xbd2ee581
+DATA constants<>+1268(SB)/4, $0xbd2ee581
+DATA constants<>+1272(SB)/4, $0xbd2ee581
+DATA constants<>+1276(SB)/4, $0xbd2ee581
+DATA constants<>+1280(SB)/4, $0x3d9949b1
+DATA constants<>+1284(SB)/4, $0x3d9949b1
+DATA constants<>+1288(SB)/4, $0x3d9949b1
+DATA constants<>+1292(SB)/4, $0x3d9949b1
+DATA constants<>+1296(SB)/4, $0x3d9949b1
+DATA constants<>+1300(SB)/4, $0x3d9949b1
+DATA constants<>+1304(SB)/4, $0x3d9949b1
+DATA constants<>+1308(SB)/4, $0x3d9949b1
+DATA constants<>+1312(SB)/4, $0xbe2aa9ad
+DATA constants<>+1316(SB)/4, $0xbe2aa9ad
+DATA constants<>+1320(SB)/4, $0xbe2aa9ad
+DATA constants<>+1324(SB)/4, $0xbe2aa9ad
+DATA constants<>+1328(SB)/4, $0xbe2aa9ad
+DATA constants<>+1332(SB)/4, $0xbe2aa9ad
+DATA constants<>+1336(SB)/4, $0xbe2aa9ad
+DATA constants<>+1340(SB)/4, $0xbe2aa9ad
+DATA constants<>+1344(SB)/4, $0x3f000000
+DATA constants<>+1348(SB)/4, $0x3f000000
+DATA constants<>+1352(SB)/4, $0x3f000000
+DATA constants<>+1356(SB)/4, $0x3f000000
+DATA constants<>+1360(SB)/4, $0x3f000000
+DATA constants<>+1364(SB)/4, $0x3f000000
+DATA constants<>+1368(SB)/4, $0x3f000000
+DATA constants<>+1372(SB)/4, $0x3f000000
+DATA constants<>+1376(SB)/4, $0xb60258f5
+DATA constants<>+1380(SB)/4, $0xb60258f5
+DATA constants<>+1384(SB)/4, $0xb60258f5
+DATA constants<>+1388(SB)/4, $0xb60258f5
+DATA constants<>+1392(SB)/4, $0xb60258f5
+DATA constants<>+1396(SB)/4, $0xb60258f5
+DATA constants<>+1400(SB)/4, $0xb60258f5
+DATA constants<>+1404(SB)/4, $0xb60258f5
+DATA constants<>+1408(SB)/4, $0x391a714e
+DATA constants<>+1412(SB)/4, $0x391a714e
+DATA constants<>+1416(SB)/4, $0x391a714e
+DATA constants<>+1420(SB)/4, $0x391a714e
+DATA constants<>+1424(SB)/4, $0x391a714e
+DATA constants<>+1428(SB)/4, $0x391a714e
+DATA constants<>+1432(SB)/4, $0x391a714e
+DATA constants<>+1436(SB)/4, $0x391a714e
+DATA constants<>+1440(SB)/4, $0x3b82c3b2
+DATA constants<>+1444(SB)/4, $0x3b82c3b2
+DATA constants<>+1448(SB)/4, $0x3b82c3b2
+DATA constants<>+1452(SB)/4, $0x3b82c3b2
+DATA constants<>+1456(SB)/4, $0x3b82c3b2
+DATA constants<>+1460(SB)/4, $0x3b82c3b2
+DATA constants<>+1464(SB)/4, $0x3b82c3b2
+DATA constants<>+1468(SB)/4, $0x3b82c3b2
+DATA constants<>+1472(SB)/4, $0x3d530be0
+DATA constants<>+1476(SB)/4, $0x3d530be0
+DATA constants<>+1480(SB)/4, $0x3d530be0
+DATA constants<>+1484(SB)/4, $0x3d530be0
+DATA constants<>+1488(SB)/4, $0x3d530be0
+DATA constants<>+1492(SB)/4, $0x3d530be0
+DATA constants<>+1496(SB)/4, $0x3d530be0
+DATA constants<>+1500(SB)/4, $0x3d530be0
+DATA constants<>+1504(SB)/4, $0x3e5418dd
+DATA constants<>+1508(SB)/4, $0x3e5418dd
+DATA constants<>+1512(SB)/4, $0x3e5418dd
+DATA constants<>+1516(SB)/4, $0x3e5418dd
+DATA constants<>+1520(SB)/4, $0x3e5418dd
+DATA constants<>+1524(SB)/4, $0x3e5418dd
+DATA constants<>+1528(SB)/4, $0x3e5418dd
+DATA constants<>+1532(SB)/4, $0x3e5418dd
+DATA constants<>+1536(SB)/4, $0x3f906eba
+DATA constants<>+1540(SB)/4, $0x3f906eba
+DATA constants<>+1544(SB)/4, $0x3f906eba
+DATA constants<>+1548(SB)/4, $0x3f906eba
+DATA constants<>+1552(SB)/4, $0x3f906eba
+DATA constants<>+1556(SB)/4, $0x3f906eba
+DATA constants<>+1560(SB)/4, $0x3f906eba
+DATA constants<>+1564(SB)/4, $0x3f906eba
+DATA constants<>+1568(SB)/4, $0x3c751303
+DATA constants<>+1572(SB)/4, $0x3c751303
+DATA constants<>+1576(SB)/4, $0x3c751303
+DATA constants<>+1580(SB)/4, $0x3c751303
+DATA constants<>+1584(SB)/4, $0x3c751303
+DATA constants<>+1588(SB)/4, $0x3c751303
+DATA constants<>+1592(SB)/4, $0x3c751303
+DATA constants<>+1596(SB)/4, $0x3c751303
+DATA constants<>+1600(SB)/4, $0x3df19ad5
+DATA constants<>+1604(SB)/4, $0x3df19ad5
+DATA constants<>+1608(SB)/4, $0x3df19ad5
+DATA constants<>+1612(SB)/4, $0x3df19ad5
+DATA constants<>+1616(SB)/4, $0x3df19ad5
+DATA constants<>+1620(SB)/4, $0x3df19ad5
+DATA constants<>+1624(SB)/4, $0x3df19ad5
+DATA constants<>+1628(SB)/4, $0x3df19ad5
+DATA constants<>+1632(SB)/4, $0x3f045308
+DATA constants<>+1636(SB)/4, $0x3f045308
+DATA constants<>+1640(SB)/4, $0x3f045308
+DATA constants<>+1644(SB)/4, $0x3f045308
+DATA constants<>+1648(SB)/4, $0x3f045308
+DATA constants<>+1652(SB)/4, $0x3f045308
+DATA constants<>+1656(SB)/4, $0x3f045308
+DATA constants<>+1660(SB)/4, $0x3f045308
+GLOBL constants<>(SB), RODATA|NOPTR, $1664
 
 // func negAVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -942,175 +1270,234 @@ skip2:
 // func negAVX2(dst []float32, x []float32)
 // Requires: AVX
 TEXT ·negAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS (CX)(DX*4), Y1
-	VXORPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(DX*4)
+chunk1:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y2
+	VXORPS  Y1, Y0, Y0
+	VXORPS  Y1, Y2, Y2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y2, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS (CX)(DX*4), Y2
+	VXORPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(DX*4)
 	ADDQ    $+8, DX
 	CMPQ    DX, BX
-	JLT     vector1
+	JLT     vector3
 
-skip2:
+skip4:
 	VMASKMOVPS (CX)(DX*4), Y0, Y0
-	VXORPS     Y2, Y0, Y0
+	VXORPS     Y1, Y0, Y0
 	TESTB      $0x08, (SP)
-	JNE        other3
-	TESTB      $0x04, (SP)
 	JNE        other5
-	TESTB      $0x02, (SP)
+	TESTB      $0x04, (SP)
 	JNE        other7
+	TESTB      $0x02, (SP)
+	JNE        other9
 	TESTB      $0x01, (SP)
-	JEQ        skip9
+	JEQ        skip11
 	VMOVSS     X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func absAVX2(dst []float32, x []float32)
 // Requires: AVX
 TEXT ·absAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+68(SB), Y2
+	VBROADCASTSS constants<>+68(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS (CX)(DX*4), Y1
-	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(DX*4)
+chunk1:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y2
+	VANDPS  Y1, Y0, Y0
+	VANDPS  Y1, Y2, Y2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y2, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS (CX)(DX*4), Y2
+	VANDPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(DX*4)
 	ADDQ    $+8, DX
 	CMPQ    DX, BX
-	JLT     vector1
+	JLT     vector3
 
-skip2:
+skip4:
 	VMASKMOVPS (CX)(DX*4), Y0, Y0
-	VANDPS     Y2, Y0, Y0
+	VANDPS     Y1, Y0, Y0
 	TESTB      $0x08, (SP)
-	JNE        other3
-	TESTB      $0x04, (SP)
 	JNE        other5
-	TESTB      $0x02, (SP)
+	TESTB      $0x04, (SP)
 	JNE        other7
+	TESTB      $0x02, (SP)
+	JNE        other9
 	TESTB      $0x01, (SP)
-	JEQ        skip9
+	JEQ        skip11
 	VMOVSS     X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func reluAVX2(dst []float32, x []float32)
 // Requires: AVX
 TEXT ·reluAVX2(SB), NOSPLIT, $8-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	MOVQ    dst_len+8(FP), DX
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	DECQ DX
+	CMPQ DX, $+16
+	JLT  done2
+
+chunk1:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y2
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y3, Y3, Y3
+	VMAXPS  Y0, Y1, Y0
+	VMAXPS  Y2, Y3, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     chunk1
+
+done2:
+	INCQ    DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
@@ -1121,80 +1508,99 @@ TEXT ·reluAVX2(SB), NOSPLIT, $8-48
 	MOVQ    DX, (SP)
 	XORQ    DX, DX
 	TESTQ   BX, BX
-	JEQ     skip2
+	JEQ     skip4
 
-vector1:
+vector3:
 	VMOVUPS (CX)(DX*4), Y1
 	VXORPS  Y2, Y2, Y2
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(DX*4)
 	ADDQ    $+8, DX
 	CMPQ    DX, BX
-	JLT     vector1
+	JLT     vector3
 
-skip2:
+skip4:
 	VMASKMOVPS (CX)(DX*4), Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VMAXPS     Y0, Y1, Y0
 	TESTB      $0x08, (SP)
-	JNE        other3
-	TESTB      $0x04, (SP)
 	JNE        other5
-	TESTB      $0x02, (SP)
+	TESTB      $0x04, (SP)
 	JNE        other7
+	TESTB      $0x02, (SP)
+	JNE        other9
 	TESTB      $0x01, (SP)
-	JEQ        skip9
+	JEQ        skip11
 	VMOVSS     X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func sqrtAVX2(dst []float32, x []float32)
 // Requires: AVX
 TEXT ·sqrtAVX2(SB), NOSPLIT, $8-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	MOVQ    dst_len+8(FP), DX
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	DECQ DX
+	CMPQ DX, $+16
+	JLT  done2
+
+chunk1:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     chunk1
+
+done2:
+	INCQ    DX
 	LEAQ    -1(DX), BX
 	ANDQ    $-8, BX
 	SUBQ    BX, DX
@@ -1205,324 +1611,434 @@ TEXT ·sqrtAVX2(SB), NOSPLIT, $8-48
 	MOVQ    DX, (SP)
 	XORQ    DX, DX
 	TESTQ   BX, BX
-	JEQ     skip2
+	JEQ     skip4
 
-vector1:
+vector3:
 	VMOVUPS (CX)(DX*4), Y1
 	VSQRTPS Y1, Y1
 	VMOVUPS Y1, (AX)(DX*4)
 	ADDQ    $+8, DX
 	CMPQ    DX, BX
-	JLT     vector1
+	JLT     vector3
 
-skip2:
+skip4:
 	VMASKMOVPS (CX)(DX*4), Y0, Y0
 	VSQRTPS    Y0, Y0
 	TESTB      $0x08, (SP)
-	JNE        other3
-	TESTB      $0x04, (SP)
 	JNE        other5
-	TESTB      $0x02, (SP)
+	TESTB      $0x04, (SP)
 	JNE        other7
+	TESTB      $0x02, (SP)
+	JNE        other9
 	TESTB      $0x01, (SP)
-	JEQ        skip9
+	JEQ        skip11
 	VMOVSS     X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func expAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+80(SB), Y5
-	VBROADCASTSS constants<>+76(SB), Y4
-	VBROADCASTSS constants<>+72(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VCMPPS       $0x15, Y2, Y1, Y3
-	VMAXPS       Y1, Y2, Y1
-	VMINPS       Y1, Y4, Y1
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y5
+	VCMPPS       $0x15, Y1, Y0, Y2
+	VCMPPS       $0x15, Y1, Y5, Y6
+	VMAXPS       Y0, Y1, Y0
+	VMAXPS       Y5, Y1, Y5
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y5, Y3, Y8
+	VBROADCASTSS constants<>+84(SB), Y5
+	VBROADCASTSS constants<>+84(SB), Y9
+	VMOVAPS      Y4, Y7
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y0, Y5, Y7
+	VFMADD231PS  Y8, Y9, Y10
+	VSUBPS       Y4, Y7, Y5
+	VSUBPS       Y4, Y10, Y9
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y10, Y11
+	VBROADCASTSS constants<>+88(SB), Y10
+	VBROADCASTSS constants<>+88(SB), Y12
+	VFMADD231PS  Y5, Y10, Y0
+	VFMADD231PS  Y9, Y12, Y8
+	VBROADCASTSS constants<>+92(SB), Y10
+	VBROADCASTSS constants<>+92(SB), Y12
+	VFMADD231PS  Y5, Y10, Y0
+	VFMADD231PS  Y9, Y12, Y8
+	VBROADCASTSS constants<>+96(SB), Y5
+	VBROADCASTSS constants<>+96(SB), Y9
+	VFMADD213PS  constants<>+352(SB), Y0, Y5
+	VFMADD213PS  constants<>+352(SB), Y8, Y9
+	VFMADD213PS  constants<>+384(SB), Y0, Y5
+	VFMADD213PS  constants<>+384(SB), Y8, Y9
+	VFMADD213PS  constants<>+416(SB), Y0, Y5
+	VFMADD213PS  constants<>+416(SB), Y8, Y9
+	VFMADD213PS  constants<>+448(SB), Y0, Y5
+	VFMADD213PS  constants<>+448(SB), Y8, Y9
+	VFMADD213PS  constants<>+480(SB), Y0, Y5
+	VFMADD213PS  constants<>+480(SB), Y8, Y9
+	VMULPS       Y7, Y5, Y0
+	VMULPS       Y11, Y9, Y5
+	VANDPS       Y2, Y0, Y0
+	VANDPS       Y6, Y5, Y2
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS      (CX)(DX*4), Y2
+	VCMPPS       $0x15, Y1, Y2, Y5
+	VMAXPS       Y2, Y1, Y2
+	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS constants<>+84(SB), Y6
-	VMOVAPS      Y5, Y7
-	VFMADD231PS  Y1, Y6, Y7
-	VSUBPS       Y5, Y7, Y6
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y2, Y6, Y7
+	VSUBPS       Y4, Y7, Y6
 	VPSLLD       $0x17, Y7, Y7
 	VBROADCASTSS constants<>+88(SB), Y8
-	VFMADD231PS  Y6, Y8, Y1
+	VFMADD231PS  Y6, Y8, Y2
 	VBROADCASTSS constants<>+92(SB), Y8
-	VFMADD231PS  Y6, Y8, Y1
+	VFMADD231PS  Y6, Y8, Y2
 	VBROADCASTSS constants<>+96(SB), Y6
-	VBROADCASTSS constants<>+100(SB), Y8
-	VFMADD213PS  Y8, Y1, Y6
-	VBROADCASTSS constants<>+104(SB), Y8
-	VFMADD213PS  Y8, Y1, Y6
-	VBROADCASTSS constants<>+108(SB), Y8
-	VFMADD213PS  Y8, Y1, Y6
-	VBROADCASTSS constants<>+112(SB), Y8
-	VFMADD213PS  Y8, Y1, Y6
-	VBROADCASTSS constants<>+116(SB), Y8
-	VFMADD213PS  Y8, Y1, Y6
-	VMULPS       Y7, Y6, Y1
-	VANDPS       Y3, Y1, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+	VFMADD213PS  constants<>+352(SB), Y2, Y6
+	VFMADD213PS  constants<>+384(SB), Y2, Y6
+	VFMADD213PS  constants<>+416(SB), Y2, Y6
+	VFMADD213PS  constants<>+448(SB), Y2, Y6
+	VFMADD213PS  constants<>+480(SB), Y2, Y6
+	VMULPS       Y7, Y6, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, (AX)(DX*4)
 	ADDQ         $+8, DX
 	CMPQ         DX, BX
-	JLT          vector1
+	JLT          vector3
 
-skip2:
+skip4:
 	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VCMPPS       $0x15, Y2, Y0, Y1
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y4, Y0
-	VBROADCASTSS constants<>+84(SB), Y2
-	VMOVAPS      Y5, Y3
-	VFMADD231PS  Y0, Y2, Y3
-	VSUBPS       Y5, Y3, Y2
+	VCMPPS       $0x15, Y1, Y0, Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y3, Y0
+	VBROADCASTSS constants<>+84(SB), Y1
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y0, Y1, Y3
+	VSUBPS       Y4, Y3, Y1
 	VPSLLD       $0x17, Y3, Y3
 	VBROADCASTSS constants<>+88(SB), Y4
-	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y1, Y4, Y0
 	VBROADCASTSS constants<>+92(SB), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VBROADCASTSS constants<>+96(SB), Y2
-	VBROADCASTSS constants<>+100(SB), Y4
-	VFMADD213PS  Y4, Y0, Y2
-	VBROADCASTSS constants<>+104(SB), Y4
-	VFMADD213PS  Y4, Y0, Y2
-	VBROADCASTSS constants<>+108(SB), Y4
-	VFMADD213PS  Y4, Y0, Y2
-	VBROADCASTSS constants<>+112(SB), Y4
-	VFMADD213PS  Y4, Y0, Y2
-	VBROADCASTSS constants<>+116(SB), Y4
-	VFMADD213PS  Y4, Y0, Y2
-	VMULPS       Y3, Y2, Y0
-	VANDPS       Y1, Y0, Y0
+	VFMADD231PS  Y1, Y4, Y0
+	VBROADCASTSS constants<>+96(SB), Y1
+	VFMADD213PS  constants<>+352(SB), Y0, Y1
+	VFMADD213PS  constants<>+384(SB), Y0, Y1
+	VFMADD213PS  constants<>+416(SB), Y0, Y1
+	VFMADD213PS  constants<>+448(SB), Y0, Y1
+	VFMADD213PS  constants<>+480(SB), Y0, Y1
+	VMULPS       Y3, Y1, Y0
+	VANDPS       Y2, Y0, Y0
 	TESTB        $0x08, (SP)
-	JNE          other3
-	TESTB        $0x04, (SP)
 	JNE          other5
-	TESTB        $0x02, (SP)
+	TESTB        $0x04, (SP)
 	JNE          other7
+	TESTB        $0x02, (SP)
+	JNE          other9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip11
 	VMOVSS       X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func logAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·logAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+128(SB), Y6
-	VBROADCASTSS constants<>+124(SB), Y4
-	VBROADCASTSS constants<>+120(SB), Y2
+	VBROADCASTSS constants<>+128(SB), Y5
+	VBROADCASTSS constants<>+124(SB), Y3
+	VBROADCASTSS constants<>+120(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VCMPPS       $0x11, Y2, Y1, Y3
-	VMULPS       Y4, Y1, Y5
-	VBLENDVPS    Y3, Y5, Y1, Y5
-	VANDPS       Y3, Y6, Y3
-	VBROADCASTSS constants<>+132(SB), Y7
-	VPSUBD       Y7, Y5, Y5
-	VPSRAD       $0x17, Y5, Y7
-	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS constants<>+136(SB), Y8
-	VANDPS       Y8, Y5, Y5
-	VBROADCASTSS constants<>+132(SB), Y8
-	VPADDD       Y8, Y5, Y5
-	VBROADCASTSS constants<>+140(SB), Y8
-	VSUBPS       Y8, Y5, Y5
-	VADDPS       Y3, Y7, Y3
-	VMULPS       Y5, Y5, Y7
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y6
+	VCMPPS       $0x11, Y1, Y0, Y2
+	VCMPPS       $0x11, Y1, Y6, Y7
+	VMULPS       Y3, Y0, Y4
+	VMULPS       Y3, Y6, Y8
+	VBLENDVPS    Y2, Y4, Y0, Y4
+	VBLENDVPS    Y7, Y8, Y6, Y8
+	VANDPS       Y2, Y5, Y2
+	VANDPS       Y7, Y5, Y7
+	VPSUBD       constants<>+512(SB), Y4, Y4
+	VPSUBD       constants<>+512(SB), Y8, Y9
+	VPSRAD       $0x17, Y4, Y8
+	VPSRAD       $0x17, Y9, Y10
+	VCVTDQ2PS    Y8, Y8
+	VCVTDQ2PS    Y10, Y10
+	VANDPS       constants<>+544(SB), Y4, Y4
+	VANDPS       constants<>+544(SB), Y9, Y9
+	VPADDD       constants<>+512(SB), Y4, Y4
+	VPADDD       constants<>+512(SB), Y9, Y9
+	VSUBPS       constants<>+576(SB), Y4, Y4
+	VSUBPS       constants<>+576(SB), Y9, Y9
+	VADDPS       Y2, Y8, Y2
+	VADDPS       Y7, Y10, Y11
+	VMULPS       Y4, Y4, Y7
+	VMULPS       Y9, Y9, Y12
 	VBROADCASTSS constants<>+144(SB), Y8
-	VBROADCASTSS constants<>+148(SB), Y9
-	VFMADD213PS  Y9, Y7, Y8
-	VBROADCASTSS constants<>+152(SB), Y9
-	VFMADD213PS  Y9, Y7, Y8
-	VBROADCASTSS constants<>+156(SB), Y9
-	VFMADD213PS  Y9, Y7, Y8
-	VBROADCASTSS constants<>+160(SB), Y9
-	VFMADD213PS  Y9, Y7, Y8
-	VBROADCASTSS constants<>+164(SB), Y9
-	VBROADCASTSS constants<>+168(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
-	VBROADCASTSS constants<>+172(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
-	VBROADCASTSS constants<>+176(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
-	VBROADCASTSS constants<>+180(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
-	VFMADD231PS  Y8, Y5, Y9
-	VFMADD231PS  Y9, Y7, Y5
+	VBROADCASTSS constants<>+144(SB), Y13
+	VFMADD213PS  constants<>+608(SB), Y7, Y8
+	VFMADD213PS  constants<>+608(SB), Y12, Y13
+	VFMADD213PS  constants<>+640(SB), Y7, Y8
+	VFMADD213PS  constants<>+640(SB), Y12, Y13
+	VFMADD213PS  constants<>+672(SB), Y7, Y8
+	VFMADD213PS  constants<>+672(SB), Y12, Y13
+	VFMADD213PS  constants<>+704(SB), Y7, Y8
+	VFMADD213PS  constants<>+704(SB), Y12, Y13
+	VBROADCASTSS constants<>+164(SB), Y10
+	VBROADCASTSS constants<>+164(SB), Y14
+	VFMADD213PS  constants<>+736(SB), Y7, Y10
+	VFMADD213PS  constants<>+736(SB), Y12, Y14
+	VFMADD213PS  constants<>+768(SB), Y7, Y10
+	VFMADD213PS  constants<>+768(SB), Y12, Y14
+	VFMADD213PS  constants<>+800(SB), Y7, Y10
+	VFMADD213PS  constants<>+800(SB), Y12, Y14
+	VFMADD213PS  constants<>+832(SB), Y7, Y10
+	VFMADD213PS  constants<>+832(SB), Y12, Y14
+	VFMADD231PS  Y8, Y4, Y10
+	VFMADD231PS  Y13, Y9, Y14
+	VFMADD231PS  Y10, Y7, Y4
+	VFMADD231PS  Y14, Y12, Y9
 	VBROADCASTSS constants<>+184(SB), Y7
-	VFMADD231PS  Y3, Y7, Y5
-	VBROADCASTSS constants<>+188(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y3
-	VBLENDVPS    Y3, Y5, Y1, Y3
-	VXORPS       Y5, Y5, Y5
-	VCMPPS       $0x00, Y5, Y1, Y5
+	VBROADCASTSS constants<>+184(SB), Y8
+	VFMADD231PS  Y2, Y7, Y4
+	VFMADD231PS  Y11, Y8, Y9
+	VCMPPS       $0x11, constants<>+864(SB), Y0, Y2
+	VCMPPS       $0x11, constants<>+864(SB), Y6, Y7
+	VBLENDVPS    Y2, Y4, Y0, Y2
+	VBLENDVPS    Y7, Y9, Y6, Y7
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x00, Y4, Y0, Y4
+	VCMPPS       $0x00, Y8, Y6, Y9
+	VBROADCASTSS constants<>+192(SB), Y8
+	VBROADCASTSS constants<>+192(SB), Y10
+	VBLENDVPS    Y4, Y8, Y2, Y2
+	VBLENDVPS    Y9, Y10, Y7, Y7
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x11, Y4, Y0, Y0
+	VCMPPS       $0x11, Y8, Y6, Y6
+	VBROADCASTSS constants<>+196(SB), Y4
+	VBROADCASTSS constants<>+196(SB), Y8
+	VBLENDVPS    Y0, Y4, Y2, Y0
+	VBLENDVPS    Y6, Y8, Y7, Y2
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS      (CX)(DX*4), Y2
+	VCMPPS       $0x11, Y1, Y2, Y4
+	VMULPS       Y3, Y2, Y6
+	VBLENDVPS    Y4, Y6, Y2, Y6
+	VANDPS       Y4, Y5, Y4
+	VPSUBD       constants<>+512(SB), Y6, Y6
+	VPSRAD       $0x17, Y6, Y7
+	VCVTDQ2PS    Y7, Y7
+	VANDPS       constants<>+544(SB), Y6, Y6
+	VPADDD       constants<>+512(SB), Y6, Y6
+	VSUBPS       constants<>+576(SB), Y6, Y6
+	VADDPS       Y4, Y7, Y4
+	VMULPS       Y6, Y6, Y7
+	VBROADCASTSS constants<>+144(SB), Y8
+	VFMADD213PS  constants<>+608(SB), Y7, Y8
+	VFMADD213PS  constants<>+640(SB), Y7, Y8
+	VFMADD213PS  constants<>+672(SB), Y7, Y8
+	VFMADD213PS  constants<>+704(SB), Y7, Y8
+	VBROADCASTSS constants<>+164(SB), Y9
+	VFMADD213PS  constants<>+736(SB), Y7, Y9
+	VFMADD213PS  constants<>+768(SB), Y7, Y9
+	VFMADD213PS  constants<>+800(SB), Y7, Y9
+	VFMADD213PS  constants<>+832(SB), Y7, Y9
+	VFMADD231PS  Y8, Y6, Y9
+	VFMADD231PS  Y9, Y7, Y6
+	VBROADCASTSS constants<>+184(SB), Y7
+	VFMADD231PS  Y4, Y7, Y6
+	VCMPPS       $0x11, constants<>+864(SB), Y2, Y4
+	VBLENDVPS    Y4, Y6, Y2, Y4
+	VXORPS       Y6, Y6, Y6
+	VCMPPS       $0x00, Y6, Y2, Y6
 	VBROADCASTSS constants<>+192(SB), Y7
-	VBLENDVPS    Y5, Y7, Y3, Y3
-	VXORPS       Y5, Y5, Y5
-	VCMPPS       $0x11, Y5, Y1, Y1
-	VBROADCASTSS constants<>+196(SB), Y5
-	VBLENDVPS    Y1, Y5, Y3, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VXORPS       Y6, Y6, Y6
+	VCMPPS       $0x11, Y6, Y2, Y2
+	VBROADCASTSS constants<>+196(SB), Y6
+	VBLENDVPS    Y2, Y6, Y4, Y2
+	VMOVUPS      Y2, (AX)(DX*4)
 	ADDQ         $+8, DX
 	CMPQ         DX, BX
-	JLT          vector1
+	JLT          vector3
 
-skip2:
+skip4:
 	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VCMPPS       $0x11, Y2, Y0, Y1
-	VMULPS       Y4, Y0, Y2
+	VCMPPS       $0x11, Y1, Y0, Y1
+	VMULPS       Y3, Y0, Y2
 	VBLENDVPS    Y1, Y2, Y0, Y2
-	VANDPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+132(SB), Y3
-	VPSUBD       Y3, Y2, Y2
+	VANDPS       Y1, Y5, Y1
+	VPSUBD       constants<>+512(SB), Y2, Y2
 	VPSRAD       $0x17, Y2, Y3
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+136(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+132(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VBROADCASTSS constants<>+140(SB), Y4
-	VSUBPS       Y4, Y2, Y2
+	VANDPS       constants<>+544(SB), Y2, Y2
+	VPADDD       constants<>+512(SB), Y2, Y2
+	VSUBPS       constants<>+576(SB), Y2, Y2
 	VADDPS       Y1, Y3, Y1
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS constants<>+144(SB), Y4
-	VBROADCASTSS constants<>+148(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+152(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+156(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+160(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
+	VFMADD213PS  constants<>+608(SB), Y3, Y4
+	VFMADD213PS  constants<>+640(SB), Y3, Y4
+	VFMADD213PS  constants<>+672(SB), Y3, Y4
+	VFMADD213PS  constants<>+704(SB), Y3, Y4
 	VBROADCASTSS constants<>+164(SB), Y5
-	VBROADCASTSS constants<>+168(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS constants<>+172(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS constants<>+176(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS constants<>+180(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
+	VFMADD213PS  constants<>+736(SB), Y3, Y5
+	VFMADD213PS  constants<>+768(SB), Y3, Y5
+	VFMADD213PS  constants<>+800(SB), Y3, Y5
+	VFMADD213PS  constants<>+832(SB), Y3, Y5
 	VFMADD231PS  Y4, Y2, Y5
 	VFMADD231PS  Y5, Y3, Y2
 	VBROADCASTSS constants<>+184(SB), Y3
 	VFMADD231PS  Y1, Y3, Y2
-	VBROADCASTSS constants<>+188(SB), Y1
-	VCMPPS       $0x11, Y1, Y0, Y1
+	VCMPPS       $0x11, constants<>+864(SB), Y0, Y1
 	VBLENDVPS    Y1, Y2, Y0, Y1
 	VXORPS       Y2, Y2, Y2
 	VCMPPS       $0x00, Y2, Y0, Y2
@@ -1533,327 +2049,407 @@ skip2:
 	VBROADCASTSS constants<>+196(SB), Y2
 	VBLENDVPS    Y0, Y2, Y1, Y0
 	TESTB        $0x08, (SP)
-	JNE          other3
-	TESTB        $0x04, (SP)
 	JNE          other5
-	TESTB        $0x02, (SP)
+	TESTB        $0x04, (SP)
 	JNE          other7
+	TESTB        $0x02, (SP)
+	JNE          other9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip11
 	VMOVSS       X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func sigmoidAVX2(dst []float32, x []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·sigmoidAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+200(SB), Y5
-	VBROADCASTSS constants<>+72(SB), Y3
-	VBROADCASTSS constants<>+140(SB), Y2
+	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+72(SB), Y2
+	VBROADCASTSS constants<>+140(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VCMPPS       $0x15, Y3, Y1, Y4
-	VMINPS       Y1, Y5, Y1
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y5
+	VCMPPS       $0x15, Y2, Y0, Y3
+	VCMPPS       $0x15, Y2, Y5, Y6
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y5, Y4, Y8
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y9
+	VBROADCASTSS constants<>+204(SB), Y7
+	VBROADCASTSS constants<>+204(SB), Y10
+	VFMADD231PS  Y0, Y7, Y5
+	VFMADD231PS  Y8, Y10, Y9
+	VSUBPS       constants<>+896(SB), Y5, Y7
+	VSUBPS       constants<>+896(SB), Y9, Y10
+	VPSLLD       $0x17, Y5, Y5
+	VPSLLD       $0x17, Y9, Y11
+	VBROADCASTSS constants<>+184(SB), Y9
+	VBROADCASTSS constants<>+184(SB), Y12
+	VFMADD231PS  Y7, Y9, Y0
+	VFMADD231PS  Y10, Y12, Y8
+	VBROADCASTSS constants<>+208(SB), Y7
+	VBROADCASTSS constants<>+208(SB), Y9
+	VFMADD213PS  constants<>+352(SB), Y0, Y7
+	VFMADD213PS  constants<>+352(SB), Y8, Y9
+	VFMADD213PS  constants<>+928(SB), Y0, Y7
+	VFMADD213PS  constants<>+928(SB), Y8, Y9
+	VFMADD213PS  constants<>+416(SB), Y0, Y7
+	VFMADD213PS  constants<>+416(SB), Y8, Y9
+	VFMADD213PS  constants<>+960(SB), Y0, Y7
+	VFMADD213PS  constants<>+960(SB), Y8, Y9
+	VFMADD213PS  constants<>+480(SB), Y0, Y7
+	VFMADD213PS  constants<>+480(SB), Y8, Y9
+	VFMADD213PS  Y1, Y5, Y7
+	VFMADD213PS  Y1, Y11, Y9
+	VDIVPS       Y7, Y1, Y0
+	VDIVPS       Y9, Y1, Y5
+	VANDPS       Y3, Y0, Y0
+	VANDPS       Y6, Y5, Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS      (CX)(DX*4), Y3
+	VCMPPS       $0x15, Y2, Y3, Y5
+	VMINPS       Y3, Y4, Y3
 	VBROADCASTSS constants<>+80(SB), Y6
 	VBROADCASTSS constants<>+204(SB), Y7
-	VFMADD231PS  Y1, Y7, Y6
-	VBROADCASTSS constants<>+80(SB), Y7
-	VSUBPS       Y7, Y6, Y7
+	VFMADD231PS  Y3, Y7, Y6
+	VSUBPS       constants<>+896(SB), Y6, Y7
 	VPSLLD       $0x17, Y6, Y6
 	VBROADCASTSS constants<>+184(SB), Y8
-	VFMADD231PS  Y7, Y8, Y1
+	VFMADD231PS  Y7, Y8, Y3
 	VBROADCASTSS constants<>+208(SB), Y7
-	VBROADCASTSS constants<>+100(SB), Y8
-	VFMADD213PS  Y8, Y1, Y7
-	VBROADCASTSS constants<>+212(SB), Y8
-	VFMADD213PS  Y8, Y1, Y7
-	VBROADCASTSS constants<>+108(SB), Y8
-	VFMADD213PS  Y8, Y1, Y7
-	VBROADCASTSS constants<>+216(SB), Y8
-	VFMADD213PS  Y8, Y1, Y7
-	VBROADCASTSS constants<>+116(SB), Y8
-	VFMADD213PS  Y8, Y1, Y7
-	VFMADD213PS  Y2, Y6, Y7
-	VDIVPS       Y7, Y2, Y1
-	VANDPS       Y4, Y1, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+	VFMADD213PS  constants<>+352(SB), Y3, Y7
+	VFMADD213PS  constants<>+928(SB), Y3, Y7
+	VFMADD213PS  constants<>+416(SB), Y3, Y7
+	VFMADD213PS  constants<>+960(SB), Y3, Y7
+	VFMADD213PS  constants<>+480(SB), Y3, Y7
+	VFMADD213PS  Y1, Y6, Y7
+	VDIVPS       Y7, Y1, Y3
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, (AX)(DX*4)
 	ADDQ         $+8, DX
 	CMPQ         DX, BX
-	JLT          vector1
+	JLT          vector3
 
-skip2:
+skip4:
 	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VCMPPS       $0x15, Y3, Y0, Y1
-	VMINPS       Y0, Y5, Y0
+	VCMPPS       $0x15, Y2, Y0, Y2
+	VMINPS       Y0, Y4, Y0
 	VBROADCASTSS constants<>+80(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD231PS  Y0, Y4, Y3
-	VBROADCASTSS constants<>+80(SB), Y4
-	VSUBPS       Y4, Y3, Y4
+	VSUBPS       constants<>+896(SB), Y3, Y4
 	VPSLLD       $0x17, Y3, Y3
 	VBROADCASTSS constants<>+184(SB), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VBROADCASTSS constants<>+208(SB), Y4
-	VBROADCASTSS constants<>+100(SB), Y5
-	VFMADD213PS  Y5, Y0, Y4
-	VBROADCASTSS constants<>+212(SB), Y5
-	VFMADD213PS  Y5, Y0, Y4
-	VBROADCASTSS constants<>+108(SB), Y5
-	VFMADD213PS  Y5, Y0, Y4
-	VBROADCASTSS constants<>+216(SB), Y5
-	VFMADD213PS  Y5, Y0, Y4
-	VBROADCASTSS constants<>+116(SB), Y5
-	VFMADD213PS  Y5, Y0, Y4
-	VFMADD213PS  Y2, Y3, Y4
-	VDIVPS       Y4, Y2, Y0
-	VANDPS       Y1, Y0, Y0
+	VFMADD213PS  constants<>+352(SB), Y0, Y4
+	VFMADD213PS  constants<>+928(SB), Y0, Y4
+	VFMADD213PS  constants<>+416(SB), Y0, Y4
+	VFMADD213PS  constants<>+960(SB), Y0, Y4
+	VFMADD213PS  constants<>+480(SB), Y0, Y4
+	VFMADD213PS  Y1, Y3, Y4
+	VDIVPS       Y4, Y1, Y0
+	VANDPS       Y2, Y0, Y0
 	TESTB        $0x08, (SP)
-	JNE          other3
-	TESTB        $0x04, (SP)
 	JNE          other5
-	TESTB        $0x02, (SP)
+	TESTB        $0x04, (SP)
 	JNE          other7
+	TESTB        $0x02, (SP)
+	JNE          other9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip11
 	VMOVSS       X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
 // func tanhAVX2(dst []float32, x []float32)
 // Requires: AVX, FMA3
 TEXT ·tanhAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+228(SB), Y4
-	VBROADCASTSS constants<>+224(SB), Y3
-	VBROADCASTSS constants<>+220(SB), Y2
+	VBROADCASTSS constants<>+228(SB), Y3
+	VBROADCASTSS constants<>+224(SB), Y2
+	VBROADCASTSS constants<>+220(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y5
-	VMOVAPS      Y4, Y6
-	VBROADCASTSS constants<>+232(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+236(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+240(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+244(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+248(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+252(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS constants<>+256(SB), Y6
-	VBROADCASTSS constants<>+260(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+264(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y4
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y4, Y2, Y4
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y4, Y1, Y6
+	VMULPS       Y0, Y0, Y4
+	VMULPS       Y6, Y6, Y7
+	VMOVAPS      Y3, Y5
+	VMOVAPS      Y3, Y8
+	VFMADD213PS  constants<>+992(SB), Y4, Y5
+	VFMADD213PS  constants<>+992(SB), Y7, Y8
+	VFMADD213PS  constants<>+1024(SB), Y4, Y5
+	VFMADD213PS  constants<>+1024(SB), Y7, Y8
+	VFMADD213PS  constants<>+1056(SB), Y4, Y5
+	VFMADD213PS  constants<>+1056(SB), Y7, Y8
+	VFMADD213PS  constants<>+1088(SB), Y4, Y5
+	VFMADD213PS  constants<>+1088(SB), Y7, Y8
+	VFMADD213PS  constants<>+1120(SB), Y4, Y5
+	VFMADD213PS  constants<>+1120(SB), Y7, Y8
+	VFMADD213PS  constants<>+1152(SB), Y4, Y5
+	VFMADD213PS  constants<>+1152(SB), Y7, Y8
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+256(SB), Y5
+	VBROADCASTSS constants<>+256(SB), Y8
+	VFMADD213PS  constants<>+1184(SB), Y4, Y5
+	VFMADD213PS  constants<>+1184(SB), Y7, Y8
+	VFMADD213PS  constants<>+1216(SB), Y4, Y5
+	VFMADD213PS  constants<>+1216(SB), Y7, Y8
+	VFMADD213PS  constants<>+576(SB), Y4, Y5
+	VFMADD213PS  constants<>+576(SB), Y7, Y8
+	VDIVPS       Y5, Y0, Y0
+	VDIVPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+140(SB), Y4
 	VBROADCASTSS constants<>+140(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VDIVPS       Y6, Y1, Y1
+	VBROADCASTSS constants<>+268(SB), Y5
+	VBROADCASTSS constants<>+268(SB), Y8
+	VMAXPS       Y0, Y5, Y0
+	VMAXPS       Y6, Y8, Y5
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y5, Y7, Y4
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y4, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS      (CX)(DX*4), Y4
+	VMAXPS       Y4, Y2, Y4
+	VMINPS       Y4, Y1, Y4
+	VMULPS       Y4, Y4, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  constants<>+992(SB), Y5, Y6
+	VFMADD213PS  constants<>+1024(SB), Y5, Y6
+	VFMADD213PS  constants<>+1056(SB), Y5, Y6
+	VFMADD213PS  constants<>+1088(SB), Y5, Y6
+	VFMADD213PS  constants<>+1120(SB), Y5, Y6
+	VFMADD213PS  constants<>+1152(SB), Y5, Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS constants<>+256(SB), Y6
+	VFMADD213PS  constants<>+1184(SB), Y5, Y6
+	VFMADD213PS  constants<>+1216(SB), Y5, Y6
+	VFMADD213PS  constants<>+576(SB), Y5, Y6
+	VDIVPS       Y6, Y4, Y4
 	VBROADCASTSS constants<>+140(SB), Y5
 	VBROADCASTSS constants<>+268(SB), Y6
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y5, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y5, Y4
+	VMOVUPS      Y4, (AX)(DX*4)
 	ADDQ         $+8, DX
 	CMPQ         DX, BX
-	JLT          vector1
+	JLT          vector3
 
-skip2:
+skip4:
 	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y2, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
 	VMULPS       Y0, Y0, Y1
-	VMOVAPS      Y4, Y2
-	VBROADCASTSS constants<>+232(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+236(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+240(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+244(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+248(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+252(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VMOVAPS      Y3, Y2
+	VFMADD213PS  constants<>+992(SB), Y1, Y2
+	VFMADD213PS  constants<>+1024(SB), Y1, Y2
+	VFMADD213PS  constants<>+1056(SB), Y1, Y2
+	VFMADD213PS  constants<>+1088(SB), Y1, Y2
+	VFMADD213PS  constants<>+1120(SB), Y1, Y2
+	VFMADD213PS  constants<>+1152(SB), Y1, Y2
 	VMULPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+256(SB), Y2
-	VBROADCASTSS constants<>+260(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+140(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VFMADD213PS  constants<>+1184(SB), Y1, Y2
+	VFMADD213PS  constants<>+1216(SB), Y1, Y2
+	VFMADD213PS  constants<>+576(SB), Y1, Y2
 	VDIVPS       Y2, Y0, Y0
 	VBROADCASTSS constants<>+140(SB), Y1
 	VBROADCASTSS constants<>+268(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y1, Y0
 	TESTB        $0x08, (SP)
-	JNE          other3
-	TESTB        $0x04, (SP)
 	JNE          other5
-	TESTB        $0x02, (SP)
+	TESTB        $0x04, (SP)
 	JNE          other7
+	TESTB        $0x02, (SP)
+	JNE          other9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip11
 	VMOVSS       X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET
 
@@ -1888,57 +2484,39 @@ vector1:
 	VMAXPS       Y3, Y5, Y5
 	VMULPS       Y6, Y3, Y7
 	VFMADD231PS  Y5, Y6, Y7
-	VBROADCASTSS constants<>+116(SB), Y5
-	VBROADCASTSS constants<>+132(SB), Y8
-	VPSUBD       Y8, Y7, Y7
-	VPSRAD       $0x17, Y7, Y8
-	VCVTDQ2PS    Y8, Y8
-	VBROADCASTSS constants<>+136(SB), Y9
-	VANDPS       Y9, Y7, Y7
-	VBROADCASTSS constants<>+132(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VBROADCASTSS constants<>+140(SB), Y9
-	VSUBPS       Y9, Y7, Y7
-	VADDPS       Y5, Y8, Y5
-	VMULPS       Y7, Y7, Y8
+	VPSUBD       constants<>+512(SB), Y7, Y5
+	VPSRAD       $0x17, Y5, Y7
+	VCVTDQ2PS    Y7, Y7
+	VANDPS       constants<>+544(SB), Y5, Y5
+	VPADDD       constants<>+512(SB), Y5, Y5
+	VSUBPS       constants<>+576(SB), Y5, Y5
+	VADDPS       constants<>+480(SB), Y7, Y7
+	VMULPS       Y5, Y5, Y8
 	VBROADCASTSS constants<>+144(SB), Y9
-	VBROADCASTSS constants<>+148(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
-	VBROADCASTSS constants<>+152(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
-	VBROADCASTSS constants<>+156(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
-	VBROADCASTSS constants<>+160(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
+	VFMADD213PS  constants<>+608(SB), Y8, Y9
+	VFMADD213PS  constants<>+640(SB), Y8, Y9
+	VFMADD213PS  constants<>+672(SB), Y8, Y9
+	VFMADD213PS  constants<>+704(SB), Y8, Y9
 	VBROADCASTSS constants<>+164(SB), Y10
-	VBROADCASTSS constants<>+168(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VBROADCASTSS constants<>+172(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VBROADCASTSS constants<>+176(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VBROADCASTSS constants<>+180(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VFMADD231PS  Y9, Y7, Y10
-	VFMADD231PS  Y10, Y8, Y7
+	VFMADD213PS  constants<>+736(SB), Y8, Y10
+	VFMADD213PS  constants<>+768(SB), Y8, Y10
+	VFMADD213PS  constants<>+800(SB), Y8, Y10
+	VFMADD213PS  constants<>+832(SB), Y8, Y10
+	VFMADD231PS  Y9, Y5, Y10
+	VFMADD231PS  Y10, Y8, Y5
 	VBROADCASTSS constants<>+184(SB), Y8
-	VFMADD231PS  Y5, Y8, Y7
-	VBROADCASTSS constants<>+188(SB), Y5
-	VCMPPS       $0x11, Y5, Y3, Y5
-	VBLENDVPS    Y5, Y7, Y3, Y5
+	VFMADD231PS  Y7, Y8, Y5
+	VCMPPS       $0x11, constants<>+864(SB), Y3, Y7
+	VBLENDVPS    Y7, Y5, Y3, Y5
 	VMULPS       Y3, Y3, Y7
 	VMOVAPS      Y3, Y8
 	VBROADCASTSS constants<>+280(SB), Y9
-	VBROADCASTSS constants<>+284(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
-	VBROADCASTSS constants<>+288(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
-	VBROADCASTSS constants<>+292(SB), Y10
-	VFMADD213PS  Y10, Y7, Y9
+	VFMADD213PS  constants<>+1248(SB), Y7, Y9
+	VFMADD213PS  constants<>+1280(SB), Y7, Y9
+	VFMADD213PS  constants<>+1312(SB), Y7, Y9
 	VMULPS       Y3, Y7, Y7
 	VFMADD231PS  Y9, Y7, Y8
-	VBROADCASTSS constants<>+296(SB), Y7
-	VCMPPS       $0x11, Y7, Y3, Y7
+	VCMPPS       $0x11, constants<>+1344(SB), Y3, Y7
 	VBLENDVPS    Y7, Y8, Y5, Y5
 	VXORPS       Y3, Y1, Y1
 	VXORPS       Y1, Y5, Y1
@@ -1957,57 +2535,39 @@ skip2:
 	VMAXPS       Y1, Y2, Y2
 	VMULPS       Y6, Y1, Y3
 	VFMADD231PS  Y2, Y6, Y3
-	VBROADCASTSS constants<>+116(SB), Y2
-	VBROADCASTSS constants<>+132(SB), Y4
-	VPSUBD       Y4, Y3, Y3
-	VPSRAD       $0x17, Y3, Y4
-	VCVTDQ2PS    Y4, Y4
-	VBROADCASTSS constants<>+136(SB), Y5
-	VANDPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+132(SB), Y5
-	VPADDD       Y5, Y3, Y3
-	VBROADCASTSS constants<>+140(SB), Y5
-	VSUBPS       Y5, Y3, Y3
-	VADDPS       Y2, Y4, Y2
-	VMULPS       Y3, Y3, Y4
+	VPSUBD       constants<>+512(SB), Y3, Y2
+	VPSRAD       $0x17, Y2, Y3
+	VCVTDQ2PS    Y3, Y3
+	VANDPS       constants<>+544(SB), Y2, Y2
+	VPADDD       constants<>+512(SB), Y2, Y2
+	VSUBPS       constants<>+576(SB), Y2, Y2
+	VADDPS       constants<>+480(SB), Y3, Y3
+	VMULPS       Y2, Y2, Y4
 	VBROADCASTSS constants<>+144(SB), Y5
-	VBROADCASTSS constants<>+148(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+156(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+160(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  constants<>+608(SB), Y4, Y5
+	VFMADD213PS  constants<>+640(SB), Y4, Y5
+	VFMADD213PS  constants<>+672(SB), Y4, Y5
+	VFMADD213PS  constants<>+704(SB), Y4, Y5
 	VBROADCASTSS constants<>+164(SB), Y6
-	VBROADCASTSS constants<>+168(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+172(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+176(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+180(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VFMADD231PS  Y6, Y4, Y3
+	VFMADD213PS  constants<>+736(SB), Y4, Y6
+	VFMADD213PS  constants<>+768(SB), Y4, Y6
+	VFMADD213PS  constants<>+800(SB), Y4, Y6
+	VFMADD213PS  constants<>+832(SB), Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VFMADD231PS  Y6, Y4, Y2
 	VBROADCASTSS constants<>+184(SB), Y4
-	VFMADD231PS  Y2, Y4, Y3
-	VBROADCASTSS constants<>+188(SB), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VBLENDVPS    Y2, Y3, Y1, Y2
+	VFMADD231PS  Y3, Y4, Y2
+	VCMPPS       $0x11, constants<>+864(SB), Y1, Y3
+	VBLENDVPS    Y3, Y2, Y1, Y2
 	VMULPS       Y1, Y1, Y3
 	VMOVAPS      Y1, Y4
 	VBROADCASTSS constants<>+280(SB), Y5
-	VBROADCASTSS constants<>+284(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS constants<>+288(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS constants<>+292(SB), Y6
-	VFMADD213PS  Y6, Y3, Y5
+	VFMADD213PS  constants<>+1248(SB), Y3, Y5
+	VFMADD213PS  constants<>+1280(SB), Y3, Y5
+	VFMADD213PS  constants<>+1312(SB), Y3, Y5
 	VMULPS       Y1, Y3, Y3
 	VFMADD231PS  Y5, Y3, Y4
-	VBROADCASTSS constants<>+296(SB), Y3
-	VCMPPS       $0x11, Y3, Y1, Y3
+	VCMPPS       $0x11, constants<>+1344(SB), Y1, Y3
 	VBLENDVPS    Y3, Y4, Y2, Y2
 	VXORPS       Y1, Y0, Y0
 	VXORPS       Y0, Y2, Y0
@@ -2096,24 +2656,18 @@ vector1:
 	VBROADCASTSS constants<>+80(SB), Y7
 	VBROADCASTSS constants<>+84(SB), Y8
 	VFMADD231PS  Y3, Y8, Y7
-	VBROADCASTSS constants<>+80(SB), Y8
-	VSUBPS       Y8, Y7, Y8
+	VSUBPS       constants<>+896(SB), Y7, Y8
 	VPSLLD       $0x17, Y7, Y7
 	VBROADCASTSS constants<>+88(SB), Y9
 	VFMADD231PS  Y8, Y9, Y3
 	VBROADCASTSS constants<>+92(SB), Y9
 	VFMADD231PS  Y8, Y9, Y3
 	VBROADCASTSS constants<>+96(SB), Y8
-	VBROADCASTSS constants<>+100(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+104(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+108(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+112(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
-	VBROADCASTSS constants<>+116(SB), Y9
-	VFMADD213PS  Y9, Y3, Y8
+	VFMADD213PS  constants<>+352(SB), Y3, Y8
+	VFMADD213PS  constants<>+384(SB), Y3, Y8
+	VFMADD213PS  constants<>+416(SB), Y3, Y8
+	VFMADD213PS  constants<>+448(SB), Y3, Y8
+	VFMADD213PS  constants<>+480(SB), Y3, Y8
 	VMULPS       Y7, Y8, Y3
 	VANDPS       Y6, Y3, Y3
 	VBROADCASTSS constants<>+140(SB), Y6
@@ -2123,35 +2677,23 @@ vector1:
 	VDIVPS       Y7, Y3, Y3
 	VXORPS       Y6, Y6, Y6
 	VMAXPS       Y1, Y6, Y1
-	VBROADCASTSS constants<>+132(SB), Y6
-	VPSUBD       Y6, Y7, Y6
+	VPSUBD       constants<>+512(SB), Y7, Y6
 	VPSRAD       $0x17, Y6, Y7
 	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS constants<>+136(SB), Y8
-	VANDPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+132(SB), Y8
-	VPADDD       Y8, Y6, Y6
-	VBROADCASTSS constants<>+140(SB), Y8
-	VSUBPS       Y8, Y6, Y6
+	VANDPS       constants<>+544(SB), Y6, Y6
+	VPADDD       constants<>+512(SB), Y6, Y6
+	VSUBPS       constants<>+576(SB), Y6, Y6
 	VMULPS       Y6, Y6, Y8
 	VBROADCASTSS constants<>+144(SB), Y9
-	VBROADCASTSS constants<>+148(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
-	VBROADCASTSS constants<>+152(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
-	VBROADCASTSS constants<>+156(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
-	VBROADCASTSS constants<>+160(SB), Y10
-	VFMADD213PS  Y10, Y8, Y9
+	VFMADD213PS  constants<>+608(SB), Y8, Y9
+	VFMADD213PS  constants<>+640(SB), Y8, Y9
+	VFMADD213PS  constants<>+672(SB), Y8, Y9
+	VFMADD213PS  constants<>+704(SB), Y8, Y9
 	VBROADCASTSS constants<>+164(SB), Y10
-	VBROADCASTSS constants<>+168(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VBROADCASTSS constants<>+172(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VBROADCASTSS constants<>+176(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
-	VBROADCASTSS constants<>+180(SB), Y11
-	VFMADD213PS  Y11, Y8, Y10
+	VFMADD213PS  constants<>+736(SB), Y8, Y10
+	VFMADD213PS  constants<>+768(SB), Y8, Y10
+	VFMADD213PS  constants<>+800(SB), Y8, Y10
+	VFMADD213PS  constants<>+832(SB), Y8, Y10
 	VFMADD231PS  Y9, Y6, Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VBROADCASTSS constants<>+184(SB), Y8
@@ -2174,24 +2716,18 @@ skip2:
 	VBROADCASTSS constants<>+80(SB), Y3
 	VBROADCASTSS constants<>+84(SB), Y4
 	VFMADD231PS  Y1, Y4, Y3
-	VBROADCASTSS constants<>+80(SB), Y4
-	VSUBPS       Y4, Y3, Y4
+	VSUBPS       constants<>+896(SB), Y3, Y4
 	VPSLLD       $0x17, Y3, Y3
 	VBROADCASTSS constants<>+88(SB), Y5
 	VFMADD231PS  Y4, Y5, Y1
 	VBROADCASTSS constants<>+92(SB), Y5
 	VFMADD231PS  Y4, Y5, Y1
 	VBROADCASTSS constants<>+96(SB), Y4
-	VBROADCASTSS constants<>+100(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+104(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+108(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+112(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+116(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
+	VFMADD213PS  constants<>+352(SB), Y1, Y4
+	VFMADD213PS  constants<>+384(SB), Y1, Y4
+	VFMADD213PS  constants<>+416(SB), Y1, Y4
+	VFMADD213PS  constants<>+448(SB), Y1, Y4
+	VFMADD213PS  constants<>+480(SB), Y1, Y4
 	VMULPS       Y3, Y4, Y1
 	VANDPS       Y2, Y1, Y1
 	VBROADCASTSS constants<>+140(SB), Y2
@@ -2201,35 +2737,23 @@ skip2:
 	VDIVPS       Y3, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       Y0, Y2, Y0
-	VBROADCASTSS constants<>+132(SB), Y2
-	VPSUBD       Y2, Y3, Y2
+	VPSUBD       constants<>+512(SB), Y3, Y2
 	VPSRAD       $0x17, Y2, Y3
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+136(SB), Y4
-	VANDPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+132(SB), Y4
-	VPADDD       Y4, Y2, Y2
-	VBROADCASTSS constants<>+140(SB), Y4
-	VSUBPS       Y4, Y2, Y2
+	VANDPS       constants<>+544(SB), Y2, Y2
+	VPADDD       constants<>+512(SB), Y2, Y2
+	VSUBPS       constants<>+576(SB), Y2, Y2
 	VMULPS       Y2, Y2, Y4
 	VBROADCASTSS constants<>+144(SB), Y5
-	VBROADCASTSS constants<>+148(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+152(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+156(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constants<>+160(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  constants<>+608(SB), Y4, Y5
+	VFMADD213PS  constants<>+640(SB), Y4, Y5
+	VFMADD213PS  constants<>+672(SB), Y4, Y5
+	VFMADD213PS  constants<>+704(SB), Y4, Y5
 	VBROADCASTSS constants<>+164(SB), Y6
-	VBROADCASTSS constants<>+168(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+172(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+176(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
-	VBROADCASTSS constants<>+180(SB), Y7
-	VFMADD213PS  Y7, Y4, Y6
+	VFMADD213PS  constants<>+736(SB), Y4, Y6
+	VFMADD213PS  constants<>+768(SB), Y4, Y6
+	VFMADD213PS  constants<>+800(SB), Y4, Y6
+	VFMADD213PS  constants<>+832(SB), Y4, Y6
 	VFMADD231PS  Y5, Y2, Y6
 	VFMADD231PS  Y6, Y4, Y2
 	VBROADCASTSS constants<>+184(SB), Y4
@@ -2292,89 +2816,128 @@ done4:
 // func erfAVX2(dst []float32, x []float32)
 // Requires: AVX, FMA3
 TEXT ·erfAVX2(SB), NOSPLIT, $8-48
-	VBROADCASTSS constants<>+308(SB), Y4
-	VBROADCASTSS constants<>+304(SB), Y3
-	VBROADCASTSS constants<>+300(SB), Y2
+	VBROADCASTSS constants<>+308(SB), Y3
+	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+300(SB), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
-	LEAQ         -1(DX), BX
-	ANDQ         $-8, BX
-	SUBQ         BX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         constants<>+32(SB), DI
-	VMOVUPS      (DI)(SI*4), Y0
-	MOVQ         DX, (SP)
-	XORQ         DX, DX
-	TESTQ        BX, BX
-	JEQ          skip2
+	DECQ         DX
+	CMPQ         DX, $+16
+	JLT          done2
 
-vector1:
-	VMOVUPS      (CX)(DX*4), Y1
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y5
-	VMOVAPS      Y4, Y6
-	VBROADCASTSS constants<>+312(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+316(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+320(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+324(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+328(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constants<>+332(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
+chunk1:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y4
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y4, Y2, Y4
+	VMINPS       Y0, Y1, Y0
+	VMINPS       Y4, Y1, Y7
+	VMULPS       Y0, Y0, Y4
+	VMULPS       Y7, Y7, Y8
+	VMOVAPS      Y3, Y5
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  constants<>+1376(SB), Y4, Y5
+	VFMADD213PS  constants<>+1376(SB), Y8, Y9
+	VFMADD213PS  constants<>+1408(SB), Y4, Y5
+	VFMADD213PS  constants<>+1408(SB), Y8, Y9
+	VFMADD213PS  constants<>+1440(SB), Y4, Y5
+	VFMADD213PS  constants<>+1440(SB), Y8, Y9
+	VFMADD213PS  constants<>+1472(SB), Y4, Y5
+	VFMADD213PS  constants<>+1472(SB), Y8, Y9
+	VFMADD213PS  constants<>+1504(SB), Y4, Y5
+	VFMADD213PS  constants<>+1504(SB), Y8, Y9
+	VFMADD213PS  constants<>+1536(SB), Y4, Y5
+	VFMADD213PS  constants<>+1536(SB), Y8, Y9
+	VBROADCASTSS constants<>+336(SB), Y6
+	VBROADCASTSS constants<>+336(SB), Y10
+	VFMADD213PS  constants<>+1568(SB), Y4, Y6
+	VFMADD213PS  constants<>+1568(SB), Y8, Y10
+	VFMADD213PS  constants<>+1600(SB), Y4, Y6
+	VFMADD213PS  constants<>+1600(SB), Y8, Y10
+	VFMADD213PS  constants<>+1632(SB), Y4, Y6
+	VFMADD213PS  constants<>+1632(SB), Y8, Y10
+	VFMADD213PS  constants<>+576(SB), Y4, Y6
+	VFMADD213PS  constants<>+576(SB), Y8, Y10
+	VBROADCASTSS constants<>+140(SB), Y4
+	VBROADCASTSS constants<>+140(SB), Y11
+	VBROADCASTSS constants<>+268(SB), Y8
+	VBROADCASTSS constants<>+268(SB), Y12
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y9, Y7, Y5
+	VDIVPS       Y6, Y0, Y0
+	VDIVPS       Y10, Y5, Y5
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y0, Y4, Y0
+	VMINPS       Y5, Y11, Y4
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y4, 32(AX)
+	ADDQ         $+64, AX
+	ADDQ         $+64, CX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          chunk1
+
+done2:
+	INCQ    DX
+	LEAQ    -1(DX), BX
+	ANDQ    $-8, BX
+	SUBQ    BX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    constants<>+32(SB), DI
+	VMOVUPS (DI)(SI*4), Y0
+	MOVQ    DX, (SP)
+	XORQ    DX, DX
+	TESTQ   BX, BX
+	JEQ     skip4
+
+vector3:
+	VMOVUPS      (CX)(DX*4), Y4
+	VMAXPS       Y4, Y2, Y4
+	VMINPS       Y4, Y1, Y4
+	VMULPS       Y4, Y4, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  constants<>+1376(SB), Y5, Y6
+	VFMADD213PS  constants<>+1408(SB), Y5, Y6
+	VFMADD213PS  constants<>+1440(SB), Y5, Y6
+	VFMADD213PS  constants<>+1472(SB), Y5, Y6
+	VFMADD213PS  constants<>+1504(SB), Y5, Y6
+	VFMADD213PS  constants<>+1536(SB), Y5, Y6
 	VBROADCASTSS constants<>+336(SB), Y7
-	VBROADCASTSS constants<>+340(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+344(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+348(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
-	VBROADCASTSS constants<>+140(SB), Y8
-	VFMADD213PS  Y8, Y5, Y7
+	VFMADD213PS  constants<>+1568(SB), Y5, Y7
+	VFMADD213PS  constants<>+1600(SB), Y5, Y7
+	VFMADD213PS  constants<>+1632(SB), Y5, Y7
+	VFMADD213PS  constants<>+576(SB), Y5, Y7
 	VBROADCASTSS constants<>+140(SB), Y5
 	VBROADCASTSS constants<>+268(SB), Y8
-	VMULPS       Y6, Y1, Y1
-	VDIVPS       Y7, Y1, Y1
-	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y5, Y1
-	VMOVUPS      Y1, (AX)(DX*4)
+	VMULPS       Y6, Y4, Y4
+	VDIVPS       Y7, Y4, Y4
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y5, Y4
+	VMOVUPS      Y4, (AX)(DX*4)
 	ADDQ         $+8, DX
 	CMPQ         DX, BX
-	JLT          vector1
+	JLT          vector3
 
-skip2:
+skip4:
 	VMASKMOVPS   (CX)(DX*4), Y0, Y0
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y2, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y1, Y0
 	VMULPS       Y0, Y0, Y1
-	VMOVAPS      Y4, Y2
-	VBROADCASTSS constants<>+312(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+316(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+320(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+324(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+328(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS constants<>+332(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VMOVAPS      Y3, Y2
+	VFMADD213PS  constants<>+1376(SB), Y1, Y2
+	VFMADD213PS  constants<>+1408(SB), Y1, Y2
+	VFMADD213PS  constants<>+1440(SB), Y1, Y2
+	VFMADD213PS  constants<>+1472(SB), Y1, Y2
+	VFMADD213PS  constants<>+1504(SB), Y1, Y2
+	VFMADD213PS  constants<>+1536(SB), Y1, Y2
 	VBROADCASTSS constants<>+336(SB), Y3
-	VBROADCASTSS constants<>+340(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS constants<>+344(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS constants<>+348(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS constants<>+140(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VFMADD213PS  constants<>+1568(SB), Y1, Y3
+	VFMADD213PS  constants<>+1600(SB), Y1, Y3
+	VFMADD213PS  constants<>+1632(SB), Y1, Y3
+	VFMADD213PS  constants<>+576(SB), Y1, Y3
 	VBROADCASTSS constants<>+140(SB), Y1
 	VBROADCASTSS constants<>+268(SB), Y4
 	VMULPS       Y2, Y0, Y0
@@ -2382,54 +2945,54 @@ skip2:
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y1, Y0
 	TESTB        $0x08, (SP)
-	JNE          other3
-	TESTB        $0x04, (SP)
 	JNE          other5
-	TESTB        $0x02, (SP)
+	TESTB        $0x04, (SP)
 	JNE          other7
+	TESTB        $0x02, (SP)
+	JNE          other9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip11
 	VMOVSS       X0, (AX)(DX*4)
 
-skip9:
+skip11:
+	JMP done10
+
+other9:
+	VMOVSD     X0, (AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip12
+	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+
+skip12:
+done10:
 	JMP done8
 
 other7:
-	VMOVSD     X0, (AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip10
-	VEXTRACTPS $0x02, X0, 8(AX)(DX*4)
+	VMOVUPS      X0, (AX)(DX*4)
+	VEXTRACTF128 $0x01, Y0, X0
+	TESTB        $0x02, (SP)
+	JNE          other13
+	TESTB        $0x01, (SP)
+	JEQ          skip15
+	VMOVSS       X0, 16(AX)(DX*4)
 
-skip10:
+skip15:
+	JMP done14
+
+other13:
+	VMOVSD     X0, 16(AX)(DX*4)
+	TESTB      $0x01, (SP)
+	JEQ        skip16
+	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
+
+skip16:
+done14:
 done8:
 	JMP done6
 
 other5:
-	VMOVUPS      X0, (AX)(DX*4)
-	VEXTRACTF128 $0x01, Y0, X0
-	TESTB        $0x02, (SP)
-	JNE          other11
-	TESTB        $0x01, (SP)
-	JEQ          skip13
-	VMOVSS       X0, 16(AX)(DX*4)
-
-skip13:
-	JMP done12
-
-other11:
-	VMOVSD     X0, 16(AX)(DX*4)
-	TESTB      $0x01, (SP)
-	JEQ        skip14
-	VEXTRACTPS $0x02, X0, 24(AX)(DX*4)
-
-skip14:
-done12:
-done6:
-	JMP done4
-
-other3:
 	VMOVUPS Y0, (AX)(DX*4)
 
-done4:
+done6:
 	VZEROUPPER
 	RET

@@ -48,14 +48,16 @@ type gen struct {
 	table    operand.Mem // the file's constants
 	words    []uint32    // and their values
 	labels   int
-	held     map[uint32]vec       // the constants that the current function keeps in registers
-	counts   map[mask]operand.Mem // with AVX2, where the number of lanes of each mask from firstLanes is kept
-	spare    int                  // how many more it may keep
+	held     map[uint32]vec         // the constants that the current function keeps in registers
+	passing  map[vec]uint32         // those that it loads where they are used
+	vectors  map[uint32]operand.Mem // the constants that are stored as whole vectors
+	counts   map[mask]operand.Mem   // with AVX2, where the number of lanes of each mask from firstLanes is kept
+	spare    int                    // how many more it may keep
 	declared []declaration
 }
 
 func newGen() *gen {
-	g := &gen{Context: build.NewContext(), types: signatureTypes(), counts: map[mask]operand.Mem{}}
+	g := &gen{Context: build.NewContext(), types: signatureTypes(), passing: map[vec]uint32{}, vectors: map[uint32]operand.Mem{}, counts: map[mask]operand.Mem{}}
 	g.table = g.StaticGlobal("constants")
 	g.DataAttributes(attr.RODATA | attr.NOPTR)
 	// AVX2 and NEON read their masks from a window that slides over eight set words and eight clear ones.
@@ -95,6 +97,7 @@ func (g *gen) function(name, params string, body func()) {
 	g.Signature(signature)
 	g.labels, g.held, g.spare = 0, map[uint32]vec{}, g.constants
 	body()
+	g.foldConstants()
 	g.VZEROUPPER()
 	g.RET()
 }
@@ -218,5 +221,8 @@ func at(p reg.Register) operand.Mem { return operand.Mem{Base: p} }
 
 // element addresses float i after p.
 func element(p, i reg.Register) operand.Mem { return operand.Mem{Base: p, Index: i, Scale: 4} }
+
+// part addresses one of the vectors that make up the row at p.
+func (g *gen) part(p reg.Register, i int) operand.Mem { return at(p).Offset(4 * g.lanes * i) }
 
 func imm(n int) operand.Op { return operand.I32(n) }

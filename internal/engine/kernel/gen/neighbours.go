@@ -15,9 +15,6 @@ func neighbourKernels(g *gen) {
 	g.kernel("smallest", "dst *[8]Distances, rows []Distances, bounds *Distances", g.smallest)
 }
 
-// part addresses one of the vectors that make up the row at p.
-func (g *gen) part(p reg.Register, i int) operand.Mem { return at(p).Offset(4 * g.lanes * i) }
-
 // loadLanes reads the vectors of the row that a parameter points to.
 func (g *gen) loadLanes(param string) []vec {
 	p, parts := g.integer(param), make([]vec, searchLanes/g.lanes)

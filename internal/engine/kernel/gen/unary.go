@@ -33,7 +33,17 @@ func unaryKernels(g *gen) {
 func (g *gen) unary(name string, f func(vec) vec) {
 	g.kernel(name, "dst, x []float32", func() {
 		dst, x := g.base("dst"), g.base("x")
-		g.along(g.span(g.length("dst")), func(i reg.Register, m mask) {
+		left := g.length("dst")
+		if g.lanes == avx2.lanes && name != "asinh" && name != "softplus" { // Those need too many registers.
+			g.DECQ(left) // The span needs an element.
+			g.chunks(left, 2*g.lanes, func() {
+				g.interleaved(2, func(i int) { g.store(g.part(dst, i), f(g.load(g.part(x, i), nil)), nil) })
+				g.ADDQ(imm(8*g.lanes), dst)
+				g.ADDQ(imm(8*g.lanes), x)
+			})
+			g.INCQ(left)
+		}
+		g.along(g.span(left), func(i reg.Register, m mask) {
 			g.store(element(dst, i), f(g.load(element(x, i), m)), m)
 		})
 	})

@@ -78,6 +78,8 @@ func (g *gen) bits(b uint32) vec {
 		g.spare--
 		g.held[b] = v
 		g.hoist()
+	} else if g.lanes == avx2.lanes {
+		g.passing[v] = b
 	}
 	return v
 }
