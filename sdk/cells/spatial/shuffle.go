@@ -114,28 +114,37 @@ func (n *Neighbours) Test(ctx context.Context, o Options) (*Findings, error) {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		sample := all
-		if to-from < len(labels) {
-			sample = n.region(labels, from, to)
+		if to-from == len(labels) {
+			f.addSample(all, func(test int) float64 { return scale.score(test, observed[test]) })
+		} else {
+			sample := n.region(labels, from, to)
+			f.addSample(sample, sample.scorer(ctx, o))
 		}
-		f.addSample(ctx, sample)
 	}
 	return f, nil
 }
 
-// addSample adds one sample's share to each relation's Expected, Samples and Holds.
-func (f *Findings) addSample(ctx context.Context, sample *region) {
+// scorer returns a function that scores a test in this region alone. It shuffles when it is first called.
+func (r *region) scorer(ctx context.Context, o Options) func(test int) float64 {
+	const shuffles = 48
+	var observed []int
+	var s *scale
+	return func(test int) float64 {
+		if s == nil {
+			observed = r.observed()
+			s = newScale(len(observed))
+			r.shuffle(ctx, o, 0, shuffles, s.add)
+			s.finish(shuffles, len(observed))
+		}
+		return s.score(test, observed[test])
+	}
+}
+
+// addSample adds one sample's share to each relation's Expected, Samples and Holds. The count of Among is no join
+// count, so its score comes from shuffles.
+func (f *Findings) addSample(sample *region, score func(test int) float64) {
 	const minZ = 2
 	contacts := [...]*Contacts{Touches: sample.contacts(Touches), Near: sample.contacts(Near), Avoids: sample.contacts(Avoids)}
-	// The count of Among is no join count, so its scale comes from shuffles.
-	shuffled := sync.OnceValues(func() (observed []int, s *scale) {
-		const shuffles = 48
-		observed = sample.observed()
-		s = newScale(len(observed))
-		sample.shuffle(ctx, f.Options, 0, shuffles, s.add)
-		s.finish(shuffles, len(observed))
-		return observed, s
-	})
 	for i := range f.Relations {
 		r := &f.Relations[i]
 		a, b := int(r.Subject), int(r.Object)
@@ -151,9 +160,7 @@ func (f *Findings) addSample(ctx context.Context, sample *region) {
 		var z float64
 		switch r.Predicate {
 		case Among:
-			observed, s := shuffled()
-			test := (int(Among)*sample.classes+a)*sample.classes + b
-			z = s.score(test, observed[test])
+			z = score((int(Among)*sample.classes+a)*sample.classes + b)
 		case Avoids:
 			z = -contacts[Avoids].Z(a, b)
 		default:
