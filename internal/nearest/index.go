@@ -52,8 +52,8 @@ func New(x, y []float32, samples, kinds []int32) *Index {
 		rows = slices.DeleteFunc(rows, func(row int32) bool { return !Placed(x[row], y[row]) })
 		scratch = sortBy(rows, y, scratch)
 		var strips []strip
-		// In a square sample a strip is then about three cells high.
-		for part := range slices.Chunk(rows, 1+int(3*math.Sqrt(float64(len(rows))))) {
+		// A strip is then about three cells high.
+		for part := range slices.Chunk(rows, 1+int(3*math.Sqrt(aspect(rows, x, y)*float64(len(rows))))) {
 			s := strip{from: len(ix.rows), bottom: y[part[0]], top: y[part[len(part)-1]]}
 			scratch = sortBy(part, x, scratch)
 			for _, row := range part {
@@ -68,6 +68,27 @@ func New(x, y []float32, samples, kinds []int32) *Index {
 	}
 	ix.kinds = kernel.NewIndices(numbers.Pick(kinds, ix.rows))
 	return ix
+}
+
+// aspect returns a sample's width over its height, which stray cells do not change. The rows are sorted by y.
+func aspect(rows []int32, x, y []float32) float64 {
+	const probes, tail, limit = 200, 10, 1000
+	if len(rows) < probes {
+		return 1
+	}
+	var xs, ys [probes]float32
+	for i := range probes {
+		// Each is taken at a place in its stretch of rows that does not fall in step with a raster.
+		from, to := i*len(rows)/probes, (i+1)*len(rows)/probes
+		row := rows[from+int(uint32(i)*0x9e3779b9>>8)%(to-from)]
+		xs[i], ys[i] = x[row], y[row]
+	}
+	slices.Sort(xs[:])
+	width, height := float64(xs[probes-1-tail]-xs[tail]), float64(ys[probes-1-tail]-ys[tail])
+	if width >= limit*height {
+		return limit
+	}
+	return max(width/height, 1.0/limit)
 }
 
 // sortBy sorts rows by their values, and keeps the order of equal ones. It is a radix sort, whose scratch space it returns.
