@@ -70,9 +70,10 @@ func New(x, y []float32, samples, kinds []int32) *Index {
 	return ix
 }
 
-// aspect returns a sample's width over its height, which stray cells do not change. The rows are sorted by y.
+// aspect returns a sample's width over its height, as a power of 4 that is nearer to 1. Stray cells do not change it.
+// The rows are sorted by y.
 func aspect(rows []int32, x, y []float32) float64 {
-	const probes, tail, limit = 200, 10, 1000
+	const probes, tail, limit = 200, 10, 1024
 	if len(rows) < probes {
 		return 1
 	}
@@ -85,13 +86,17 @@ func aspect(rows []int32, x, y []float32) float64 {
 	}
 	slices.Sort(xs[:])
 	width, height := float64(xs[probes-1-tail]-xs[tail]), float64(ys[probes-1-tail]-ys[tail])
-	if width >= limit*height {
-		return limit
+	ratio := 1.0
+	for ratio < limit && width >= 4*ratio*height {
+		ratio *= 4
 	}
-	return max(width/height, 1.0/limit)
+	for ratio > 1.0/limit && 4*width < ratio*height {
+		ratio /= 4
+	}
+	return ratio
 }
 
-// sortBy sorts rows by their values, and keeps the order of equal ones. It is a radix sort, whose scratch space it returns.
+// sortBy sorts rows by their values, and equal ones by row. It is a radix sort, whose scratch space it returns.
 func sortBy(rows []int32, values []float32, scratch []uint64) []uint64 {
 	scratch = slices.Grow(scratch[:0], 2*len(rows))[:2*len(rows)]
 	from, to := scratch[:len(rows)], scratch[len(rows):]
@@ -115,6 +120,14 @@ func sortBy(rows []int32, values []float32, scratch []uint64) []uint64 {
 			*place++
 		}
 		from, to = to, from
+	}
+	for first, end := 0, 0; first < len(from); first = end {
+		for end < len(from) && from[end]>>32 == from[first]>>32 {
+			end++
+		}
+		if end-first > 1 {
+			slices.Sort(from[first:end])
+		}
 	}
 	for i, key := range from {
 		rows[i] = int32(uint32(key))
