@@ -88,7 +88,7 @@ def same_study(ours: Path, theirs: Path) -> None:
 
 
 def compare(stock: Stock) -> Race:
-    samples, cells, out = stock.size(100, 8), stock.size(100_000, 20_000), stock.out("study")
+    samples, cells, out = stock.size(100, 8), stock.size(100_000, 50_000), stock.out("study")
     table = stock.input(f"cohort-{samples}x{cells}.csv", partial(write_cohort, samples, cells))
     flags = ["--by", "group", "--force", "--out", str(out)]
     ours = stock.command("escell", [stock.escell(), "compare", table, *flags], out / "tests.csv")

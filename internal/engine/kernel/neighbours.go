@@ -92,4 +92,3 @@ func smallestGo(dst *[Depth]Distances, rows []Distances, bounds *Distances) {
 		}
 	}
 }
-
