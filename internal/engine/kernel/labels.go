@@ -54,8 +54,8 @@ func pairCodesGo(dst, a, b []Labels, i, j []int32, scaleA, scaleB uint32) {
 	}
 }
 
-// Majorities fills dst from lists of rows of labels, which are all of one length below 2^15. In each lane it gives
-// the label of over half of a list, or none. It is Boyer and Moore's vote.
+// Majorities fills dst from lists of rows of labels, which are all of one length. That and the labels are below 2^15.
+// In each lane it gives the label of over half of a list, or none. It is Boyer and Moore's vote.
 func Majorities(dst, labels []Labels, lists Indices, length int, none uint16) {
 	if len(dst) == 0 {
 		return
@@ -67,30 +67,32 @@ func Majorities(dst, labels []Labels, lists Indices, length int, none uint16) {
 	majorities(dst, labels, lists.rows, length, both(uint16(length/2)), both(none))
 }
 
+// majoritiesGo takes four lanes in a word. The top bit of each is free to take a carry.
 func majoritiesGo(dst, labels []Labels, lists []int32, length int, half, none uint32) {
-	for i := range dst {
-		list := lists[i*length:][:length]
-		for lane := range Lanes {
-			var leader, lead, votes uint16
-			for _, row := range list {
-				label, step := labels[row][lane], uint16(math.MaxUint16)
-				if lead == 0 {
-					leader = label
-				}
-				if label == leader {
-					step = 1
-				}
-				lead += step
+	const ones, tops = 0x0001000100010001, 0x8000800080008000
+	// nonzero has 1 in the lanes that are not 0.
+	nonzero := func(x uint64) uint64 { return (x + (tops - ones)) & tops >> 15 }
+	for i := range len(dst) * Lanes / 4 {
+		list, first := lists[i/4*length:][:length], i%4*4
+		word := func(row int32) uint64 {
+			l := labels[row][first&(Lanes-4):][:4]
+			return uint64(l[0]) | uint64(l[1])<<16 | uint64(l[2])<<32 | uint64(l[3])<<48
+		}
+		var leader, lead, against uint64
+		for _, row := range list {
+			label := word(row)
+			leader ^= (leader ^ label) & ((ones - nonzero(lead)) * math.MaxUint16)
+			lead += ones - 2*nonzero(leader^label)
+		}
+		for _, row := range list {
+			against += nonzero(leader ^ word(row))
+		}
+		for lane := range 4 {
+			winner := uint16(leader >> (16 * lane))
+			if uint16(length)-uint16(against>>(16*lane)) <= uint16(half) {
+				winner = uint16(none)
 			}
-			for _, row := range list {
-				if labels[row][lane] == leader {
-					votes++
-				}
-			}
-			if votes <= uint16(half) {
-				leader = uint16(none)
-			}
-			dst[i][lane] = leader
+			dst[i/4][first+lane] = winner
 		}
 	}
 }

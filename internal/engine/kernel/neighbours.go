@@ -39,10 +39,12 @@ func CountBelow(rows []Distances, bounds *Distances) (counts Counts) {
 }
 
 func countBelowGo(counts *Counts, rows []Distances, bounds *Distances) {
-	for i := range rows {
-		for lane, bound := range bounds {
-			counts[lane] += int32((rows[i][lane] - bound) >> 31)
+	for lane, bound := range bounds {
+		var count uint32
+		for i := range rows {
+			count += (rows[i][lane] - bound) >> 31
 		}
+		counts[lane] += int32(count)
 	}
 }
 
