@@ -35,7 +35,7 @@ func (s partition) and(t partition) partition {
 func (p *pool) byClass(name string, key int, s partition) vote {
 	const floor = 1e-5
 	known := p.indexBy(key, p.secondTerm(), maxPostings, s.of)
-	return vote{name, func(q, candidates graph.Value) sparseScores {
+	return vote{name: name, score: func(q, candidates graph.Value) sparseScores {
 		found, classes := known.lookUp(column(q, key)), s.all(q, candidates)
 		weights := graph.Mul(found.count, same(found.other, column(q, p.secondTerm())))
 		shares := sums(found.answer, sharesOf(weights), s.count)
@@ -75,7 +75,7 @@ func (p *pool) nestedVotes() []vote {
 		}
 		for _, key := range []int{second, firstTerm + given} {
 			pairs := p.indexBy(key, second, maxPostings, func(q []int32) int32 { return p.answerPart(q, given) })
-			votes = append(votes, vote{fmt.Sprintf("its %s, by the same %s", end[i], p.columnName(key)), func(q, candidates graph.Value) sparseScores {
+			votes = append(votes, vote{name: fmt.Sprintf("its %s, by the same %s", end[i], p.columnName(key)), score: func(q, candidates graph.Value) sparseScores {
 				found := pairs.lookUp(column(q, key))
 				byName := byShare(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
 				return sparseScores{scores: graph.Gather(sums(found.answer, byName.scores, v.Size()), 1, partOf(candidates, given))}

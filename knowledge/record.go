@@ -11,17 +11,20 @@ import (
 )
 
 // newRun builds the exported functions around the trained agents, and weighs the votes unless an earlier
-// record has settled their weights.
-func (c *dataset) newRun(ctx context.Context, result *sdk.Result, earlier *Record, threads int) (run *Run, err error) {
+// run has settled their weights.
+func (c *dataset) newRun(ctx context.Context, result *sdk.Result, earlier *Run, threads int) (run *Run, err error) {
 	a := &assembly{dataset: c, agents: result.Agents}
 	run = &Run{Data: c.Data, Record: Record{Settings: c.settings, Rules: c.rules}}
 	if earlier != nil {
-		a.reuseVoteWeights(earlier.Weights)
+		for side, b := range earlier.stackings {
+			a.stackings[side] = b.over(c.pools[side])
+		}
 	} else if c.settings.Votes {
-		if run.Record.Weights, err = a.fitVoteWeights(ctx, threads); err != nil {
+		if err := a.fitStackings(ctx, threads); err != nil {
 			return nil, err
 		}
 	}
+	run.stackings, run.Record.Weights = a.stackings, a.voteWeights()
 	if c.Ontology != nil {
 		if a.enforced, err = c.enforcement(); err != nil {
 			return nil, err

@@ -27,6 +27,8 @@ type Run struct {
 	*model
 	// knownTriplets numbers the triplets of the sets at its first use.
 	knownTriplets func() *filterSet
+	// stackings holds the fitted votes, for a refit. A run that was opened has them only inside its receiver.
+	stackings [len(sideNames)]stacking
 }
 
 // reasoner returns nil without an ontology. Each caller gets its own, as one is not safe for concurrent use.
@@ -57,6 +59,7 @@ type Record struct {
 	// TrainingSeconds is the part of Seconds that the ranking needs: the first training, and the weighing of its votes.
 	TrainingSeconds float64 `json:"training_seconds"`
 	// Weights holds the weights of the agents and the votes, for each slot that votes were found to help.
+	// In a graph, each common predicate has weights of its own that depart from these.
 	Weights []voteWeight `json:"weights,omitempty"`
 	// Calibration defines the confidence, and Reliability measures it on the ScoredOn set and its corruptions or,
 	// if GivenFalse is set, the false triplets that it was calibrated against or, if FalseTest is, those of the test.

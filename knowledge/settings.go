@@ -26,6 +26,9 @@ type Settings struct {
 // maxValidation bounds the triplets that are held out where the user gives none.
 const maxValidation = 3000
 
+// wellKnown is the mean number of triplets to an entity from which a graph counts as dense.
+const wellKnown = 10
+
 // size is all that the defaults know of a training set.
 type size struct {
 	triplets, entities int
@@ -39,23 +42,24 @@ type size struct {
 
 // defaults returns the settings for a sender, which may be unnamed, on a set of some size.
 func defaults(sender string, of size) Settings {
-	const manyTriplets, manyEntities, wellKnown, minSteps = 20_000, 5000, 10, 300
+	const longSet, minSteps = 12_000, 300
 	// Entities with few triplets overfit, so they need a stronger penalty.
 	degree := 2 * float64(of.triplets) / float64(max(of.entities, 1))
 	penalty := math.Round(1000*min(max(1/degree, 0.01), 0.1)) / 1000
 	dimension, batch, epochs, predicates, forget := 256, 256, 20.0, 1.0, 0.2
-	if of.triplets >= manyTriplets {
-		batch = 512
-	}
+	// A step costs as much as it has candidates, so their number grows only with the fourth root of the entities'.
+	candidates := 64 * min(max(int(math.Round(0.9*math.Pow(float64(of.entities), 0.25))), 6), 32)
+	// A larger set makes more steps of each epoch, and needs fewer epochs.
+	shorter := min(max(math.Sqrt(longSet/float64(max(of.triplets, 1))), 0.5), 1)
 	switch {
 	case of.nested: // The votes do most of the work, and a nested term costs several vectors.
 		dimension, epochs, predicates, penalty = 128, 8, 0.25, 0.02
 	case degree < wellKnown && of.table:
 		epochs, forget = 6, 0.5
 	case degree < wellKnown:
-		epochs, predicates = 40, 0.1
-	case of.triplets >= manyTriplets && of.entities <= manyEntities:
-		dimension = 512
+		epochs, predicates = math.Round(40*shorter), 0.1
+	case of.triplets >= longSet:
+		epochs, predicates = math.Round(epochs*shorter), 0.5
 	}
 	epochs = max(epochs, math.Floor(min(minSteps*float64(batch)/float64(3*max(of.triplets, 1)), minSteps)))
 	s := Settings{
@@ -64,7 +68,7 @@ func defaults(sender string, of size) Settings {
 		Refit:  !of.validated && of.triplets <= 19*maxValidation || of.byFindings,
 		Common: run.Defaults("completion", "complex", "product", sdk.Training{Optimizer: "adagrad", Rate: 0.2, Schedule: "cosine", Checks: 10}),
 	}
-	maps.Copy(s.Game, sdk.Part{"batch": batch, "epochs": epochs, "predicates": predicates, "forget": forget})
+	maps.Copy(s.Game, sdk.Part{"batch": batch, "candidates": candidates, "epochs": epochs, "predicates": predicates, "forget": forget})
 	switch sender {
 	case "transe", "rotate":
 		s.Receiver = sdk.Part{"name": "distance"}

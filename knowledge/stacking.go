@@ -6,9 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -21,33 +18,55 @@ type voteWeight struct {
 }
 
 // stacking ranks one pool's candidates by a weighted sum of the agents' score and the votes. The weights are fitted on
-// held-out triplets, as in stacked generalisation (Wolpert, 1992).
+// held-out triplets, as in stacked generalisation (Wolpert, 1992). The zero value stands for the agents alone.
 type stacking struct {
-	votes   []vote
-	weights []float64
+	*pool
+	votes []vote
+	// weights has a row for each of roles: the weight of the agents, and then those of the votes.
+	roles   []int32
+	weights [][]float64
 }
 
-// terms returns the summands before their weights, each as [N, K].
-func (b stacking) terms(received, questions, candidates graph.Value) []graph.Value {
-	terms, zeros := []graph.Value{received}, graph.Scale(received, 0)
-	for _, v := range b.votes {
-		terms = append(terms, v.score(questions, candidates).addTo(zeros))
+// rows returns the row of the weights for each question, as [N, 1].
+func (b stacking) rows(questions graph.Value) graph.Value {
+	rows := make([]int32, b.vocabulary.Size())
+	for row, role := range b.roles {
+		rows[role] = int32(row)
 	}
-	return terms
+	return at(rows, column(questions, b.secondTerm()))
 }
 
 func (b stacking) scores(received, questions, candidates graph.Value) graph.Value {
 	if b.weights == nil {
 		return received
 	}
-	total := graph.Scale(received, b.weights[0])
+	// byRole takes a row of values for each role, and gives each question its own.
+	byRole := func(values []float32) graph.Value {
+		if len(b.roles) == 1 {
+			return graph.Const(values)
+		}
+		return graph.Gather(graph.Const(values, len(b.roles), len(values)/len(b.roles)), 0, graph.Reshape(b.rows(questions), -1))
+	}
+	weighted := func(scores graph.Value, term int) graph.Value {
+		weights := make([]float32, len(b.roles))
+		for row := range weights {
+			weights[row] = float32(b.weights[row][term])
+		}
+		return graph.Mul(scores, byRole(weights))
+	}
+	total := weighted(received, 0)
+	if priors := b.priors(); priors != nil {
+		total = graph.Add(total, byRole(priors))
+	}
 	var answers, scores []graph.Value
 	for i, v := range b.votes {
-		score := v.score(questions, candidates)
-		if score.scores = graph.Scale(score.scores, b.weights[1+i]); score.answers == nil {
-			total = score.addTo(total)
+		if v.score == nil {
+			continue
+		}
+		if score := v.score(questions, candidates); score.answers == nil {
+			total = graph.Add(total, weighted(score.scores, 1+i))
 		} else {
-			answers, scores = append(answers, *score.answers), append(scores, score.scores)
+			answers, scores = append(answers, *score.answers), append(scores, weighted(score.scores, 1+i))
 		}
 	}
 	if answers == nil {
@@ -57,102 +76,87 @@ func (b stacking) scores(received, questions, candidates graph.Value) graph.Valu
 	return graph.AddAt(total, 1, graph.Concat(1, answers...), graph.Concat(1, scores...))
 }
 
-// fitVoteWeights fits the stacking of each pool on the validation triplets.
-func (a *assembly) fitVoteWeights(ctx context.Context, threads int) ([]voteWeight, error) {
-	const maxTriplets, minQuestions = 1500, 50
-	var weights []voteWeight
-	plain := newModel(a.vocabulary, a.names, a.sender(), a.receiver(), threads)
-	rankingTasks := plain.rankingTasks(thin(a.Validation, maxTriplets), a.known, triplets.Subject, triplets.Predicate, triplets.Object)
+// priors returns the weighted sum of the votes that are priors, for each role and candidate, or nil if none is.
+func (b stacking) priors() (sums []float32) {
+	for i, v := range b.votes {
+		if v.prior == nil {
+			continue
+		}
+		if sums == nil {
+			sums = make([]float32, len(b.roles)*b.candidates.Len())
+		}
+		for row, role := range b.roles {
+			addScaled(sums[row*b.candidates.Len():], b.weights[row][1+i], v.prior(role))
+		}
+	}
+	return sums
+}
+
+// fitStackings fits the stacking of each pool on the validation triplets.
+func (a *assembly) fitStackings(ctx context.Context, threads int) (err error) {
+	const minQuestions = 50
+	plain := newModel(a.vocabulary, a.names, graph.Function{}, graph.Function{}, threads)
+	rankingTasks := plain.rankingTasks(thin(a.Validation, maxValidation), a.known, triplets.Subject, triplets.Predicate, triplets.Object)
 	for side, p := range a.pools {
 		if p == nil || p.side != side || len(rankingTasks[side].questions) < minQuestions {
 			continue
 		}
-		b, err := a.fitStacking(ctx, rankingTasks[side], p.votes())
-		if err != nil {
-			return nil, err
+		if a.stackings[side], err = a.fitStacking(ctx, rankingTasks[side], p); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// voteWeights lists the weights that hold for any predicate.
+func (a *assembly) voteWeights() (weights []voteWeight) {
+	for side, b := range a.stackings {
 		if b.weights == nil {
 			continue
 		}
-		a.stackings[side] = b
-		weights = append(weights, voteWeight{a.sideName(side), "the agents", b.weights[0]})
+		weights = append(weights, voteWeight{a.sideName(side), "the agents", b.weights[0][0]})
 		for i, v := range b.votes {
-			weights = append(weights, voteWeight{a.sideName(side), v.name, b.weights[1+i]})
+			weights = append(weights, voteWeight{a.sideName(side), v.name, b.weights[0][1+i]})
 		}
 	}
-	return weights, nil
+	return weights
 }
 
-// reuseVoteWeights gives each pool the weights that were fitted for an earlier training.
-func (a *assembly) reuseVoteWeights(weights []voteWeight) {
-	for side, p := range a.pools {
-		own := slices.DeleteFunc(slices.Clone(weights), func(w voteWeight) bool { return w.Slot != a.sideName(side) })
-		if p == nil || p.side != side || len(own) == 0 {
-			continue
-		}
-		b := stacking{weights: []float64{own[0].Weight}}
-		for _, v := range p.votes() {
-			if i := slices.IndexFunc(own, func(w voteWeight) bool { return w.Source == v.name }); i >= 0 {
-				b.votes, b.weights, own = append(b.votes, v), append(b.weights, own[i].Weight), slices.Delete(own, i, i+1)
+// over returns the stacking with the same weights for the votes of another pool, which numbers its terms otherwise.
+func (b stacking) over(p *pool) stacking {
+	if b.weights == nil || p == nil {
+		return stacking{}
+	}
+	moved, terms := stacking{pool: p, roles: p.roles()}, []int{0}
+	for _, v := range p.votes() {
+		for i, own := range b.votes {
+			if own.name == v.name && !slices.Contains(terms, 1+i) {
+				moved.votes, terms = append(moved.votes, v), append(terms, 1+i)
+				break
 			}
 		}
-		a.stackings[side] = b
 	}
+	type name struct {
+		predicate  string
+		reciprocal bool
+	}
+	nameOf := func(v *triplets.Vocabulary, role int32) name { return name{v.Name(role), int(role) >= v.Names()} }
+	rows := map[name]int{}
+	for row, role := range b.roles {
+		rows[nameOf(b.vocabulary, role)] = row
+	}
+	for _, role := range moved.roles {
+		moved.weights = append(moved.weights, pick(b.weights[rows[nameOf(p.vocabulary, role)]], terms))
+	}
+	return moved
 }
 
-// fitStacking fits the weights by a conditional logit of each answer against its hard negatives. Those depend on the
-// weights, so with many candidates it mines them a second time.
-func (a *assembly) fitStacking(ctx context.Context, t *rankingTask, votes []vote) (stacking, error) {
-	const ridge, fewCandidates = 2, 300
-	b, sender := stacking{votes: votes}, a.plainSender()
-	sent, questions := a.parts(sender.Output("message"))
-	candidates := t.candidates()
-	terms := b.terms(a.receive(sent, candidates), questions, candidates)
-	ranker, err := compile(graph.NewFunction(sender.Inputs()...).With("terms", graph.Concat(1, terms...)))
-	if err != nil {
-		return b, err
+func pick[T any](values []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
 	}
-	b.weights = slices.Repeat([]float64{0.3}, len(terms))
-	choices := make([]choice, len(t.questions))
-	for round := 0; round == 0 || round == 1 && t.len() > fewCandidates; round++ {
-		if err := t.model.ask(ctx, ranker, t.questions, func(i int, terms []float32) error {
-			choices[i] = b.shortlist(terms, t.answers[i], t.others[i], i)
-			_, err := triplets.Rank(terms[:t.len()], 0, nil)
-			return err
-		}); err != nil {
-			return b, err
-		}
-		b.weights = fitChoices(choices, make([]float64, len(terms)), ridge)
-	}
-	return b.pruned(choices), nil
-}
-
-// shortlist returns the terms for an answer, for the top candidates of the agents and of the stacking, and for a
-// sample of the other candidates. It leaves out those that are known to be true.
-func (b stacking) shortlist(terms []float32, answer int, known []int32, seed int) choice {
-	const top, sample = 16, 16
-	count := len(terms) / len(b.weights)
-	total := make([]float32, count)
-	for i, weight := range b.weights {
-		blas32.Axpy(float32(weight), blas32.Vector{N: count, Inc: 1, Data: terms[i*count:]}, blas32.Vector{N: count, Inc: 1, Data: total})
-	}
-	hardNegatives := slices.Concat(best(terms[:count], top, known), best(total, 2*top, known))
-	slices.Sort(hardNegatives)
-	hardNegatives = slices.Compact(hardNegatives)
-	c, places := choice{weight: 1}, slices.Concat([]int{answer}, hardNegatives)
-	stride := (count + sample - 1) / sample
-	for place := seed % stride; place < count; place += stride {
-		if _, isTrue := slices.BinarySearch(known, int32(place)); !isTrue && !slices.Contains(hardNegatives, place) {
-			places, c.sampled, c.spread = append(places, place), c.sampled+1, math.Log(float64(stride))
-		}
-	}
-	c.options = make([]float64, 0, len(places)*len(b.weights))
-	for _, place := range places {
-		for term := range b.weights {
-			c.options = append(c.options, float64(terms[term*count+place]))
-		}
-	}
-	return c
+	return picked
 }
 
 // best returns the places of the highest scores, best first, but for those to skip, which are sorted.
@@ -177,36 +181,4 @@ func best(scores []float32, count int, skip []int32) []int {
 	}
 	cut()
 	return places
-}
-
-// pruned drops the votes whose weights are near 0. If the votes raise the mean reciprocal rank too little, it returns
-// the zero value, which stands for the agents alone.
-func (b stacking) pruned(choices []choice) stacking {
-	const minGain, minWeight = 0.002, 0.02
-	alone := make([]float64, 1+len(b.votes))
-	alone[0] = 1
-	weights := b.weights
-	if meanReciprocal(choices, weights) < meanReciprocal(choices, alone)+minGain {
-		return stacking{}
-	}
-	kept := stacking{weights: []float64{weights[0]}}
-	for i, v := range b.votes {
-		if math.Abs(weights[1+i]) >= minWeight {
-			kept.votes, kept.weights = append(kept.votes, v), append(kept.weights, weights[1+i])
-		}
-	}
-	return kept
-}
-
-func meanReciprocal(choices []choice, weights []float64) float64 {
-	var ranks []float64
-	for _, c := range choices {
-		var scores []float32
-		for option := range slices.Chunk(c.options, len(weights)) {
-			scores = append(scores, float32(floats.Dot(option, weights)))
-		}
-		rank, _ := triplets.Rank(scores, 0, nil) // The terms were ranked before, so none is NaN.
-		ranks = append(ranks, rank)
-	}
-	return triplets.Summarise(ranks).MRR
 }

@@ -30,7 +30,7 @@ func (p *pool) tableVotes() (votes []vote) {
 	}
 	spread := func(key int, by string, alike *similarity, power int) {
 		table := alike.spread(power)
-		votes = append(votes, vote{fmt.Sprintf("same %s, answers alike in %s", p.columnName(key), by), func(q, _ graph.Value) sparseScores {
+		votes = append(votes, vote{name: fmt.Sprintf("same %s, answers alike in %s", p.columnName(key), by), score: func(q, _ graph.Value) sparseScores {
 			return sparseScores{scores: logShares(graph.MatMul(shares(q, key), graph.Const(table, count, count)))}
 		}})
 	}
@@ -43,7 +43,7 @@ func (p *pool) tableVotes() (votes []vote) {
 		if key != firstTerm {
 			spread(firstTerm, p.columnName(key), cooccurrence, narrow)
 		}
-		votes = append(votes, vote{fmt.Sprintf("same %s, agreeing with same %s", p.columnName(key), p.columnName(second)), func(q, _ graph.Value) sparseScores {
+		votes = append(votes, vote{name: fmt.Sprintf("same %s, agreeing with same %s", p.columnName(key), p.columnName(second)), score: func(q, _ graph.Value) sparseScores {
 			const smoothing = 0.01 // so that two faint shares do not make a sure one
 			both := graph.Mul(shares(q, key), shares(q, second))
 			return sparseScores{scores: logShares(graph.Div(both, graph.Add(graph.Column(graph.Sum(both, 1)), graph.Scalar(smoothing))))}
@@ -69,7 +69,7 @@ func (p *pool) traitVotes(key int) []vote {
 	const maxValues, nearest = 1 << 14, 8
 	v, second := p.vocabulary, p.secondTerm()
 	known := p.indexBy(second, key, maxPostings, p.answer)
-	votes := []vote{{fmt.Sprintf("no known %s, same %s", p.columnName(key), p.columnName(second)), func(q, _ graph.Value) sparseScores {
+	votes := []vote{{name: fmt.Sprintf("no known %s, same %s", p.columnName(key), p.columnName(second)), score: func(q, _ graph.Value) sparseScores {
 		found := known.lookUp(column(q, second))
 		return byShare(found.answer, graph.Mul(found.count, same(graph.Add(found.other, column(q, key)), index(triplets.Blank))))
 	}}}
@@ -87,7 +87,7 @@ func (p *pool) traitVotes(key int) []vote {
 			others[(1+value)*nearest+i], weights[(1+value)*nearest+i] = int32(firstValue+other), cosines[other]*cosines[other]
 		}
 	}
-	return append(votes, vote{fmt.Sprintf("%s alike in spelling, same %s", p.columnName(key), p.columnName(second)), func(q, _ graph.Value) sparseScores {
+	return append(votes, vote{name: fmt.Sprintf("%s alike in spelling, same %s", p.columnName(key), p.columnName(second)), score: func(q, _ graph.Value) sparseScores {
 		found, row := known.lookUp(column(q, second)), at(rows, column(q, key))
 		matches := same(graph.Column(found.other), graph.Gather(graph.Indices(others, 1+len(v.Values), nearest), 0, row))
 		similarity := graph.Sum(graph.Mul(matches, graph.Gather(graph.Const(weights, 1+len(v.Values), nearest), 0, row)), 2)

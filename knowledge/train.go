@@ -124,7 +124,7 @@ func (c *dataset) calibratedRun(ctx context.Context, result *sdk.Result, took ti
 // keepRefit puts the refitted agents in the result, with all the choices of the trial. No validation triplet is left
 // to score them on, so the trial's record stays, except for the ranks of any test triplets.
 func (p *pipeline) keepRefit(ctx context.Context, kept *sdk.Result) error {
-	r, err := p.whole.newRun(ctx, kept, &p.result.Record, p.threads)
+	r, err := p.whole.newRun(ctx, kept, p.result, p.threads)
 	if err == nil {
 		err = r.checkExports()
 	}

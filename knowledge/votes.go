@@ -17,6 +17,8 @@ type vote struct {
 	name string
 	// score takes questions [N, 1+2·width] and candidates [1, K, width].
 	score func(questions, candidates graph.Value) sparseScores
+	// prior is set in place of score where a vote depends on nothing but the question's role. It scores every candidate.
+	prior func(role int32) []float32
 }
 
 // sparseScores holds some answers and their scores, both as [N, L]. Scores of a repeated answer add up, and any other
@@ -24,13 +26,6 @@ type vote struct {
 type sparseScores struct {
 	answers *graph.Value
 	scores  graph.Value
-}
-
-func (b sparseScores) addTo(total graph.Value) graph.Value {
-	if b.answers == nil {
-		return graph.Add(total, b.scores)
-	}
-	return graph.AddAt(total, 1, *b.answers, b.scores)
 }
 
 // The limits on what a vote looks at, which bound its time and its share of the file.
@@ -108,7 +103,7 @@ func (p *pool) votes() []vote {
 		if len(all.entries) == 0 {
 			continue
 		}
-		votes = append(votes, vote{"same " + p.columnName(key), func(q, _ graph.Value) sparseScores {
+		votes = append(votes, vote{name: "same " + p.columnName(key), score: func(q, _ graph.Value) sparseScores {
 			found := all.lookUp(column(q, key))
 			return byShare(found.answer, found.count)
 		}})
@@ -117,17 +112,17 @@ func (p *pool) votes() []vote {
 		}
 		pairs := p.indexBy(key, second, maxPostings, p.answer)
 		if key > firstTerm { // The same first and second term make the question itself.
-			votes = append(votes, vote{fmt.Sprintf("same %s and %s", p.columnName(key), p.columnName(second)), func(q, _ graph.Value) sparseScores {
+			votes = append(votes, vote{name: fmt.Sprintf("same %s and %s", p.columnName(key), p.columnName(second)), score: func(q, _ graph.Value) sparseScores {
 				found := pairs.lookUp(column(q, key))
 				return byShare(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
 			}})
 		}
 		if kinds := p.kinds(); kinds.count*kinds.count <= maxTableSize {
-			votes = append(votes, vote{fmt.Sprintf("same %s, related %s", p.columnName(key), p.columnName(second)), p.related(key, pairs, kinds)})
+			votes = append(votes, vote{name: fmt.Sprintf("same %s, related %s", p.columnName(key), p.columnName(second)), score: p.related(key, pairs, kinds)})
 		}
 	}
-	if kinds := p.kinds(); p.side != triplets.Predicate && p.shared() && math.Pow(float64(kinds.count), 3) <= maxTableSize {
-		votes = append(votes, vote{"paths of two steps", p.paths(kinds)})
+	if p.ranksEntities() {
+		votes = append(votes, p.graphVotes()...)
 	}
 	if p.shared() {
 		return votes
@@ -136,6 +131,22 @@ func (p *pool) votes() []vote {
 		votes = append(votes, p.traitVotes(key)...)
 	}
 	return append(votes, p.tableVotes()...)
+}
+
+// graphVotes returns the votes for a pool that ranks entities.
+func (p *pool) graphVotes() []vote {
+	votes, kinds := append(p.degreeVotes(), vote{name: "the given entity itself", score: itself}), p.kinds()
+	if math.Pow(float64(kinds.count), 3) <= maxTableSize {
+		votes = append(votes, vote{name: "paths of two steps", score: p.paths(kinds)})
+	}
+	// In a dense graph a few steps lead everywhere.
+	if p.questions.Len() >= wellKnown*p.candidates.Len() {
+		return votes
+	}
+	if score := p.walks(kinds); score != nil {
+		votes = append(votes, vote{name: fmt.Sprintf("random walks of up to %d steps", walkLength), score: score})
+	}
+	return votes
 }
 
 // sums adds up weights [N, L] by answer, as [N, count].
@@ -167,17 +178,6 @@ func sharesOf(weights graph.Value) graph.Value {
 // byShare scores each answer by its share of the weights. No answer may have two that are above 0.
 func byShare(answers, weights graph.Value) sparseScores {
 	return sparseScores{&answers, logShares(sharesOf(weights))}
-}
-
-func (p *pool) popularity() vote {
-	counts := make([]float32, p.candidates.Len())
-	for row := range slices.Chunk(p.questions.Values, p.questions.Width) {
-		counts[p.answer(row)]++
-	}
-	for i, count := range counts {
-		counts[i] = float32(math.Log1p(float64(count)))
-	}
-	return vote{"how common the answer is", func(_, _ graph.Value) sparseScores { return sparseScores{scores: graph.Const(counts)} }}
 }
 
 // kinds numbers, from 1, the names that stand second in the questions. Any other has the number 0.
