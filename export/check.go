@@ -38,17 +38,12 @@ func Check(file []byte, f graph.Function, candidates int, inputs ...[]float32) (
 	if err != nil {
 		return err
 	}
-	trained, err := engine.Compile(sized.Outputs, nil, 1)
-	if err != nil {
-		return err
-	}
 	backend := NewBackend()
 	model := onnx.NewModel(backend)
 	if err := model.UnmarshalBinary(file); err != nil {
 		return fmt.Errorf("onnx-go cannot read the export: %w", err)
 	}
 	for i, in := range sized.Inputs {
-		copy(trained.Inputs[in.Name], inputs[i])
 		var backing any = inputs[i]
 		if in.Type == ops.Index {
 			backing = numbers.As[int64](inputs[i])
@@ -57,9 +52,6 @@ func Check(file []byte, f graph.Function, candidates int, inputs ...[]float32) (
 			return err
 		}
 	}
-	if err := trained.RunAll(); err != nil {
-		return err
-	}
 	if err := backend.Run(); err != nil {
 		return fmt.Errorf("the export does not run in onnx-go: %w", err)
 	}
@@ -67,7 +59,22 @@ func Check(file []byte, f graph.Function, candidates int, inputs ...[]float32) (
 	if err != nil {
 		return err
 	}
-	for i, name := range sized.Names {
+	return compare(outputs, sized, inputs)
+}
+
+// compare returns an error unless a function gives the same outputs for the inputs.
+func compare(outputs []tensor.Tensor, f *ops.Function, inputs [][]float32) error {
+	trained, err := engine.Compile(f.Outputs, nil, 1)
+	if err != nil {
+		return err
+	}
+	for i, in := range f.Inputs {
+		copy(trained.Inputs[in.Name], inputs[i])
+	}
+	if err := trained.RunAll(); err != nil {
+		return err
+	}
+	for i, name := range f.Names {
 		typ, got, err := tensorData(outputs[i])
 		same := func(a, b float32) bool {
 			return a == b || typ == ops.Float && math.Abs(float64(a-b)) <= 1e-4*(1+math.Abs(float64(b)))

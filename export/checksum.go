@@ -17,7 +17,7 @@ const checksumKey = "escell.crc32"
 
 // marshalWithChecksum returns the bytes of a model with its checksum. Protobuf reads two messages, one after the other, as one.
 func marshalWithChecksum(model *onnxpb.Model) ([]byte, error) {
-	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(model)
+	data, err := proto.MarshalOptions{Deterministic: true}.MarshalAppend(make([]byte, 0, proto.Size(model)+len(checksumOf(nil))), model)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,11 @@ type answerIndex struct {
 	starts  []int32
 	entries []entry
 	longest int
+	// tables is the index as a graph's constants, which all its look-ups share.
+	tables *indexTables
 }
+
+type indexTables struct{ starts, others, answers, counts graph.Value }
 
 // entry says how often the questions with some key and another term had some answer.
 type entry struct{ key, other, answer, count int32 }
@@ -49,13 +53,17 @@ type postings struct{ other, answer, count graph.Value }
 
 // lookUp returns the entries of keys [..., 1], as [..., longest].
 func (l *answerIndex) lookUp(keys graph.Value) postings {
-	others, answers, counts := make([]int32, len(l.entries)+1), make([]int32, len(l.entries)+1), make([]float32, len(l.entries)+1)
-	for i, e := range l.entries {
-		others[i], answers[i], counts[i] = e.other, e.answer, float32(e.count)
+	if l.tables == nil {
+		others, answers, counts := make([]int32, len(l.entries)+1), make([]int32, len(l.entries)+1), make([]float32, len(l.entries)+1)
+		for i, e := range l.entries {
+			others[i], answers[i], counts[i] = e.other, e.answer, float32(e.count)
+		}
+		l.tables = &indexTables{graph.Indices(l.starts), graph.Indices(others), graph.Indices(answers), graph.Const(counts)}
 	}
-	places := graph.Add(at(l.starts[:len(l.starts)-1], keys), graph.Range(l.longest))
-	places = graph.Where(graph.Less(places, at(l.starts[1:], keys)), places, index(len(l.entries)))
-	return postings{at(others, places), at(answers, places), graph.Gather(graph.Const(counts), 0, places)}
+	t := l.tables
+	places := graph.Add(graph.Gather(t.starts, 0, keys), graph.Range(l.longest))
+	places = graph.Where(graph.Less(places, graph.Gather(t.starts, 0, graph.Add(keys, index(1)))), places, index(len(l.entries)))
+	return postings{graph.Gather(t.others, 0, places), graph.Gather(t.answers, 0, places), graph.Gather(t.counts, 0, places)}
 }
 
 // at looks up a table of whole numbers.

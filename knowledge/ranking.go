@@ -84,6 +84,13 @@ func (m *model) ranks(ctx context.Context, set *triplets.Set, known *filterSet, 
 	return ranks, nil
 }
 
+// by returns the task as another model of the same names answers it.
+func (t *rankingTask) by(m *model) *rankingTask {
+	task, list := *t, *t.candidateList
+	task.candidateList, list.model = &list, m
+	return &task
+}
+
 // ranks returns the filtered rank of each question's answer, which is infinite if the ontology excludes it.
 func (t *rankingTask) ranks(ctx context.Context) ([]float64, error) {
 	ranks := make([]float64, len(t.questions))

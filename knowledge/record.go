@@ -24,7 +24,10 @@ func (c *dataset) newRun(ctx context.Context, result *sdk.Result, earlier *Run, 
 			return nil, err
 		}
 	}
-	run.stackings, run.Record.Weights = a.stackings, a.voteWeights()
+	run.Record.Weights = a.voteWeights()
+	if c.settings.Refit && earlier == nil {
+		run.stackings = a.stackings
+	}
 	if c.Ontology != nil {
 		if a.enforced, err = c.enforcement(); err != nil {
 			return nil, err
@@ -52,12 +55,9 @@ func (c *dataset) heldOut() (*triplets.Set, string) {
 	return new(triplets.Set), ScoredOnNothing
 }
 
-// record checks the run's exports, and scores it on the held-out triplets.
+// record scores the run on the held-out triplets.
 func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 	const maxMeasured, maxExamples = 1000, 8
-	if err := r.checkExports(); err != nil {
-		return err
-	}
 	var held *triplets.Set
 	held, r.Record.ScoredOn = c.heldOut()
 	if held.Len() == 0 {

@@ -27,7 +27,7 @@ type Run struct {
 	*model
 	// knownTriplets numbers the triplets of the sets at its first use.
 	knownTriplets func() *filterSet
-	// stackings holds the fitted votes, for a refit. A run that was opened has them only inside its receiver.
+	// stackings holds the fitted votes, only while a refit is to take their weights.
 	stackings [len(sideNames)]stacking
 }
 

@@ -110,7 +110,8 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 	return p.keepRefit(ctx, fit.Kept)
 }
 
-// calibratedRun builds a run around agents that took some time to train, and fits its votes and its confidence.
+// calibratedRun builds a run around agents that took some time to train, fits its votes and its confidence,
+// and checks its exports.
 func (c *dataset) calibratedRun(ctx context.Context, result *sdk.Result, took time.Duration, threads int) (*Run, error) {
 	started := time.Now()
 	r, err := c.newRun(ctx, result, nil, threads)
@@ -118,6 +119,10 @@ func (c *dataset) calibratedRun(ctx context.Context, result *sdk.Result, took ti
 		return nil, err
 	}
 	r.Record.TrainingSeconds = (took + time.Since(started)).Seconds()
+	// The check comes first, as it needs the most memory, and every ranker that is compiled adds to that.
+	if err := r.checkExports(); err != nil {
+		return nil, err
+	}
 	return r, r.calibrate(ctx, c)
 }
 
@@ -198,8 +203,7 @@ func (c *dataset) validator(ctx context.Context, threads int) func(*sdk.Agents) 
 		a := &assembly{dataset: c, agents: agents}
 		m, sum := newModel(c.vocabulary, c.names, a.sender(), a.receiver(), threads), 0.0
 		for _, t := range rankingTasks {
-			t.model = m
-			ranks, err := t.ranks(ctx)
+			ranks, err := t.by(m).ranks(ctx)
 			if err != nil {
 				return 0, err
 			}

@@ -34,15 +34,15 @@ func (a *Agents) MergedReceiver(mixtures []float32) (graph.Function, error) {
 	return a.mix(mixtures)
 }
 
-// freeze returns the agents as they stand with the given weights.
+// freeze returns the agents as they stand with the given weights, which they share and which must not change again.
 func (t *trainer) freeze(weights map[string][]float32) (*Agents, error) {
-	l := t.linker()
+	l, seed := t.linker(), t.job.Seed // The agents must not keep the trainer alive.
 	l.frozen = func(param *ops.Node) []float32 {
 		if values, ok := weights[param.Name]; ok {
-			return slices.Clone(values)
+			return values
 		}
 		untrained := engine.Weight{Param: param, Values: make([]float32, param.Shape.Size())}
-		untrained.Draw(t.job.Seed)
+		untrained.Draw(seed)
 		return untrained.Values
 	}
 	agents := &Agents{Spec: t.rules.Spec}

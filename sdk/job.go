@@ -72,7 +72,7 @@ type Result struct {
 	*Agents
 	// Members holds every agent of a population, in pairs. Where one role has fewer, those come round again.
 	Members []*Agents
-	// State is the last one. Resuming from it runs no further step.
+	// State is the last one. Resuming from it runs no further step. The agents share its weights, so do not change them.
 	State *State
 }
 

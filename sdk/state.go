@@ -49,11 +49,20 @@ func (s *State) Figures() map[string]float64 {
 
 // snapshot returns a copy of the trainer's state.
 func (t *trainer) snapshot() *State {
+	s := t.current()
+	for name, w := range s.Weights {
+		s.Weights[name] = WeightState{slices.Clone(w.Values), slices.Clone(w.Mean), slices.Clone(w.Variance), w.Age}
+	}
+	return s
+}
+
+// current returns the trainer's state with its own weights, which a further step would change.
+func (t *trainer) current() *State {
 	s := t.state
 	s.Curve, s.Best, s.Weights = slices.Clone(s.Curve), maps.Clone(s.Best), map[string]WeightState{}
 	s.FigureSums = maps.Clone(s.FigureSums)
 	for _, w := range t.population.weights {
-		s.Weights[w.Param.Name] = WeightState{slices.Clone(w.Values), slices.Clone(w.Mean), slices.Clone(w.Variance), w.Age}
+		s.Weights[w.Param.Name] = WeightState{w.Values, w.Mean, w.Variance, w.Age}
 	}
 	return &s
 }
@@ -79,4 +88,13 @@ func (t *trainer) restore(s *State) error {
 // values returns the current weights by name, with those of the oldest pair in a population. They are not copies.
 func (t *trainer) values() map[string][]float32 {
 	return t.population.values(t.population.oldest(0), t.population.oldest(1))
+}
+
+// copiedValues is values for weights that must outlast the next step.
+func (t *trainer) copiedValues() map[string][]float32 {
+	values := t.values()
+	for name, own := range values {
+		values[name] = slices.Clone(own)
+	}
+	return values
 }

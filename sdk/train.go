@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/escell/escell/internal/cores"
@@ -58,7 +57,7 @@ func train(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Agents: agents, State: t.snapshot()}
+	result := &Result{Agents: agents, State: t.current()}
 	for _, pair := range t.population.pairs() {
 		if agents, err = t.freeze(pair); err != nil {
 			return nil, err
@@ -249,7 +248,7 @@ func (t *trainer) check() error {
 	var agents *Agents
 	var err error
 	if t.job.Validate != nil || len(t.job.Callbacks) > 0 {
-		if agents, err = t.freeze(t.values()); err != nil {
+		if agents, err = t.freeze(t.copiedValues()); err != nil {
 			return err
 		}
 	}
@@ -262,10 +261,7 @@ func (t *trainer) check() error {
 	}
 	s.Curve, s.LossSum, s.FigureSums = append(s.Curve, point), 0, nil
 	if t.mayStop() && t.sinceBest() == 0 {
-		s.Best = t.values()
-		for name, values := range s.Best {
-			s.Best[name] = slices.Clone(values)
-		}
+		s.Best = t.copiedValues()
 	}
 	for _, callback := range t.job.Callbacks {
 		if err := callback(point, agents); errors.Is(err, ErrStop) {

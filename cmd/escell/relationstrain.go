@@ -22,6 +22,7 @@ func trainsInto(cmd *cobra.Command, check func(map[string]any) error, train func
 	}
 	require(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		defer limitGarbage()()
 		return f.train(cmd, check, func(into relations.Folder) (func(), error) { return train(paths, into) })
 	}
 }

@@ -88,6 +88,9 @@ func Fold(roots []*Node, budget int) ([]*Node, error) {
 		if len(n.In) == 0 || n.Op.Impure || slices.ContainsFunc(n.In, variable) {
 			return nil
 		}
+		if rows := consecutiveRows(n); rows != nil {
+			return Const(n.Type, rows, n.Shape...)
+		}
 		if !n.Op.View {
 			if n.Shape.Size() > budget {
 				return nil
@@ -96,6 +99,24 @@ func Fold(roots []*Node, budget int) ([]*Node, error) {
 		}
 		return evaluate(n)
 	})
+}
+
+// consecutiveRows returns the part of a constant that a Gather of consecutive rows would copy, or nil for any other node.
+func consecutiveRows(n *Node) []float32 {
+	if !n.Is("Gather") || n.Attrs.Int("axis") != 0 {
+		return nil
+	}
+	table, indices := n.In[0], n.In[1].Data
+	first, width := int(indices[0]), len(table.Data)/table.Shape[0]
+	if first < 0 || first+len(indices) > table.Shape[0] {
+		return nil
+	}
+	for i, index := range indices {
+		if int(index) != first+i {
+			return nil
+		}
+	}
+	return slices.Clip(table.Data[first*width : (first+len(indices))*width])
 }
 
 // evaluate returns the constant that a graph of constants comes to, or nil if it has an op that cannot run.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -141,9 +142,15 @@ func (f *File) Flush() error {
 	if len(f.stages) == 0 {
 		return nil
 	}
-	buffer := bytes.NewBuffer(append([]byte(magic), format))
-	if err := gob.NewEncoder(buffer).Encode(content{f.identity(), f.stages}); err != nil {
-		return err
-	}
-	return atomicfile.WriteBytes(f.path, binary.LittleEndian.AppendUint32(buffer.Bytes(), crc32.ChecksumIEEE(buffer.Bytes())))
+	return atomicfile.Write(f.path, func(file io.Writer) error {
+		sum := crc32.NewIEEE()
+		summed := io.MultiWriter(file, sum)
+		if _, err := summed.Write(append([]byte(magic), format)); err != nil {
+			return err
+		}
+		if err := gob.NewEncoder(summed).Encode(content{f.identity(), f.stages}); err != nil {
+			return err
+		}
+		return binary.Write(file, binary.LittleEndian, sum.Sum32())
+	})
 }
