@@ -115,20 +115,26 @@ func (p *pool) offset(shares, questions, more graph.Value) graph.Value {
 	const minLeft = 1e-3
 	if p.counts == nil {
 		p.counts = p.indexBy(firstTerm, p.secondTerm(), maxPostings, func([]int32) int32 { return 0 })
-		p.known = p.indexBy(firstTerm, p.secondTerm(), maxPostings, p.answer)
 	}
-	own := func(l *answerIndex) (postings, graph.Value) {
-		found := l.lookUp(column(questions, firstTerm))
-		return found, graph.Mul(found.count, same(found.other, column(questions, p.secondTerm())))
-	}
-	_, counts := own(p.counts)
+	_, counts := p.own(p.counts, questions)
 	expected := graph.Add(graph.Column(graph.Sum(counts, 1)), more)
 	if p.side == nested { // Its candidates are not those of training.
 		return graph.Log(expected)
 	}
-	found, known := own(p.known)
-	taken := graph.Column(graph.Sum(graph.Mul(graph.Exp(graph.GatherElements(shares, 1, found.answer)), known), 1))
+	answers, known := p.knownAnswers(questions)
+	taken := graph.Column(graph.Sum(graph.Mul(graph.Exp(graph.GatherElements(shares, 1, answers)), known), 1))
 	return graph.Log(graph.Div(expected, graph.Max(graph.Sub(graph.Scalar(1), taken), graph.Scalar(minLeft))))
+}
+
+// knownAnswers returns some answers for each question, with 1 for those that are known to be true and 0 for the rest.
+func (p *pool) knownAnswers(questions graph.Value) (answers, known graph.Value) {
+	return p.own(p.byFirstTerm(), questions)
+}
+
+// own looks up the first term of each question, and keeps the counts of the entries with its second term.
+func (p *pool) own(l *answerIndex, questions graph.Value) (answers, counts graph.Value) {
+	found := l.lookUp(column(questions, firstTerm))
+	return found.answer, graph.Mul(found.count, same(found.other, column(questions, p.secondTerm())))
 }
 
 // sideName says in words what a side ranks.

@@ -31,48 +31,63 @@ func (p *pool) roles() []int32 {
 	return append([]int32{triplets.Blank}, roles[:min(len(roles), maxTableSize/p.candidates.Len())]...)
 }
 
-func (p *pool) popularity() vote {
-	counts := make([]float32, p.candidates.Len())
-	for row := range slices.Chunk(p.questions.Values, p.questions.Width) {
-		counts[p.answer(row)]++
-	}
-	for i, count := range counts {
-		counts[i] = float32(math.Log1p(float64(count)))
-	}
-	return vote{name: "how common the answer is", prior: func(int32) []float32 { return counts }}
+// A degreeScore takes the number of candidates of each degree, and returns the function that scores a degree.
+type degreeScore func(frequencies map[int32]int) func(degree int32) float64
+
+// byDegree returns a vote that scores each candidate by its degree: how often it is the answer, in the entries for a role.
+func (p *pool) byDegree(name string, degrees func(role int32) []entry, scorer degreeScore) vote {
+	return vote{name: name, prior: func(role, less int32) []float32 {
+		frequencies := map[int32]int{0: p.candidates.Len() - len(degrees(role))}
+		for _, e := range degrees(role) {
+			frequencies[e.count]++
+		}
+		score, ofDegree := scorer(frequencies), map[int32]float32{}
+		for degree := range frequencies {
+			ofDegree[degree] = float32(score(max(degree-less, 0)))
+		}
+		scores := slices.Repeat([]float32{ofDegree[0]}, p.candidates.Len())
+		for _, e := range degrees(role) {
+			scores[e.answer] = ofDegree[e.count]
+		}
+		return scores
+	}}
 }
 
-// degreeVotes scores an entity by its degree in the question's role: how often it already is the answer. A person has
-// one birthplace, so one whose birthplace is known is a poor answer to "who was born here?". A town that many were
-// born in is a good answer to the reverse.
+// degreeVotes scores a candidate by how often it already is the answer and, in a graph, by how often it is so in the
+// question's role. A person has one birthplace, so one whose birthplace is known is a poor answer to "who was born
+// here?". A town that many were born in is a good answer to the reverse.
 func (p *pool) degreeVotes() []vote {
-	answers := p.indexBy(p.secondTerm(), 0, math.MaxInt32, p.answer)
-	byDegree := func(name string, scorer func(frequencies map[int32]int) func(degree int32) float64) vote {
-		return vote{name: name, prior: func(role int32) []float32 {
-			frequencies := map[int32]int{0: p.candidates.Len() - len(answers.of(role))}
-			for _, e := range answers.of(role) {
-				frequencies[e.count]++
-			}
-			score := scorer(frequencies)
-			scores := slices.Repeat([]float32{float32(score(0))}, p.candidates.Len())
-			for _, e := range answers.of(role) {
-				scores[e.answer] = float32(score(e.count))
-			}
-			return scores
-		}}
+	all := make([]entry, p.candidates.Len())
+	for row := range slices.Chunk(p.questions.Values, p.questions.Width) {
+		all[p.answer(row)].answer = p.answer(row)
+		all[p.answer(row)].count++
 	}
-	return []vote{
-		byDegree("how common the answer is with this predicate", func(map[int32]int) func(int32) float64 {
-			return func(degree int32) float64 { return math.Log1p(float64(degree)) }
-		}),
-		byDegree("how likely the answer is to occur once more with this predicate", goodTuring),
+	all = slices.DeleteFunc(all, func(e entry) bool { return e.count == 0 })
+	inAnyRole := func(int32) []entry { return all }
+	votes := []vote{p.byDegree("how common the answer is", inAnyRole, logDegree)}
+	if !p.ranksEntities() {
+		return votes
 	}
+	inRole := p.indexBy(p.secondTerm(), 0, math.MaxInt32, p.answer).of
+	return append(votes,
+		p.byDegree("how likely the answer is to occur again", inAnyRole, goodTuring),
+		p.byDegree("how common the answer is with this predicate", inRole, logDegree),
+		p.byDegree("how likely the answer is to occur again with this predicate", inRole, goodTuring),
+		p.byDegree("the answer is new to this predicate", inRole, unseen))
 }
 
-// goodTuring takes the number of entities of each degree. It returns the log of the rate at which an entity of some
-// degree gains a triplet (Good, 1953). Where few entities have that degree, the rate tends to the degree itself.
+func logDegree(map[int32]int) func(int32) float64 {
+	return func(degree int32) float64 { return math.Log1p(float64(degree)) }
+}
+
+func unseen(map[int32]int) func(int32) float64 {
+	return func(degree int32) float64 { return float64(1 - min(degree, 1)) }
+}
+
+// goodTuring is the log of the rate at which an entity of some degree gains a triplet (Good, 1953). Where few entities
+// have that degree, the rate tends to the degree itself.
 func goodTuring(frequencies map[int32]int) func(degree int32) float64 {
-	const smoothing, minRate = 1, 0.01
+	const smoothing, minRate = 5, 0.01
 	return func(degree int32) float64 {
 		n := float64(degree)
 		return math.Log(((n+1)*float64(frequencies[degree+1]) + smoothing*(n+minRate)) / (float64(frequencies[degree]) + smoothing))

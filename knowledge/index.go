@@ -22,26 +22,40 @@ type indexTables struct{ starts, others, answers, counts graph.Value }
 // entry says how often the questions with some key and another term had some answer.
 type entry struct{ key, other, answer, count int32 }
 
-// newAnswerIndex counts equal entries. For each key below keys it keeps the commonest, up to limit.
+// newAnswerIndex adds up the counts of equal entries, where 0 stands for 1. For each key below keys it keeps the
+// commonest, up to limit.
 func newAnswerIndex(entries []entry, keys, limit int) *answerIndex {
-	l := &answerIndex{starts: make([]int32, keys+1), longest: 1}
-	places := make(map[entry]int, len(entries))
-	var merged []entry
+	// A counting sort by key keeps each of the sorts below small.
+	ends, byKey := make([]int32, keys+1), make([]entry, len(entries))
 	for _, e := range entries {
-		if _, known := places[e]; !known {
-			places[e], merged = len(merged), append(merged, e)
-		}
-		merged[places[e]].count++
-	}
-	slices.SortStableFunc(merged, func(a, b entry) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(b.count, a.count)) })
-	for _, e := range merged {
-		if length := int(l.starts[e.key+1]); length < limit {
-			l.starts[e.key+1]++
-			l.entries, l.longest = append(l.entries, e), max(l.longest, length+1)
-		}
+		ends[e.key+1]++
 	}
 	for key := range keys {
-		l.starts[key+1] += l.starts[key]
+		ends[key+1] += ends[key]
+	}
+	for _, e := range entries {
+		byKey[ends[e.key]] = e
+		ends[e.key]++
+	}
+	l, places := &answerIndex{starts: make([]int32, keys+1), longest: 1}, map[[2]int32]int{}
+	var merged []entry
+	for key, from := 0, int32(0); key < keys; key, from = key+1, ends[key] {
+		merged = merged[:0]
+		for _, e := range byKey[from:ends[key]] {
+			e.count = max(e.count, 1)
+			if place, known := places[[2]int32{e.other, e.answer}]; known {
+				merged[place].count += e.count
+			} else {
+				places[[2]int32{e.other, e.answer}], merged = len(merged), append(merged, e)
+			}
+		}
+		for _, e := range merged {
+			delete(places, [2]int32{e.other, e.answer})
+		}
+		slices.SortStableFunc(merged, func(a, b entry) int { return cmp.Compare(b.count, a.count) })
+		kept := min(len(merged), limit)
+		l.entries, l.longest = append(l.entries, merged[:kept]...), max(l.longest, kept)
+		l.starts[key+1] = int32(len(l.entries))
 	}
 	return l
 }

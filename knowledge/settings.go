@@ -42,7 +42,7 @@ type size struct {
 
 // defaults returns the settings for a sender, which may be unnamed, on a set of some size.
 func defaults(sender string, of size) Settings {
-	const longSet, minSteps = 12_000, 300
+	const longSet, manyNested, minSteps = 12_000, 20_000, 300
 	// Entities with few triplets overfit, so they need a stronger penalty.
 	degree := 2 * float64(of.triplets) / float64(max(of.entities, 1))
 	penalty := math.Round(1000*min(max(1/degree, 0.01), 0.1)) / 1000
@@ -54,6 +54,10 @@ func defaults(sender string, of size) Settings {
 	switch {
 	case of.nested: // The votes do most of the work, and a nested term costs several vectors.
 		dimension, epochs, predicates, penalty = 128, 8, 0.25, 0.02
+		candidates = 2048
+		if of.triplets >= manyNested {
+			batch = 512
+		}
 	case degree < wellKnown && of.table:
 		epochs, forget = 6, 0.5
 	case degree < wellKnown:

@@ -55,10 +55,14 @@ func (b stacking) scores(received, questions, candidates graph.Value) graph.Valu
 		return graph.Mul(scores, byRole(weights))
 	}
 	total := weighted(received, 0)
-	if priors := b.priors(); priors != nil {
-		total = graph.Add(total, byRole(priors))
-	}
 	var answers, scores []graph.Value
+	if priors := b.priors(0); priors != nil {
+		total = graph.Add(total, byRole(priors))
+		if b.ranksEntities() {
+			own := b.leaveOut(priors, questions)
+			answers, scores = append(answers, *own.answers), append(scores, own.scores)
+		}
+	}
 	for i, v := range b.votes {
 		if v.score == nil {
 			continue
@@ -76,8 +80,18 @@ func (b stacking) scores(received, questions, candidates graph.Value) graph.Valu
 	return graph.AddAt(total, 1, graph.Concat(1, answers...), graph.Concat(1, scores...))
 }
 
+// leaveOut corrects the priors of a question's known answers to what they were before that triplet was known. Otherwise a
+// person would be a poor answer to "who was born here?" even at their own birthplace.
+func (b stacking) leaveOut(priors []float32, questions graph.Value) sparseScores {
+	changes := b.priors(1)
+	addScaled(changes, -1, priors)
+	answers, known := b.knownAnswers(questions)
+	places := graph.Add(graph.Mul(b.rows(questions), index(b.candidates.Len())), answers)
+	return sparseScores{&answers, graph.Mul(graph.Gather(graph.Const(changes), 0, places), known)}
+}
+
 // priors returns the weighted sum of the votes that are priors, for each role and candidate, or nil if none is.
-func (b stacking) priors() (sums []float32) {
+func (b stacking) priors(less int32) (sums []float32) {
 	for i, v := range b.votes {
 		if v.prior == nil {
 			continue
@@ -86,7 +100,7 @@ func (b stacking) priors() (sums []float32) {
 			sums = make([]float32, len(b.roles)*b.candidates.Len())
 		}
 		for row, role := range b.roles {
-			addScaled(sums[row*b.candidates.Len():], b.weights[row][1+i], v.prior(role))
+			addScaled(sums[row*b.candidates.Len():], b.weights[row][1+i], v.prior(role, less))
 		}
 	}
 	return sums

@@ -86,7 +86,7 @@ func (b stacking) terms(received, questions, candidates graph.Value) (joined gra
 	for i, v := range b.votes {
 		if v.prior != nil {
 			for _, role := range b.roles {
-				priors[i] = append(priors[i], v.prior(role))
+				priors[i] = append(priors[i], v.prior(role, 0))
 			}
 			continue
 		}

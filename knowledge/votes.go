@@ -17,8 +17,9 @@ type vote struct {
 	name string
 	// score takes questions [N, 1+2·width] and candidates [1, K, width].
 	score func(questions, candidates graph.Value) sparseScores
-	// prior is set in place of score where a vote depends on nothing but the question's role. It scores every candidate.
-	prior func(role int32) []float32
+	// prior is set in place of score where a vote depends on nothing but the question's role. It scores every candidate,
+	// after taking less from its degree.
+	prior func(role, less int32) []float32
 }
 
 // sparseScores holds some answers and their scores, both as [N, L]. Scores of a repeated answer add up, and any other
@@ -66,6 +67,14 @@ func (p *pool) indexBy(key, other, limit int, answer func(row []int32) int32) *a
 	return newAnswerIndex(entries, p.vocabulary.Size(), limit)
 }
 
+// byFirstTerm lists the second terms and the answers that each first term has.
+func (p *pool) byFirstTerm() *answerIndex {
+	if p.known == nil {
+		p.known = p.indexBy(firstTerm, p.secondTerm(), maxPostings, p.answer)
+	}
+	return p.known
+}
+
 // columnName says in words what a column of the questions holds.
 func (p *pool) columnName(column int) string {
 	first, second := triplets.Given(p.side)
@@ -97,7 +106,7 @@ func (p *pool) votes() []vote {
 		return p.nestedVotes()
 	}
 	second := p.secondTerm()
-	votes := []vote{p.popularity()}
+	votes := p.degreeVotes()
 	for key := firstTerm; key < p.questions.Width-1; key++ {
 		all := p.indexBy(key, 0, maxPostings, p.answer)
 		if len(all.entries) == 0 {
@@ -110,8 +119,9 @@ func (p *pool) votes() []vote {
 		if key >= second {
 			continue
 		}
-		pairs := p.indexBy(key, second, maxPostings, p.answer)
+		pairs := p.byFirstTerm()
 		if key > firstTerm { // The same first and second term make the question itself.
+			pairs = p.indexBy(key, second, maxPostings, p.answer)
 			votes = append(votes, vote{name: fmt.Sprintf("same %s and %s", p.columnName(key), p.columnName(second)), score: func(q, _ graph.Value) sparseScores {
 				found := pairs.lookUp(column(q, key))
 				return byShare(found.answer, graph.Mul(found.count, same(found.other, column(q, second))))
@@ -135,16 +145,18 @@ func (p *pool) votes() []vote {
 
 // graphVotes returns the votes for a pool that ranks entities.
 func (p *pool) graphVotes() []vote {
-	votes, kinds := append(p.degreeVotes(), vote{name: "the given entity itself", score: itself}), p.kinds()
+	votes, kinds := []vote{{name: "the given entity itself", score: itself}}, p.kinds()
 	if math.Pow(float64(kinds.count), 3) <= maxTableSize {
 		votes = append(votes, vote{name: "paths of two steps", score: p.paths(kinds)})
 	}
-	// In a dense graph a few steps lead everywhere.
-	if p.questions.Len() >= wellKnown*p.candidates.Len() {
-		return votes
-	}
-	if score := p.walks(kinds); score != nil {
-		votes = append(votes, vote{name: fmt.Sprintf("random walks of up to %d steps", walkLength), score: score})
+	// In a dense graph a few steps lead everywhere, and in a sparse one an entity has few triplets to predict from.
+	switch count := p.candidates.Len(); {
+	case p.questions.Len() < wellKnown*count:
+		if score := p.walks(kinds); score != nil {
+			votes = append(votes, vote{name: fmt.Sprintf("random walks of up to %d steps", walkLength), score: score})
+		}
+	case count <= maxRegressed && count*kinds.count <= maxTableSize:
+		votes = append(votes, vote{name: "what both entities' other triplets predict", score: p.ease(kinds)})
 	}
 	return votes
 }
