@@ -42,28 +42,27 @@ type size struct {
 
 // defaults returns the settings for a sender, which may be unnamed, on a set of some size.
 func defaults(sender string, of size) Settings {
-	const longSet, manyNested, minSteps = 12_000, 20_000, 300
+	const manyTriplets, minCandidates, maxCandidates, minSteps = 12_000, 384, 2048, 300
 	// Entities with few triplets overfit, so they need a stronger penalty.
 	degree := 2 * float64(of.triplets) / float64(max(of.entities, 1))
 	penalty := math.Round(1000*min(max(1/degree, 0.01), 0.1)) / 1000
 	dimension, batch, epochs, predicates, forget := 256, 256, 20.0, 1.0, 0.2
 	// A step costs as much as it has candidates, so their number grows only with the fourth root of the entities'.
-	candidates := 64 * min(max(int(math.Round(0.9*math.Pow(float64(of.entities), 0.25))), 6), 32)
+	candidates := min(max(64*int(math.Round(0.9*math.Pow(float64(of.entities), 0.25))), minCandidates), maxCandidates)
 	// A larger set makes more steps of each epoch, and needs fewer epochs.
-	shorter := min(max(math.Sqrt(longSet/float64(max(of.triplets, 1))), 0.5), 1)
+	shorter := min(max(math.Sqrt(manyTriplets/float64(max(of.triplets, 1))), 0.5), 1)
 	switch {
 	case of.nested: // The votes do most of the work, and a nested term costs several vectors.
-		dimension, epochs, predicates, penalty = 128, 8, 0.25, 0.02
-		candidates = 2048
-		if of.triplets >= manyNested {
-			batch = 512
-		}
+		dimension, epochs, predicates, penalty, candidates = 128, 8, 0.25, 0.02, maxCandidates
 	case degree < wellKnown && of.table:
-		epochs, forget = 6, 0.5
+		epochs, forget, candidates = 6, 0.5, maxCandidates
 	case degree < wellKnown:
 		epochs, predicates = math.Round(40*shorter), 0.1
-	case of.triplets >= longSet:
+	case of.triplets >= manyTriplets:
 		epochs, predicates = math.Round(epochs*shorter), 0.5
+	}
+	if candidates == maxCandidates && of.triplets >= manyTriplets {
+		batch = 512 // Each step updates all its candidates, which more questions then share.
 	}
 	epochs = max(epochs, math.Floor(min(minSteps*float64(batch)/float64(3*max(of.triplets, 1)), minSteps)))
 	s := Settings{
