@@ -113,6 +113,9 @@ func (p *pool) votes() []vote {
 			continue
 		}
 		votes = append(votes, vote{name: "same " + p.columnName(key), score: func(q, _ graph.Value) sparseScores {
+			if key == firstTerm && p.ranksEntities() {
+				return p.neighbours(q)
+			}
 			found := all.lookUp(column(q, key))
 			return byShare(found.answer, found.count)
 		}})
@@ -159,6 +162,14 @@ func (p *pool) graphVotes() []vote {
 		votes = append(votes, vote{name: "what both entities' other triplets predict", score: p.ease(kinds)})
 	}
 	return votes
+}
+
+// neighbours votes for the entities that another role links to the first term. The vote often counts against them, and
+// so must spare the known answers.
+func (p *pool) neighbours(q graph.Value) sparseScores {
+	found := p.byFirstTerm().lookUp(column(q, firstTerm))
+	others := graph.Where(graph.Equal(found.other, column(q, p.secondTerm())), graph.Scalar(0), found.count)
+	return pooled(found.answer, sharesOf(others), p.candidates.Len())
 }
 
 // sums adds up weights [N, L] by answer, as [N, count].

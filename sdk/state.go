@@ -22,7 +22,7 @@ type State struct {
 }
 
 // WeightState is one named set of weights with the optimiser's memory of it. Mean and Variance are empty
-// for a state that is not learned.
+// for a state that is not learned, and Mean is empty for Adagrad.
 type WeightState struct {
 	Values, Mean, Variance []float32
 	Age                    int
@@ -62,17 +62,24 @@ func (t *trainer) current() *State {
 	s.Curve, s.Best, s.Weights = slices.Clone(s.Curve), maps.Clone(s.Best), map[string]WeightState{}
 	s.FigureSums = maps.Clone(s.FigureSums)
 	for _, w := range t.population.weights {
-		s.Weights[w.Param.Name] = WeightState{w.Values, w.Mean, w.Variance, w.Age}
+		own := WeightState{w.Values, w.Mean, w.Variance, w.Age}
+		if !t.hasMeans() {
+			own.Mean = nil
+		}
+		s.Weights[w.Param.Name] = own
 	}
 	return &s
 }
+
+// hasMeans reports whether the optimiser keeps a mean of the gradients.
+func (t *trainer) hasMeans() bool { return t.training.Optimizer != "adagrad" }
 
 func (t *trainer) restore(s *State) error {
 	fits := len(s.Weights) == len(t.population.weights) && s.Step >= 0 && s.Step <= t.total
 	t.population.replay(min(s.Step, t.total))
 	for _, w := range t.population.weights {
 		saved := s.Weights[w.Param.Name]
-		fits = fits && len(saved.Values) == len(w.Values) && len(saved.Mean) == len(w.Mean) && len(saved.Variance) == len(w.Variance)
+		fits = fits && len(saved.Values) == len(w.Values) && (len(saved.Mean) == len(w.Mean) || !t.hasMeans()) && len(saved.Variance) == len(w.Variance)
 		copy(w.Values, saved.Values)
 		copy(w.Mean, saved.Mean)
 		copy(w.Variance, saved.Variance)

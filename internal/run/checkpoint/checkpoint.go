@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -20,16 +19,11 @@ import (
 	"github.com/escell/escell/sdk"
 )
 
-// A file is the magic text, a format byte, the gob of content, and the CRC-32 of all that.
+// A file is the magic text, a format byte, the gob of content and of any pieces, and the CRC-32 of all that.
 const (
 	magic  = "escell checkpoint\n"
 	format = 2
 )
-
-type content struct {
-	Identity map[string]string
-	Stages   map[string]*sdk.State
-}
 
 // File is the checkpoint of one run, which may hold several trainings. It is safe for concurrent use.
 type File struct {
@@ -44,6 +38,8 @@ type File struct {
 
 // ErrChanged is wrapped by the error for a checkpoint of other data or settings.
 var ErrChanged = errors.New("changed since it was written; undo that, or start again with --force in place of --resume")
+
+var errDamaged = errors.New("it is damaged, or not a checkpoint; start again with --force in place of --resume")
 
 // For returns the checkpoint at path; with an empty path nothing is stored. If resume is set and the file
 // exists, it is read.
@@ -70,11 +66,13 @@ func (f *File) decode(data []byte) error {
 	if ours && len(body) > 0 && body[0] > format {
 		return fmt.Errorf("it is of format %d and this escell reads up to %d; update escell", body[0], format)
 	}
-	var c content
 	end := len(data) - crc32.Size
-	if !ours || len(body) <= crc32.Size || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) ||
-		gob.NewDecoder(bytes.NewReader(body[1:])).Decode(&c) != nil {
-		return errors.New("it is damaged, or not a checkpoint; start again with --force in place of --resume")
+	if !ours || len(body) <= crc32.Size || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return errDamaged
+	}
+	c, err := readContent(bytes.NewReader(body[1 : len(body)-crc32.Size]))
+	if err != nil {
+		return errDamaged
 	}
 	now := f.identity()
 	if f.old = body[0] < format; f.old && now[Samples] != "" {
@@ -148,7 +146,7 @@ func (f *File) Flush() error {
 		if _, err := summed.Write(append([]byte(magic), format)); err != nil {
 			return err
 		}
-		if err := gob.NewEncoder(summed).Encode(content{f.identity(), f.stages}); err != nil {
+		if err := (content{f.identity(), f.stages}).write(summed); err != nil {
 			return err
 		}
 		return binary.Write(file, binary.LittleEndian, sum.Sum32())
