@@ -1,8 +1,6 @@
 // Package numbers makes, groups and converts slices of indices, which graphs take and give as float32.
 package numbers
 
-import "slices"
-
 // Number is a type that holds an index.
 type Number interface {
 	~uint8 | ~int | ~int32 | ~int64 | ~float32 | ~float64
@@ -40,8 +38,11 @@ func Groups(of []int32, count int) [][]int32 {
 			sizes[group]++
 		}
 	}
+	room := make([]int32, len(of))
 	for group, size := range sizes {
-		groups[group] = slices.Grow(groups[group], size)
+		if size > 0 {
+			groups[group], room = room[:0:size], room[size:]
+		}
 	}
 	for place, group := range of {
 		if uint(group) < uint(count) {
