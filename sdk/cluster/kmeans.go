@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/numbers"
 )
 
 // Partition gives each row of a matrix to its nearest centre.
@@ -24,7 +25,7 @@ type Partition struct {
 // KMeans moves k centres for some rounds to the weighted means of their rows. Nil weights are all 1.
 // With fewer than k distinct rows some centres repeat, and with no row all are zero.
 func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Partition {
-	given := weights
+	weighted := rows.times(weights)
 	if weights == nil {
 		weights = slices.Repeat([]float32{1}, rows.Len())
 	}
@@ -34,14 +35,9 @@ func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Pa
 	squares := rows.squares()
 	p := Partition{Centres: seeds(rows, squares, weights, k, random), Owners: make([]int32, rows.Len()), Distances: make([]float32, rows.Len()), Sizes: make([]int, k)}
 	p.assign(rows, squares)
-	before := make([]int32, rows.Len())
-	for range rounds {
-		copy(before, p.Owners)
-		p.recentre(rows, given)
-		p.assign(rows, squares)
-		if slices.Equal(p.Owners, before) { // Further rounds would change nothing.
-			break
-		}
+	for round, moved := 0, true; round < rounds && moved; round++ {
+		p.recentre(weighted, weights)
+		moved = p.assign(rows, squares)
 	}
 	var cost, mass float64
 	for i, weight := range weights {
@@ -53,24 +49,16 @@ func KMeans(rows Matrix, weights []float32, k, rounds int, random *rand.Rand) Pa
 	return p
 }
 
-// recentre moves each centre that has rows to their weighted mean. Nil weights are all 1.
+// recentre moves each centre that has rows to their weighted mean. The rows come multiplied by their weights, and nil weights are all 1.
 func (p Partition) recentre(rows Matrix, weights []float32) {
 	sums, masses := NewMatrix(len(p.Sizes), rows.Width), make([]float32, len(p.Sizes))
-	if weights == nil {
-		kernel.ScatterRows(sums.Values, rows.Values, rows.Width, p.Owners)
-		for _, owner := range p.Owners {
+	kernel.ScatterRows(sums.Values, rows.Values, rows.Width, p.Owners)
+	for i, owner := range p.Owners {
+		if weights == nil {
 			masses[owner]++
+		} else {
+			masses[owner] += weights[i]
 		}
-	} else {
-		const block = 64
-		weighted := make([]float32, block*rows.Width)
-		for first := 0; first < len(p.Owners); first += block {
-			owners := p.Owners[first:min(first+block, len(p.Owners))]
-			some := kernel.Operand{Data: rows.Values[first*rows.Width:], Row: rows.Width, Col: 1}
-			kernel.Binary(kernel.Mul, weighted, len(owners), rows.Width, some, kernel.Operand{Data: weights[first:], Row: 1})
-			kernel.ScatterRows(sums.Values, weighted, rows.Width, owners)
-		}
-		kernel.ScatterRows(masses, weights, 1, p.Owners)
 	}
 	for i, sum := range sums.Values {
 		if mass := masses[i/rows.Width]; mass > 0 {
@@ -80,12 +68,13 @@ func (p Partition) recentre(rows Matrix, weights []float32) {
 }
 
 // assign finds the nearest centre as the one with the largest x·c - c·c/2, a tile of rows at a time.
-func (p Partition) assign(rows Matrix, squares []float32) {
+// It reports whether any row has changed its centre.
+func (p Partition) assign(rows Matrix, squares []float32) (moved bool) {
 	k, bias := p.Centres.Len(), p.Centres.squares()
 	for j := range bias {
 		bias[j] /= -2
 	}
-	tile := min(rows.Len(), max(min(1<<14/k, 512), 16))
+	tile := min(rows.Len(), max(1<<12/k, 16))
 	product := kernel.NewProduct(kernel.Shape{M: tile, N: k, K: rows.Width, TransB: true, ConstB: true}, 1)
 	scores, best := make([]float32, tile*k), make([]float32, tile)
 	for start := 0; start < rows.Len(); start += tile {
@@ -93,6 +82,7 @@ func (p Partition) assign(rows Matrix, squares []float32) {
 		product.Run(0, scores, rows.Values[first*rows.Width:], p.Centres.Values, bias)
 		kernel.ArgMaxRows(best, scores, k)
 		for i, owner := range best {
+			moved = moved || p.Owners[first+i] != int32(owner)
 			p.Owners[first+i], p.Distances[first+i] = int32(owner), max(squares[first+i]-2*scores[i*k+int(owner)], 0)
 		}
 	}
@@ -100,6 +90,7 @@ func (p Partition) assign(rows Matrix, squares []float32) {
 	for _, owner := range p.Owners {
 		p.Sizes[owner]++
 	}
+	return moved
 }
 
 // seeds picks rows as greedy k-means++ does. Far rows are tried more often, and the one that brings most rows
@@ -108,8 +99,9 @@ func seeds(rows Matrix, squares, weights []float32, k int, random *rand.Rand) Ma
 	const tries = 6
 	n := rows.Len()
 	chosen, tried := make([]int32, k), make([]int32, tries)
-	nearest, running, dots := slices.Repeat([]float32{math.MaxFloat32}, n), make([]float64, n), make([]float32, tries*n)
+	nearest, running, distances := slices.Repeat([]float32{math.MaxFloat32}, n), make([]float64, n), make([]float32, tries*n)
 	product := kernel.NewProduct(kernel.Shape{M: tries, N: n, K: rows.Width, TransB: true, ConstB: true}, 1)
+	all, factors := kernel.Operand{Data: distances, Row: n, Col: 1}, slices.Repeat([]float32{-2}, tries)
 	for c := range chosen {
 		total := 0.0
 		for i, weight := range weights {
@@ -119,24 +111,13 @@ func seeds(rows Matrix, squares, weights []float32, k int, random *rand.Rand) Ma
 		for t := range tried {
 			tried[t] = int32(min(sort.SearchFloat64s(running, total*random.Float64()), n-1))
 		}
-		product.Run(0, dots, rows.Pick(tried).Values, rows.Values, nil)
-		best, least := 0, float32(math.MaxFloat32)
-		for t, row := range tried {
-			var cost float32
-			distances, own := dots[t*n:][:n], squares[row]
-			for i, dot := range distances {
-				distances[i] = max(squares[i]+own-2*dot, 0)
-			}
-			kernel.Binary(kernel.Min, distances, 1, n, kernel.Operand{Data: distances, Col: 1}, kernel.Operand{Data: nearest, Col: 1})
-			for i, distance := range distances {
-				cost += weights[i] * distance
-			}
-			if cost < least {
-				best, least = t, cost
-			}
-		}
+		product.Run(0, distances, rows.Pick(tried).times(factors).Values, rows.Values, squares)
+		kernel.Binary(kernel.Add, distances, tries, n, all, kernel.Operand{Data: numbers.Pick(squares, tried), Row: 1})
+		kernel.Binary(kernel.Min, distances, tries, n, all, kernel.Operand{Data: nearest, Col: 1})
+		costs := Matrix{distances, n}.Dots(Matrix{weights, n}).Values
+		best := max(slices.Index(costs, slices.Min(costs)), 0)
 		chosen[c] = tried[best]
-		copy(nearest, dots[best*n:])
+		kernel.Relu(nearest, distances[best*n:][:n])
 	}
 	return rows.Pick(chosen)
 }

@@ -49,11 +49,25 @@ func multiply(shape kernel.Shape, a, b Matrix, bias []float32) Matrix {
 	return product
 }
 
+// times returns a copy in which each row is multiplied by a factor of its own, or m itself for nil factors.
+func (m Matrix) times(factors []float32) Matrix {
+	if factors == nil {
+		return m
+	}
+	product := NewMatrix(m.Len(), m.Width)
+	kernel.Binary(kernel.Mul, product.Values, m.Len(), m.Width, kernel.Operand{Data: m.Values, Row: m.Width, Col: 1}, kernel.Operand{Data: factors, Row: 1})
+	return product
+}
+
 // squares returns the squared length of each row.
 func (m Matrix) squares() []float32 {
 	squares := make([]float32, m.Len())
-	for i := range squares {
-		squares[i] = kernel.SumSquares(m.Row(i))
+	each := make([]float32, max(1<<12/max(m.Width, 1), 1)*m.Width)
+	for first := 0; first < len(m.Values); first += len(each) {
+		rows := kernel.Operand{Data: m.Values[first:], Col: 1}
+		some := each[:min(len(each), len(rows.Data))]
+		kernel.Binary(kernel.Mul, some, 1, len(some), rows, rows)
+		kernel.SumRows(squares[first/m.Width:], some, m.Width)
 	}
 	return squares
 }

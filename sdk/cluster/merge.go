@@ -31,7 +31,7 @@ func (p Partition) MergeSmall(rows Matrix, weights []float32, minSize int) Parti
 		p.assign(rows, squares)
 	}
 	p.Centres = p.Centres.Pick(numbers.Span[int32](0, len(p.Sizes)))
-	p.recentre(rows, weights)
+	p.recentre(rows.times(weights), weights)
 	return p
 }
 
