@@ -8,7 +8,7 @@ import (
 
 func TestFitsMatchTheFormula(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, size := range [][2]int{{2, 1}, {3, 2}, {5, binCount + 1}, {60, 37}} {
+	for _, size := range [][2]int{{2, 1}, {3, 2}, {5, binCount + 1}, {60, 27}} {
 		classes, n := size[0], size[1]
 		lefts, total := make([]float32, n*2*classes), make([]float32, 2*classes)
 		for i := range lefts {

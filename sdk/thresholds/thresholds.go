@@ -116,22 +116,25 @@ type booster struct {
 	weights           []float32 // of each row: 1 on average, and equal in sum for every class
 	bins              [][]uint8 // of each feature, for each row
 	logits            []float32 // [rows, classes], the sum of the trees so far
+	chances, need     []float32 // the softmax of the logits, and how badly each row is fitted
 	// A slope holds the loss's negative gradient and its curvature for each class, and then zeros up to a width of whole vectors.
-	width     int
-	slopes    []float32 // of each row
-	newest    []float32 // of the newest leaf's rows
-	histogram []float32 // of each bin, zero between uses
-	lefts     []float32 // on the left of each cut; the first stays zero
-	places    []int32
-	cuts      cuts
+	width  int
+	slopes []float32    // of each row
+	picked []float32    // of the rows that are being counted
+	spare  []*histogram // no longer in use
+	lefts  []float32    // on the left of each cut; the first stays zero
+	places []int32
+	cuts   cuts
 }
 
 func newBooster(classes [][][]float32, random *rand.Rand) *booster {
 	b := &booster{features: len(classes[0][0]), classes: len(classes), rows: slices.Concat(classes...)}
 	b.logits = make([]float32, len(b.rows)*b.classes)
-	b.width = (2*b.classes + 15) &^ 15
+	b.chances, b.need = make([]float32, len(b.logits)), make([]float32, len(b.rows))
+	b.width = (2*b.classes + 7) &^ 7
 	b.slopes, b.places = make([]float32, len(b.rows)*b.width), make([]int32, len(b.rows))
-	b.histogram, b.lefts = make([]float32, binCount*b.width), make([]float32, (binCount+1)*b.width)
+	b.lefts = make([]float32, (binCount+1)*b.width)
+	b.labels, b.weights = make([]int, 0, len(b.rows)), make([]float32, 0, len(b.rows))
 	b.cuts = newCuts(b.classes, b.width)
 	var total float32
 	for _, rows := range classes {
@@ -145,7 +148,7 @@ func newBooster(classes [][][]float32, random *rand.Rand) *booster {
 	}
 
 	// Bin edges are quantiles of a class-balanced sample, so a rare class has its share of them.
-	sample := make([][]float32, 8*binCount)
+	sample := make([][]float32, 1024)
 	for i := range sample {
 		rows := classes[i%len(classes)]
 		sample[i] = rows[random.IntN(len(rows))]
@@ -156,9 +159,9 @@ func newBooster(classes [][][]float32, random *rand.Rand) *booster {
 	return b
 }
 
-func (b *booster) value(row, feature int) float32 { return b.rows[row][feature] }
+func (b *booster) value(row int32, feature int) float32 { return b.rows[row][feature] }
 
-func (b *booster) slope(row int) []float32 { return b.slopes[row*b.width:][:b.width] }
+func (b *booster) slope(row int32) []float32 { return b.slopes[int(row)*b.width:][:b.width] }
 
 // bin returns the bin of each row for one feature.
 func (b *booster) bin(feature int, sample [][]float32) []uint8 {
@@ -174,7 +177,7 @@ func (b *booster) bin(feature int, sample [][]float32) []uint8 {
 	bins := make([]uint8, len(b.labels))
 	for row := range bins {
 		// A binary search that takes no branch, since none could be foreseen.
-		bin, value := 0, b.value(row, feature)
+		bin, value := 0, b.rows[row][feature]
 		for step := binCount / 2; step > 0; step /= 2 {
 			above := 0
 			if edges[bin+step-1] < value {
@@ -189,40 +192,25 @@ func (b *booster) bin(feature int, sample [][]float32) []uint8 {
 
 // draw picks the rows for the next tree and sets their slopes, each divided by the row's chance
 // of being picked so that sums stay unbiased.
-func (b *booster) draw(random *rand.Rand) []int {
-	chances := make([]float32, len(b.labels)*b.classes)
-	need := make([]float32, len(b.labels))
-	var total float32
+func (b *booster) draw(random *rand.Rand) []int32 {
+	kernel.Softmax(b.chances, b.logits, b.classes)
+	chances, need, total := b.chances, b.need, float32(0)
 	for row, label := range b.labels {
-		p := chances[row*b.classes:][:b.classes]
-		softmax(p, b.logits[row*b.classes:][:b.classes])
-		need[row] = b.weights[row] * (1.02 - p[label])
+		need[row] = b.weights[row] * (1.02 - chances[row*b.classes+label])
 		total += need[row]
 	}
-	var rows []int
+	rows := make([]int32, 0, rowsPerTree)
 	for row, label := range b.labels {
 		often := min(maxOften, rowsPerTree*need[row]/total)
 		if random.Float32() >= often {
 			continue
 		}
-		rows = append(rows, row)
-		weight, slope := b.weights[row]/often, b.slope(row)
+		rows = append(rows, int32(row))
+		weight, slope := b.weights[row]/often, b.slope(int32(row))
 		for class, p := range chances[row*b.classes:][:b.classes] {
 			slope[2*class], slope[2*class+1] = -weight*p, weight*p*(1-p)
 		}
 		slope[2*label] += weight
 	}
 	return rows
-}
-
-func softmax(p, logits []float32) {
-	top := slices.Max(logits)
-	var sum float32
-	for i, logit := range logits {
-		p[i] = float32(math.Exp(float64(logit - top)))
-		sum += p[i]
-	}
-	for i := range p {
-		p[i] /= sum
-	}
 }

@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/numbers"
 )
 
 const (
-	binCount    = 128
+	binCount    = 32
 	maxLeaves   = 24
 	maxFeatures = 48  // below the root, a wide table's search keeps to the root's best features
 	minGain     = 8   // a smaller gain is not worth a split
@@ -26,37 +27,31 @@ type split struct {
 }
 
 type node struct {
-	split                 // the best one, whether it was made or not
-	rows        []int     // those drawn for this tree
-	total       []float32 // the sum of their slopes
-	step        []float32 // what a leaf adds to the logits
+	split                  // the best one, whether it was made or not
+	histogram   *histogram // while it is a leaf of a growing tree
+	rows        []int32    // those drawn for this tree
+	total       []float32  // the sum of their slopes
+	step        []float32  // what a leaf adds to the logits
 	left, right *node
 }
 
 // addTree grows a tree on the given rows, best split first, adds it to the logits of all rows
 // and returns it with its splits.
-func (b *booster) addTree(rows []int) (root *node, splits []split) {
-	root = b.newNode(rows, nil)
-	ranked := make([]split, b.features)
-	for feature := range ranked {
-		ranked[feature] = b.bestSplit(root, feature)
-	}
-	slices.SortStableFunc(ranked, func(a, b split) int { return cmp.Compare(b.gain, a.gain) })
-	root.split = ranked[0]
-	features := make([]int, min(maxFeatures, b.features))
-	for i := range features {
-		features[i] = ranked[i].feature
-	}
-
-	for leaves := []*node{root}; len(leaves) < maxLeaves; {
+func (b *booster) addTree(rows []int32) (root *node, splits []split) {
+	root = b.newNode(rows, b.count(rows, b.bestFeatures(rows)))
+	leaves := []*node{root}
+	for len(leaves) < maxLeaves {
 		best := slices.MaxFunc(leaves, func(a, b *node) int { return cmp.Compare(a.gain, b.gain) })
 		if best.gain <= minGain {
 			break
 		}
-		b.divide(best, features)
+		b.divide(best)
 		splits = append(splits, best.split)
 		leaves[slices.Index(leaves, best)] = best.left
 		leaves = append(leaves, best.right)
+	}
+	for _, leaf := range leaves {
+		b.spare, leaf.histogram = append(b.spare, leaf.histogram), nil
 	}
 
 	for row, values := range b.rows {
@@ -83,16 +78,29 @@ func (b *booster) predict(n *node, values []float32) []float32 {
 	return n.step
 }
 
-// newNode returns a leaf that knows its best split on any of the features.
-func (b *booster) newNode(rows, features []int) *node {
-	n := &node{rows: rows, total: make([]float32, b.width)}
-	b.newest = b.newest[:0]
-	for _, row := range rows {
-		b.newest = append(b.newest, b.slope(row)...)
+// bestFeatures returns those on which a tree may split: all, or those that split its root best.
+func (b *booster) bestFeatures(rows []int32) []int {
+	features := numbers.Span[int](0, b.features)
+	if b.features <= maxFeatures {
+		return features
 	}
-	kernel.SumColumns(n.total, b.newest, b.width)
-	for _, feature := range features {
-		if s := b.bestSplit(n, feature); s.gain > n.gain {
+	var gains []float32
+	for some := range slices.Chunk(features, maxFeatures) {
+		h := b.count(rows, some)
+		for i := range some {
+			gains = append(gains, b.bestSplit(h, i).gain)
+		}
+		b.spare = append(b.spare, h)
+	}
+	slices.SortStableFunc(features, func(i, j int) int { return cmp.Compare(gains[j], gains[i]) })
+	return features[:maxFeatures]
+}
+
+// newNode returns a leaf that knows its best split.
+func (b *booster) newNode(rows []int32, h *histogram) *node {
+	n := &node{rows: rows, histogram: h, total: h.total}
+	for i := range h.features {
+		if s := b.bestSplit(h, i); s.gain > n.gain {
 			n.split = s
 		}
 	}
@@ -100,52 +108,58 @@ func (b *booster) newNode(rows, features []int) *node {
 }
 
 // divide makes a leaf's best split, midway between the nearest cells on its two sides.
-func (b *booster) divide(n *node, features []int) {
-	last := b.lastOnLeft(n)
-	var left, right []int
+func (b *booster) divide(n *node) {
+	last, cut := b.lastOnLeft(n), 0
 	below, above := float32(-math.MaxFloat32), float32(math.MaxFloat32)
-	for _, row := range n.rows {
+	for i, row := range n.rows {
 		if v := b.value(row, n.feature); v <= last {
-			left, below = append(left, row), max(below, v)
+			n.rows[cut], n.rows[i], cut, below = row, n.rows[cut], cut+1, max(below, v)
 		} else {
-			right, above = append(right, row), min(above, v)
+			above = min(above, v)
 		}
 	}
 	n.at = (below + above) / 2
-	n.left, n.right = b.newNode(left, features), b.newNode(right, features)
+	few, many := n.rows[:cut], n.rows[cut:]
+	small, large := &n.left, &n.right
+	if len(few) > len(many) {
+		few, many, small, large = many, few, large, small
+	}
+	h := b.count(few, n.histogram.features)
+	n.histogram.remove(h)
+	*small, *large, n.histogram = b.newNode(few, h), b.newNode(many, n.histogram), nil
 }
 
 // lastOnLeft refines a leaf's best split, value by value, within the two bins beside it.
 // A bin can hold hundreds of cells, and a true gate may lie anywhere among them.
 func (b *booster) lastOnLeft(n *node) float32 {
-	left := make([]float32, len(n.total))
-	var near []int
-	taken, next := 0, uint8(binCount) // The bins between two that are in use may be empty.
+	place, left, taken := slices.Index(n.histogram.features, n.feature), make([]float32, b.width), 0
+	counts, next := n.histogram.counts[place], n.bin+1
+	kernel.SumColumns(left, n.histogram.slopes[place*binCount*b.width:][:int(n.bin)*b.width], b.width)
+	for _, count := range counts[:n.bin] {
+		taken += int(count)
+	}
+	for counts[next] == 0 { // The bins between two that are in use may be empty.
+		next++
+	}
+	type cell struct {
+		value float32
+		row   int32
+	}
+	near := make([]cell, 0, counts[n.bin]+counts[next])
 	for _, row := range n.rows {
-		if bin := b.bins[n.feature][row]; bin > n.bin {
-			next = min(next, bin)
+		if bin := b.bins[n.feature][row]; bin == n.bin || bin == next {
+			near = append(near, cell{b.value(row, n.feature), row})
 		}
 	}
-	for _, row := range n.rows {
-		if bin := b.bins[n.feature][row]; bin < n.bin {
-			add(left, b.slope(row))
-			taken++
-		} else if bin <= next {
-			near = append(near, row)
-		}
-	}
-	slices.SortStableFunc(near, func(i, j int) int { return cmp.Compare(b.value(i, n.feature), b.value(j, n.feature)) })
+	slices.SortFunc(near, func(a, b cell) int { return cmp.Compare(a.value, b.value) })
 
-	last, best := b.value(near[0], n.feature), float32(0)
+	last, best := near[0].value, float32(0)
 	var lefts, values []float32
-	for i, row := range near {
-		add(left, b.slope(row))
-		taken++
-		v := b.value(row, n.feature)
-		if taken == len(n.rows) || i+1 < len(near) && b.value(near[i+1], n.feature) == v {
-			continue
+	for i, c := range near {
+		add(left, b.slope(c.row))
+		if taken++; taken < len(n.rows) && (i+1 == len(near) || near[i+1].value != c.value) {
+			lefts, values = append(lefts, left...), append(values, c.value)
 		}
-		lefts, values = append(lefts, left...), append(values, v)
 	}
 	for some := range slices.Chunk(lefts, binCount*len(left)) {
 		for _, f := range b.cuts.fits(some, n.total) {
@@ -156,37 +170,6 @@ func (b *booster) lastOnLeft(n *node) float32 {
 		}
 	}
 	return last
-}
-
-// bestSplit returns the split of the newest leaf, on one feature, that lowers the loss most.
-func (b *booster) bestSplit(n *node, feature int) split {
-	var used [binCount]bool
-	bins, places := b.bins[feature], b.places[:len(n.rows)]
-	for i, row := range n.rows {
-		places[i], used[bins[row]%binCount] = int32(bins[row]), true
-	}
-	kernel.ScatterRows(b.histogram, b.newest, b.width, places)
-
-	// The first cut has nothing on its left, and each further one the next bin that is in use.
-	var cutAfter, numbers [binCount + 1]int32
-	count := 1
-	for bin := range int32(binCount) {
-		if cutAfter[count], numbers[count] = bin, int32(count); used[bin] {
-			count++
-		}
-	}
-	lefts := b.lefts[:count*b.width]
-	kernel.GatherRows(lefts[b.width:], b.histogram, b.width, cutAfter[1:count])
-	kernel.ScatterRows(lefts, lefts, b.width, numbers[1:count])
-	clear(b.histogram)
-
-	best, fits := split{feature: feature}, b.cuts.fits(lefts, n.total)
-	for i := 1; i < count-1; i++ {
-		if gain := fits[i] - fits[0]; gain > best.gain {
-			best.bin, best.gain = uint8(cutAfter[i]), gain
-		}
-	}
-	return best
 }
 
 func add(sums, slope []float32) {
