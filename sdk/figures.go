@@ -2,10 +2,10 @@ package sdk
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 
 	"github.com/escell/escell/internal/engine/ops"
+	"github.com/escell/escell/internal/lazy"
 )
 
 // figure is one use of graph.Measured or graph.Watch.
@@ -17,13 +17,13 @@ type figure struct {
 }
 
 // figureName keeps a name safe as a column, a key and a tag. It has no dot, as Watch adds one.
-var figureName = regexp.MustCompile(`^[\pL\pN_-]{1,60}$`)
+var figureName = lazy.Regexp(`^[\pL\pN_-]{1,60}$`)
 
 // report resolves a Measured or a Watch.
 func (l *linker) report(part string, n *ops.Node) *ops.Node {
 	const maxFigures = 1000
 	switch {
-	case !figureName.MatchString(n.Name):
+	case !figureName().MatchString(n.Name):
 		return ops.Failf("the figure %.70q needs a name of up to 60 letters, digits, hyphens and underscores", n.Name).From(n.Source)
 	case len(l.figures) == maxFigures:
 		return ops.Failf("a step may use Measured and Watch at most %d times", maxFigures).From(n.Source)

@@ -22,9 +22,10 @@ type Training struct {
 	Schedule     string  `json:"schedule" help:"how the rate falls: cosine, linear or constant"`
 	Warmup       float64 `json:"warmup" help:"the share of the steps over which the rate rises from zero"`
 	Momentum     float64 `json:"momentum" help:"SGD's momentum, or Adam's first beta, where 0 means 0.9"`
+	Beta2        float64 `json:"beta2" help:"Adam's second beta, where 0 means 0.999, or 0.98 with the default game and agents"`
 	Decay        float64 `json:"decay" help:"decoupled weight decay on matrices; adam ignores it"`
 	Clip         float64 `json:"clip" help:"the largest norm of the gradient; 0 for no limit"`
-	Checks       int     `json:"checks" help:"how many times the loss is recorded and the validation cells are scored; 0 means 20"`
+	Checks       int     `json:"checks" help:"how many times the loss is recorded and the validation cells are scored; 0 means 20, or 10 with the default game and agents"`
 	Patience     int     `json:"patience" help:"stop after this many checks without a better validation score, and keep the best weights; 0 never stops early"`
 	Machine      string  `json:"machine" help:"what runs the graph: escell (the default) or gorgonia, its TapeMachine, as a slow reference"`
 }
@@ -56,7 +57,7 @@ func (t Training) Complete() (Training, error) {
 		name         string
 		value, below float64
 	}{
-		{"steps", float64(t.Steps), 1 << 31}, {"rate", t.Rate, math.MaxFloat32}, {"warmup", t.Warmup, 1}, {"momentum", t.Momentum, 1},
+		{"steps", float64(t.Steps), 1 << 31}, {"rate", t.Rate, math.MaxFloat32}, {"warmup", t.Warmup, 1}, {"momentum", t.Momentum, 1}, {"beta2", t.Beta2, 1},
 		{"sender_rate", t.SenderRate, math.MaxFloat32}, {"receiver_rate", t.ReceiverRate, math.MaxFloat32},
 		{"decay", t.Decay, 1e6}, {"clip", t.Clip, math.MaxFloat32}, {"checks", float64(t.Checks), 1e6}, {"patience", float64(t.Patience), 1e6},
 	} {
@@ -68,7 +69,7 @@ func (t Training) Complete() (Training, error) {
 }
 
 func (t Training) optimizer() engine.Optimizer {
-	return engine.Optimizer{Name: t.Optimizer, Momentum: float32(t.Momentum), Decay: float32(t.Decay), Clip: float32(t.Clip)}
+	return engine.Optimizer{Name: t.Optimizer, Momentum: float32(t.Momentum), Beta2: float32(t.Beta2), Decay: float32(t.Decay), Clip: float32(t.Clip)}
 }
 
 // rateFactor returns the learning rate of the named weights, as a multiple of Rate.

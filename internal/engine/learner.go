@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -16,6 +17,7 @@ import (
 type Optimizer struct {
 	Name     string  // one of Optimizers
 	Momentum float32 // Adam's first beta, or SGD's momentum
+	Beta2    float32 // Adam's second beta; 0 means 0.999
 	Decay    float32 // decoupled weight decay, on weights of two or more axes
 	Clip     float32 // largest norm of the whole gradient; 0 for no limit
 }
@@ -168,7 +170,8 @@ func (l *Learner) Step(rate float32) error {
 	if err := l.RunAll(); err != nil {
 		return err
 	}
-	const beta2, epsilon = 0.999, 1e-8
+	const epsilon = 1e-8
+	beta2 := cmp.Or(l.optimizer.Beta2, 0.999)
 	s := kernel.Update{Rate: rate, GradScale: 1, Beta1: l.optimizer.Momentum, Beta2: beta2, Epsilon: epsilon}
 	var squares float32
 	if l.optimizer.Clip > 0 {
