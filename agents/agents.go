@@ -6,7 +6,7 @@ import "github.com/escell/escell/sdk"
 func Entries() []sdk.Entry {
 	recurrent, transformer := recurrentAgent{Hidden: 64, Embedding: 16, Layers: 1}, Transformer{Embedding: 32, Heads: 2, Hidden: 64, Layers: 1}
 	return []sdk.Entry{
-		sdk.SenderEntry("gated", "A sparse network over the features and over thresholds found in the labels", Gated{Hidden: 64, Gates: 128, Sparsity: 8, Noise: 0.08, Blur: 0.6}),
+		sdk.SenderEntry("gated", "A sparse network over the features and over thresholds found in the labels", Gated{Hidden: 32, Gates: 128, Sparsity: 5, Noise: 0.08, Blur: 0.6}),
 		sdk.SenderEntry("prototypes", "Says the symbol of the nearest prototype; they start where the populations are", prototypeAgent{Firmness: 1}),
 		sdk.SenderEntry("niche", "For niches: one linear layer, which starts as the nearest centroid", nicheAgent{Firmness: 16}),
 		sdk.SenderEntry("dense", "A network of dense layers", Dense{Hidden: []int{64}, Noise: 0.1}),

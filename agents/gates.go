@@ -76,7 +76,9 @@ func findGates(examples sdk.Examples, features, limit int) []thresholds.Gate {
 	all := sdk.Once(examples, gatesOf{features}, func() []thresholds.Gate {
 		return thresholds.Find(labelledRows(examples, features), math.MaxInt, fixedRand())
 	})
-	return all[:min(limit, len(all))]
+	// Few classes have few borders, and further gates only slow the sender.
+	const minGates, gatesOfClass = 48, 10
+	return all[:min(limit, len(all), max(minGates, gatesOfClass*len(examples.Counts)))]
 }
 
 // openGates returns, for each cell and gate, the gate's strength: negative below the threshold and positive above.
@@ -84,7 +86,7 @@ func findGates(examples sdk.Examples, features, limit int) []thresholds.Gate {
 func openGates(gates []thresholds.Gate, x graph.Value) graph.Value {
 	const (
 		sharpness = 15   // a gate swings within about a fifth of a standard deviation
-		noise     = 0.25 // keeps the network from trusting a gate where the smooth feature does as well
+		noise     = 0.87 // the width of uniform noise, which keeps the network from trusting a gate where the smooth feature does as well
 	)
 	// A product picks the features, as some ONNX runtimes cannot gather several at once.
 	picks, offsets, strengths := make([]float32, x.Dim(-1)*len(gates)), make([]float32, len(gates)), make([]float32, len(gates))
@@ -92,5 +94,6 @@ func openGates(gates []thresholds.Gate, x graph.Value) graph.Value {
 		picks[gate.Feature*len(gates)+i], offsets[i], strengths[i] = sharpness, -sharpness*gate.At, gate.Strength
 	}
 	open := graph.Tanh(graph.Add(graph.MatMul(x, graph.Const(picks, x.Dim(-1), len(gates))), graph.Const(offsets)))
-	return graph.Mul(graph.Noise(open, noise), graph.Const(strengths))
+	noisy := graph.Add(graph.Scale(graph.Sub(graph.Uniform(open), graph.Scalar(0.5)), noise), open)
+	return graph.Mul(graph.Training(noisy, open), graph.Const(strengths))
 }

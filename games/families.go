@@ -11,13 +11,16 @@ import (
 )
 
 // Families is the default game. Each class owns a family of symbols. A class-balanced cross-entropy ties the
-// family to the label; only the game, in which the receiver must find the sender's cell among all those of
+// family to the label; only the game, in which the receiver must find the sender's cell among others of
 // the batch, shapes the choice within the family. Cells without a label join the batch, and so shape that choice too.
 type Families struct {
 	Batch    int  `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
 	Variants int  `json:"variants" help:"the candidate symbols of each family, unless the size of the vocabulary is given; 0 is 12, or fewer for very many classes"`
+	Brief    bool `json:"brief" help:"take about a quarter of the steps, and let the receiver search among only 32 cells of the batch; true unless an agent is other than gated"`
 	Frozen   bool `json:"frozen" help:"leave the variants where they start, to measure what the game adds"`
 }
+
+const briefPlayers = 32
 
 // Rules implements sdk.Game.
 func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
@@ -36,29 +39,32 @@ func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
 	}
 	spec := sdk.Spec{Seen: world.Item, Candidate: world.Item, Symbols: variants * world.Classes, Families: world.Classes}
 	draw, offsets := drawByRoot(world.Members(), world.Covariates[sdk.SampleWeight].Values)
-	cells := world.Items("cells", f.Batch)
+	// The players are the first cells of the batch.
+	cells, players, guests := world.Items("cells", f.Batch), f.Batch, 0
+	if f.Brief {
+		players = min(players, briefPlayers)
+	}
 	if unlabelled := unlabelledRows(world); unlabelled != nil {
-		cells, draw = graph.Concat(0, cells, world.Items("unlabelled", (f.Batch+3)/4)), drawAlso(draw, unlabelled)
+		guests = (players + 3) / 4
+		cells, draw, players = graph.Concat(0, world.Items("unlabelled", guests), cells), drawAlso(draw, unlabelled), players+guests
 	}
 	scores := graph.Split(spec.Send(cells), world.Classes, variants)
 	families := graph.Largest(scores, -1)
-	grounding := graph.CrossEntropy(graph.Add(graph.Slice(families, 0, 0, f.Batch), graph.Const(offsets)), world.LabelsOf("cells", f.Batch))
-	if others := cells.Dim(0) - f.Batch; others > 0 {
-		grounding = graph.Concat(0, grounding, graph.Const(make([]float32, others)))
-	}
+	grounding := graph.CrossEntropy(graph.Add(graph.Slice(families, 0, guests, guests+f.Batch), graph.Const(offsets)), world.LabelsOf("cells", f.Batch))
 
 	// The game may not move the families, or the sender would borrow other classes' symbols to say more. They are
 	// sharpened, so that the receiver hears what the sender will say once the channel's noise is gone.
 	const sharpening = 3
 	fixed := graph.Sub(graph.StopGradient(graph.Scale(families, sharpening)), families)
-	message := spec.Transmit(graph.Flatten(graph.Add(scores, graph.Column(fixed)), 1))
+	message := spec.Transmit(graph.Slice(graph.Flatten(graph.Add(scores, graph.Column(fixed)), 1), 0, 0, players))
 	if f.Frozen {
 		message = graph.StopGradient(message)
 	}
-	picks := spec.Receive(message, graph.Reshape(cells, append([]int{1}, cells.Shape()...)...))
+	candidates := graph.Slice(cells, 0, 0, players)
+	picks := spec.Receive(message, graph.Reshape(candidates, append([]int{1}, candidates.Shape()...)...))
 	return sdk.Rules{
 		Spec:  spec,
-		Loss:  graph.Add(grounding, graph.CrossEntropy(picks, graph.Range(cells.Dim(0)))),
+		Loss:  graph.Add(graph.Mean(grounding), graph.CrossEntropy(picks, graph.Range(players))),
 		Steps: f.steps(members),
 		Draw:  draw,
 	}, nil
@@ -152,5 +158,10 @@ func (f Families) steps(members [][]int32) int {
 	for _, rows := range members {
 		cells += min(len(rows), plenty)
 	}
-	return min(max(cells*passes/f.Batch, fewest), most)
+	steps := min(max(cells*passes/f.Batch, fewest), most)
+	if f.Brief {
+		const forClass = 40 // Each class is a smaller part of the batch where there are many.
+		return min(max(steps/4, forClass*len(members)), most/2)
+	}
+	return steps
 }

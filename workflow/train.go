@@ -64,7 +64,8 @@ func Train(ctx context.Context, t Training) (trained *escell.Run, err error) {
 		}
 		return training.Result{
 			Save: trained.Save, Report: reportOf(trained),
-			Add:          func(dir string) error { return in.addFiles(ctx, dir, trained) },
+			Add:          func(dir string) error { return in.addFiles(dir, trained) },
+			Symbols:      func(dir string) error { return in.writeSymbols(ctx, dir, trained) },
 			Interactions: func(w io.Writer) error { return writeInteractions(w, trained, in.table.Classes) },
 		}, nil
 	})
@@ -101,8 +102,8 @@ func (in *input) fit(ctx context.Context, t Training) (*escell.Run, error) {
 	return run, err
 }
 
-// addFiles writes what a run's folder holds beside its agents, its record and its report.
-func (in *input) addFiles(ctx context.Context, dir string, run *escell.Run) error {
+// addFiles writes what a run's folder holds beside its agents, its record, its symbols and its report.
+func (in *input) addFiles(dir string, run *escell.Run) error {
 	for _, add := range []func(string, *escell.Run) error{in.Add, in.addOwn} {
 		if add != nil {
 			if err := add(dir, run); err != nil {
@@ -110,6 +111,11 @@ func (in *input) addFiles(ctx context.Context, dir string, run *escell.Run) erro
 			}
 		}
 	}
+	return nil
+}
+
+// writeSymbols writes symbols.csv, and the cells that are worth labelling.
+func (in *input) writeSymbols(ctx context.Context, dir string, run *escell.Run) error {
 	if run.Spatial() {
 		return in.writeSpatialSymbols(ctx, run, filepath.Join(dir, runfolder.Symbols))
 	}

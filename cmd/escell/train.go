@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -61,6 +62,8 @@ func trainCommand() *cobra.Command {
 
 // train completes a training from the flags, runs it and prints its figures.
 func train(cmd *cobra.Command, f *runFlags, read func(tables.Options) tables.Options, t workflow.Training) error {
+	// The collector counts this memory, which is never touched, and so does not run again and again while the heap is tiny.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	return f.train(cmd, workflow.CheckSettings, func(into relations.Folder) (printResult func(), err error) {
 		if t.Table, t.Changes, err = config.SplitTable(into.Changes); err != nil {
 			return nil, err

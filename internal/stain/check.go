@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/reservoir"
@@ -96,20 +94,14 @@ func EachSample(table *cells.Table, threads int, fit func(values []float32) (cel
 	}
 	samples := numbers.Groups(table.Samples, len(table.SampleNames))
 	corrections, errs := make([]cells.Correction, len(samples)), make([]error, len(samples))
-	var group errgroup.Group
-	group.SetLimit(cores.Count(threads))
-	for i, rows := range samples {
-		group.Go(func() error {
-			subsample := reservoir.New(width)
-			for _, row := range rows {
-				subsample.Add(table.Row(int(row)))
-			}
-			corrections[i], errs[i] = fit(subsample.Values)
-			return errs[i]
-		})
-	}
-	if group.Wait() != nil {
-		i := slices.IndexFunc(errs, func(err error) bool { return err != nil })
+	cores.Each(threads, len(samples), func(i int) {
+		subsample := reservoir.New(width)
+		for _, row := range samples[i] {
+			subsample.Add(table.Row(int(row)))
+		}
+		corrections[i], errs[i] = fit(subsample.Values)
+	})
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return nil, fmt.Errorf("sample %q: %w", table.SampleNames[i], errs[i])
 	}
 	return corrections, nil

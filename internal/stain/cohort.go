@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
@@ -13,13 +14,13 @@ import (
 
 // Learn returns the reference of some training rows, or nil if they are too few. Labels, which may be nil, holds the
 // class of each. Where they come from several samples, it tries out whether correcting them helps, and sets the policy.
-func Learn(table *cells.Table, rows, labels []int32, asIs bool) *Reference {
+func Learn(table *cells.Table, rows, labels []int32, asIs bool, threads int) *Reference {
 	// The gain or loss of balanced accuracy on held-out samples that counts as evidence.
 	const helps, harms = 0.005, -0.025
 	if len(table.Classes) > maxClasses {
 		labels = nil
 	}
-	r := newReference(table, rows, labels)
+	r := newReference(table, rows, labels, threads)
 	switch {
 	case r == nil:
 		return nil
@@ -30,23 +31,27 @@ func Learn(table *cells.Table, rows, labels []int32, asIs bool) *Reference {
 		r.Policy = GainOnly // Nothing else can be applied to pixels as it is to their means.
 		return r
 	}
-	c := newCohort(table, rows, labels)
+	c := newCohort(table, rows, labels, threads)
 	if len(c.samples) < 2 {
 		return r
 	}
-	aligned, spread := c.align(r)
-	if r.Spread = spread; aligned == nil {
+	moved, scaled := c.align(r), r.scale(c.raw(), nil)
+	if labels != nil && thresholds.Strategy(c.classes(scaled, func(int) bool { return true })) != nil {
+		r.Policy = GainOnly
+		return r
+	}
+	// The populations of the aligned cells are tighter.
+	aligned := newReference(moved, numbers.Span[int32](0, moved.Len()), moved.Labels, threads)
+	if aligned == nil {
 		return r
 	}
 	if aligned.Policy = Always; labels == nil {
 		return aligned // No label speaks against it, and populations should mean the same on every slide.
 	}
-	if thresholds.Strategy(c.classes(r.scale(c.raw(), nil), func(int) bool { return true })) != nil {
-		r.Policy = GainOnly
-		return r
-	}
-	corrected := c.corrected(func(sample cluster.Matrix, _ []int32) cells.Correction { return aligned.Fit(sample.Values).Correction })
-	gain := c.crossValidate(r.scale(corrected, nil)) - c.crossValidate(r.scale(c.raw(), nil))
+	corrected := c.corrected(func(_ int, sample cluster.Matrix, _ []int32) cells.Correction {
+		return aligned.Fit(sample.Values).Correction
+	})
+	gain := c.crossValidate(r.scale(corrected, nil)) - c.crossValidate(scaled)
 	switch {
 	case gain > helps:
 		return aligned
@@ -60,11 +65,12 @@ func Learn(table *cells.Table, rows, labels []int32, asIs bool) *Reference {
 type cohort struct {
 	table   cells.Table
 	samples [][2]int // the first row of each, and the row after its last
+	threads int
 }
 
-func newCohort(table *cells.Table, rows, labels []int32) *cohort {
+func newCohort(table *cells.Table, rows, labels []int32, threads int) *cohort {
 	const maxSamples, maxCells, minCells = 24, 24_000, 100
-	c := &cohort{table: cells.Table{Features: table.Features, Classes: table.Classes}}
+	c := &cohort{table: cells.Table{Features: table.Features, Classes: table.Classes}, threads: threads}
 	if table.Samples == nil {
 		return c
 	}
@@ -92,52 +98,62 @@ func (c *cohort) raw() cluster.Matrix {
 	return cluster.Matrix{Values: c.table.Values, Width: len(c.table.Features)}
 }
 
-// corrected returns a copy of the cells in which each sample has the correction that fit finds from its cells and labels.
-func (c *cohort) corrected(fit func(cluster.Matrix, []int32) cells.Correction) cluster.Matrix {
+// corrected returns a copy of the cells in which each sample has the correction that fit finds from its number, cells and labels.
+func (c *cohort) corrected(fit func(int, cluster.Matrix, []int32) cells.Correction) cluster.Matrix {
 	all := c.raw()
 	all.Values = slices.Clone(all.Values)
-	for _, span := range c.samples {
+	cores.Each(c.threads, len(c.samples), func(i int) {
+		span := c.samples[i]
 		sample := cluster.Matrix{Values: all.Values[span[0]*all.Width : span[1]*all.Width], Width: all.Width}
 		var labels []int32
 		if c.table.Labels != nil {
 			labels = c.table.Labels[span[0]:span[1]]
 		}
-		fit(sample, labels).Apply(sample.Values, all.Width)
-	}
+		fit(i, sample, labels).Apply(sample.Values, all.Width)
+	})
 	return all
 }
 
-// align warps each sample onto a reference, with the help of its labels. It returns the reference of the aligned cells,
-// whose populations are tighter, and how far a typical sample had to move in each feature.
-func (c *cohort) align(r *Reference) (*Reference, []float32) {
-	n, squares, pooled := float64(len(c.samples)), make([]float64, len(r.Markers)), 0.0
-	aligned := c.table
-	aligned.Values = c.corrected(func(sample cluster.Matrix, labels []int32) cells.Correction {
+// align returns the cells with each sample warped onto a reference, with the help of its labels. It gives the reference
+// its spread: how far a typical sample had to move in each feature.
+func (c *cohort) align(r *Reference) *cells.Table {
+	aligned, moves := c.table, make([][]evidence, len(c.samples))
+	aligned.Values = c.corrected(func(i int, sample cluster.Matrix, labels []int32) cells.Correction {
 		e := newEstimator(r, sample, labels)
 		e.fixedShares = labels == nil // Or each sample would settle in populations of its own.
-		for f, found := range e.fitStretches() {
-			if squares[f] += found.distance * found.distance; r.Shapes[f] {
+		moves[i] = e.fitStretches()
+		for f, shape := range r.Shapes {
+			if shape {
 				e.warps[f] = warp{}
 			}
-			pooled += found.distance * found.distance / (n - 1) / float64(len(squares))
 		}
 		return r.correction(e.warps)
 	}).Values
+	n, squares, pooled := float64(len(c.samples)), make([]float64, len(r.Markers)), 0.0
+	for _, sample := range moves {
+		for f, found := range sample {
+			squares[f] += found.distance * found.distance
+			pooled += found.distance * found.distance / (n - 1) / float64(len(squares))
+		}
+	}
 	// A few samples say little about one feature, so each borrows some samples' worth of the other features' spread.
 	const borrowed = 2
-	spread := make([]float32, len(squares))
+	r.Spread = make([]float32, len(squares))
 	for f, sum := range squares {
-		spread[f] = float32(math.Sqrt((sum + borrowed*pooled) / (n - 1 + borrowed) * (1 + 1/n)))
+		r.Spread[f] = float32(math.Sqrt((sum + borrowed*pooled) / (n - 1 + borrowed) * (1 + 1/n)))
 	}
-	round(spread)
-	return newReference(&aligned, numbers.Span[int32](0, aligned.Len()), aligned.Labels), spread
+	round(r.Spread)
+	return &aligned
 }
 
 // crossValidate returns the balanced accuracy of boosted trees on samples that they never saw, in two folds.
 func (c *cohort) crossValidate(scaled cluster.Matrix) float64 {
-	even, odd := c.classes(scaled, func(sample int) bool { return sample%2 == 0 }), c.classes(scaled, func(sample int) bool { return sample%2 == 1 })
-	random := rand.New(rand.NewPCG(1, 2))
-	return (thresholds.Accuracy(even, odd, random) + thresholds.Accuracy(odd, even, random)) / 2
+	var accuracies [2]float64
+	cores.Each(c.threads, 2, func(fold int) {
+		taught, asked := c.classes(scaled, func(sample int) bool { return sample%2 == fold }), c.classes(scaled, func(sample int) bool { return sample%2 != fold })
+		accuracies[fold] = thresholds.Accuracy(taught, asked, rand.New(rand.NewPCG(1, 2)))
+	})
+	return (accuracies[0] + accuracies[1]) / 2
 }
 
 // classes returns the rows of each class in some of the samples.

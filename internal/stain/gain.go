@@ -22,7 +22,7 @@ func (e *estimator) fitGains(tied bool) (errs []float64) {
 		e.compare(tied, 3)
 		observations := e.regress(func(all [][]observation) func(int, observation) float64 {
 			e.solveGains(all, groups, steps, errs)
-			return func(f int, o observation) float64 { return o.difference - steps[f]*e.slope(f, o.mean) }
+			return func(f int, o observation) float64 { return o.difference - steps[f]*o.slope }
 		})
 		moving := false
 		for f, step := range steps {
@@ -42,8 +42,7 @@ func (e *estimator) solveGains(all [][]observation, groups []int, gains, errs []
 	for f, group := range groups {
 		sizes[group]++
 		for _, o := range all[f] {
-			slope := e.slope(f, o.mean)
-			sums[group], information[group] = sums[group]+o.weight*slope*o.difference, information[group]+o.weight*slope*slope
+			sums[group], information[group] = sums[group]+o.weight*o.slope*o.difference, information[group]+o.weight*o.slope*o.slope
 		}
 	}
 	for f, group := range groups {

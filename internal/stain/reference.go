@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
@@ -60,37 +61,38 @@ const minVariance = 0.05
 
 // newReference fits the mixture by k-means within each class. Without labels, each population is a class of its own.
 // It returns nil if the cells are too few.
-func newReference(table *cells.Table, rows, labels []int32) *Reference {
+func newReference(table *cells.Table, rows, labels []int32, threads int) *Reference {
 	const populations, cellsForOne, maxCells, maxValues, rounds = 48, 30, 16_000, 1 << 21, 8
 	groups := [][]int32{numbers.Span[int32](0, len(rows))}
 	if labels != nil {
 		groups = numbers.Groups(labels, len(table.Classes))
 	}
 	r, roots := &Reference{Policy: Outlying, Scaling: cells.FitScaling(table, cells.Thin(rows, maxCells))}, 0.0
+	few := cells.Thin(rows, maxCells)
 	for f, feature := range table.Features {
 		r.Markers, r.Shapes = append(r.Markers, phenotypes.Marker(feature)), append(r.Shapes, phenotypes.IsShape(feature))
-		r.Discrete = append(r.Discrete, isDiscrete(table, cells.Thin(rows, maxCells), f))
+		r.Discrete = append(r.Discrete, isDiscrete(table, few, f))
 	}
 	for _, group := range groups {
 		roots += math.Sqrt(float64(len(group)))
 	}
-	width, random := len(table.Features), rand.New(rand.NewPCG(1, 2))
-	all := cluster.Matrix{Values: table.Values, Width: width}
-	var used, classes []int32
-	for class, group := range groups {
+	width := len(table.Features)
+	all, picks, found := cluster.Matrix{Values: table.Values, Width: width}, make([][]int32, len(groups)), make([][]Population, len(groups))
+	cores.Each(threads, len(groups), func(class int) {
+		group := groups[class]
 		if len(group) < cells.MinDescribed {
-			continue
+			return
 		}
 		share := math.Sqrt(float64(len(group))) / roots
-		picked := slices.Clone(cells.Thin(group, max(int(share*float64(min(maxCells, maxValues/width))), 2*cellsForOne)))
-		for i, place := range picked {
-			picked[i] = rows[place]
-		}
-		k := max(min(int(math.Round(share*populations)), len(picked)/cellsForOne), 1)
-		used, classes = append(used, picked...), append(classes, slices.Repeat([]int32{int32(class)}, len(picked))...)
-		raw := all.Pick(picked)
+		picks[class] = numbers.Pick(rows, cells.Thin(group, max(int(share*float64(min(maxCells, maxValues/width))), 2*cellsForOne)))
+		k := max(min(int(math.Round(share*populations)), len(picks[class])/cellsForOne), 1)
+		raw := all.Pick(picks[class])
 		scaled := r.scale(raw, nil)
-		r.add(raw, scaled, cluster.KMeans(scaled, nil, k, rounds, random), class)
+		found[class] = populationsOf(raw, scaled, cluster.KMeans(scaled, nil, k, rounds, rand.New(rand.NewPCG(1, 2))), class)
+	})
+	var classes []int32
+	for class, picked := range picks {
+		r.Populations, classes = append(r.Populations, found[class]...), append(classes, slices.Repeat([]int32{int32(class)}, len(picked))...)
 	}
 	if len(r.Populations) == 0 {
 		return nil
@@ -101,7 +103,7 @@ func newReference(table *cells.Table, rows, labels []int32) *Reference {
 	if labels == nil {
 		classes = nil
 	}
-	r.refine(all.Pick(used), classes)
+	r.refine(all.Pick(slices.Concat(picks...)), classes)
 	return r
 }
 
@@ -118,14 +120,17 @@ func isDiscrete(table *cells.Table, rows []int32, feature int) bool {
 	return true
 }
 
-// add makes a population of each cluster of one class that is large enough.
-func (r *Reference) add(raw, scaled cluster.Matrix, clusters cluster.Partition, class int) {
+// populationsOf makes a population of each cluster of one class that is large enough.
+func populationsOf(raw, scaled cluster.Matrix, clusters cluster.Partition, class int) (found []Population) {
 	// A small cluster understates its variance, so it borrows some cells' worth of the typical one.
 	const borrowed = 10
 	nonzero := make([]float32, raw.Width)
-	for i, x := range raw.Values {
-		if x != 0 && !missing(x) {
-			nonzero[i%raw.Width] += 1 / float32(raw.Len())
+	each := 1 / float32(raw.Len())
+	for cell := range slices.Chunk(raw.Values, raw.Width) {
+		for f, x := range cell {
+			if x != 0 && !missing(x) {
+				nonzero[f] += each
+			}
 		}
 	}
 	variances, pooled := clusters.Variances(scaled)
@@ -137,24 +142,27 @@ func (r *Reference) add(raw, scaled cluster.Matrix, clusters cluster.Partition, 
 		for f, variance := range p.Variance {
 			p.Variance[f] = (variance*float32(size)+pooled[f]*borrowed)/float32(size+borrowed) + minVariance
 		}
-		r.Populations = append(r.Populations, p)
+		found = append(found, p)
 	}
+	return found
 }
 
 // refine takes some steps of EM within each class. The clusters of k-means have sharp borders, which Gaussians do not.
 func (r *Reference) refine(raw cluster.Matrix, labels []int32) {
 	// A small population understates its variance, so it keeps some cells' worth of what it had.
 	const steps, kept = 5, 10
+	e := newEstimator(r, raw, labels)
 	for range steps {
-		e := newEstimator(r, raw, labels)
-		moments := e.compare(false, 1)
+		e.describe()
+		e.restart(nil)
+		e.compare(false, 1)
 		for k := range r.Populations {
 			p := &r.Populations[k]
 			p.Cells = max(int(e.masses[k]), cells.MinDescribed)
 			for f := range p.Mean {
 				if count := e.counts.Row(k)[f]; count >= cells.MinDescribed {
 					p.Mean[f] += e.differences.Row(k)[f]
-					variance := max(moments.Row(k)[2*raw.Width+f]/count-p.Mean[f]*p.Mean[f], 0) + minVariance
+					variance := max(e.squares.Row(k)[f]/count-p.Mean[f]*p.Mean[f], 0) + minVariance
 					p.Variance[f] = (count*variance + kept*p.Variance[f]) / (count + kept)
 				}
 			}

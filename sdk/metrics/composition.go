@@ -46,12 +46,14 @@ func TopographicSimilarity(p *Interaction, distance Distance) float64 {
 		distance = Euclidean
 	}
 	rows := sample(p.Len(), topographicRows)
-	var meanings, forms []float64
-	scratch := make([]int, p.length()+1)
+	pairs := len(rows) * (len(rows) - 1) / 2
+	meanings, forms := make([]float64, 0, pairs), make([]float64, 0, pairs)
+	inputs, messages, scratch := make([][]float32, len(rows)), make([][]int64, len(rows)), make([]int, p.length()+1)
 	for i, a := range rows {
-		for _, b := range rows[:i] {
-			meanings = append(meanings, distance(p.input(a), p.input(b)))
-			forms = append(forms, float64(edits(p.Message(a), p.Message(b), scratch)))
+		inputs[i], messages[i] = p.input(a), p.Message(a)
+		for j := range i {
+			meanings = append(meanings, distance(inputs[i], inputs[j]))
+			forms = append(forms, float64(edits(messages[i], messages[j], scratch)))
 		}
 	}
 	x, y := ranks(meanings), ranks(forms)

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/sdk/cells"
 )
@@ -148,12 +146,9 @@ func Summarise(record Record) (*Summary, error) {
 	if len(held.Named) == 0 {
 		held.Named = s.named(&held, record.Words)
 	}
-	var group errgroup.Group // Each part fills fields of its own.
-	group.SetLimit(cores.Count(record.Threads))
-	for _, part := range []func(){func() { s.describeMarkers(table, entries) }, func() { s.score(&held) }, func() { s.drawMaps(table, entries) }} {
-		group.Go(func() error { part(); return nil })
-	}
-	_ = group.Wait() // No part fails.
+	// Each part fills fields of its own.
+	parts := []func(){func() { s.describeMarkers(table, entries) }, func() { s.score(&held) }, func() { s.drawMaps(table, entries) }}
+	cores.Each(record.Threads, len(parts), func(i int) { parts[i]() })
 	for _, curve := range record.Curves {
 		s.Curves = append(s.Curves, curve.thinned())
 	}

@@ -141,14 +141,21 @@ func otsu(sorted, values []float32) (cut int, clarity float64) {
 		total, squares = total+float64(x), squares+float64(x)*float64(x)
 	}
 	variance := squares/float64(n) - total*total/float64(n*n)
+	sizes := make([]float32, n)
+	for i := range sizes {
+		sizes[i] = float32(max(i, 1)) * float32(n-i) / (float32(n) * float32(n))
+	}
+	kernel.Log(sizes, sizes)
+	kernel.Binary(kernel.Mul, sizes, 1, n, kernel.Operand{Data: sizes, Col: 1}, kernel.Operand{Data: []float32{evenness}})
+	kernel.Exp(sizes, sizes)
 	for i := 1; i < n; i++ {
 		below += float64(values[i-1])
 		// A handful of specks is not a population.
 		if sorted[i] == sorted[i-1] || n-i < n/500 {
 			continue
 		}
-		share, gap := float64(i)/float64(n), (total-below)/float64(n-i)-below/float64(i)
-		if score := math.Exp(evenness*math.Log(share*(1-share))) * gap * gap / variance; score > clarity {
+		gap := (total-below)/float64(n-i) - below/float64(i)
+		if score := float64(sizes[i]) * gap * gap / variance; score > clarity {
 			cut, clarity = i, score
 		}
 	}

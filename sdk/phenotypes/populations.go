@@ -1,7 +1,6 @@
 package phenotypes
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -30,7 +29,7 @@ type Population struct {
 	Shelf bool `json:"shelf,omitempty"`
 	// Markers are those that differ most from the rest of the family.
 	Markers []markerContrast `json:"markers"`
-	// Recurs counts the Replays, trainings from other seeds, that also gave it symbols of its own.
+	// Recurs counts the Replays, fresh clusterings of other shares of the family's cells, that also gave it clusters of its own.
 	Recurs  int `json:"recurs"`
 	Replays int `json:"replays"`
 	Presence
@@ -180,26 +179,4 @@ func (c *Strata) contrasts(members, others []int) []markerContrast {
 		}
 	}
 	return contrasts
-}
-
-// Compare notes whether a population recurs in another training, which gave these symbols to the strata's Rows.
-// It does if the symbols that are mostly its own match it, within its family, with an F1 score of 0.7.
-func (c *Strata) Compare(p *Population, symbols []int64) {
-	const match = 0.7
-	inside, outside := map[int64]float64{}, map[int64]float64{}
-	for _, i := range p.members {
-		inside[symbols[i]] += float64(c.weights[i])
-	}
-	for _, i := range p.others {
-		outside[symbols[i]] += float64(c.weights[i])
-	}
-	var hits, kept float64
-	for _, symbol := range slices.Sorted(maps.Keys(inside)) {
-		if inside[symbol] > outside[symbol] {
-			hits, kept = hits+inside[symbol], kept+inside[symbol]+outside[symbol]
-		}
-	}
-	if p.Replays++; 2*hits >= match*(kept+c.mass(p.members)) {
-		p.Recurs++
-	}
 }

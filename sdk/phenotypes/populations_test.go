@@ -110,7 +110,19 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 	}
 	findings := Findings{Populations: found}
 	findings.Count(summary)
-	again, shuffled := sliced(table, 5), make([]int64, len(strata.Rows))
+	// Cells that are dealt out by lot are no populations.
+	random, dealt := rand.New(rand.NewPCG(1, 1)), []Population{{Symbols: []int64{0, 1}}, {Symbols: []int64{2}}}
+	for i := range strata.Rows {
+		own := &dealt[random.IntN(10)/9]
+		own.members = append(own.members, i)
+	}
+	for range 2 {
+		strata.Replay(found, random)
+		strata.Replay(dealt, random)
+	}
+	if dealt[1].Recurrent() {
+		t.Errorf("a random tenth of the cells recurs in %d of %d replays", dealt[1].Recurs, dealt[1].Replays)
+	}
 	for row, want := range map[int]struct {
 		marker string
 		Presence
@@ -119,13 +131,8 @@ func TestPlantedPopulationsComeBack(t *testing.T) {
 		if len(p.Markers) != 1 || p.Markers[0].Marker != want.marker || p.Markers[0].Shift < 4 || p.Presence != want.Presence || p.Share != 0.05 {
 			t.Errorf("the population of row %d is %+v %+v with a share of %v, want %+v", row, p.Markers, p.Presence, p.Share, want)
 		}
-		replayed := make([]int64, len(strata.Rows))
-		for i, row := range strata.Rows {
-			replayed[i], shuffled[i] = again[row], int64(row%8)
-		}
-		strata.Compare(&p, replayed)
-		if strata.Compare(&p, shuffled); p.Recurs != 1 || p.Replays != 2 {
-			t.Errorf("it recurs in %d of %d replays, want in the true one of two", p.Recurs, p.Replays)
+		if p.Recurs != 2 || p.Replays != 2 {
+			t.Errorf("the population of row %d recurs in %d of %d replays, want in both of two", row, p.Recurs, p.Replays)
 		}
 	}
 	if got, want := findings.SlideSymbols, []sampleSymbol{{symbols[150], "b"}}; !slices.Equal(got, want) {

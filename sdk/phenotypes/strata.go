@@ -30,6 +30,7 @@ type Strata struct {
 	strengths []float32
 	levelled  []int // the features in which gaps are looked for
 	markers   func() []marker
+	scaling   func() cells.Scaling
 }
 
 // NewStrata samples some rows of a table. Symbols holds each row's symbol, which must be below vocabulary.
@@ -64,7 +65,15 @@ func NewStrata(table *cells.Table, rows []int32, symbols []int64, vocabulary int
 		}
 	}
 	c.levelled, c.markers = c.telling(true), sync.OnceValue(c.measureMarkers)
+	c.scaling = sync.OnceValue(func() cells.Scaling { return cells.FitScaling(table, cells.Thin(rows, 1000)) })
 	return c
+}
+
+// Regroup returns the strata of the same rows under other symbols. It keeps the markers' levels, which those do not change.
+func (c *Strata) Regroup(rows []int32, symbols []int64, vocabulary int) *Strata {
+	other := NewStrata(c.table, rows, symbols, vocabulary)
+	other.markers = c.markers
+	return other
 }
 
 // typicalCells is enough to find a marker's threshold when one cell in two hundred is above it.

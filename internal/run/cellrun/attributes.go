@@ -1,7 +1,6 @@
 package cellrun
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -68,8 +67,8 @@ func (w World) holds(table *cells.Table) error {
 // attributes is the modality of a [World]. Its zeros and ones have no staining, scaling or markers to explain.
 type attributes struct{ measurements }
 
-func (attributes) correct() error                       { return nil }
-func (attributes) explain(context.Context, named) error { return nil }
+func (attributes) correct() error      { return nil }
+func (attributes) explain(named) error { return nil }
 
 func (a attributes) describe(job *sdk.Job) { job.World.Attributes = a.settings.World.Attributes }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
 	"strings"
 
@@ -141,15 +140,6 @@ func (e *earlier) findCorrections(table *cells.Table) {
 		if _, known := slices.BinarySearch(e.Record.Corrected, fingerprint(table.Row(row))); known && table.Labels[row] >= 0 {
 			e.corrections[row] = true
 		}
-	}
-}
-
-// easeDistillation turns the group lasso off where the agents learn mostly from the earlier sender. That has chosen its features,
-// and a second penalty would keep the new sender from its borders, and from the user's corrections.
-func (p *pipeline) easeDistillation() {
-	if e, s := p.earlier, &p.settings; e != nil && (p.fewLabels || e.labelled == 0) && s.Sender.Name() == "gated" {
-		s.Sender = maps.Clone(s.Sender)
-		s.Sender["sparsity"] = 0
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/engine/ops"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/run"
@@ -17,13 +18,9 @@ import (
 )
 
 // Evaluate names and explains the symbols, checks the exports, and scores the agents.
-func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
+func (p *pipeline) Evaluate(_ context.Context, fit *run.Fit) error {
 	p.fit = fit
-	trial, err := p.name(fit.Trial.Agents, nil, cells.Training)
-	kept := trial
-	if err == nil && fit.Refitted() {
-		kept, err = p.name(fit.Kept.Agents, trial.calibration, cells.Training, cells.Validation)
-	}
+	trial, kept, err := p.nameBoth()
 	if err != nil {
 		return err
 	}
@@ -32,7 +29,11 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 	r.Header, r.Settings, r.Samples = fit.Header("", fit.Kept), p.settings, p.samplesByPart()
 	r.Notes, r.Curve = append(r.Notes, p.split.Notes...), nil // The summary has the curves.
 	r.Families, r.Informed, r.Classifies, r.Refitted = spec.Families > 0, spec.Context > 0, spec.Classifies, fit.Refitted()
-	if err := p.modality.explain(ctx, kept); err != nil {
+	var validated *metrics.Interaction
+	err = cores.All(p.evaluator.Threads,
+		func() error { return p.modality.explain(kept) },
+		func() (err error) { validated, err = p.scoreValidation(trial.Sender); return err })
+	if err != nil {
 		return err
 	}
 	if o.Sender, err = o.Sender.WithHierarchy(p.table.Parents); err != nil {
@@ -42,27 +43,47 @@ func (p *pipeline) Evaluate(ctx context.Context, fit *run.Fit) error {
 	if o.Receiver, err = o.Sender.ReceiverModel(p.receiver); err != nil {
 		return err
 	}
-	if err := p.checkExports(); err != nil {
+	if err := p.encodeAll(o.Sender); err != nil {
 		return err
 	}
-	if err := p.scoreHeldOut(trial.Sender); err != nil {
-		return err
-	}
-	symbols, err := p.evaluator.Symbols(o.Sender.Function, numbers.Span[int32](0, p.table.Len()))
+	heldOut, err := p.playHeldOut(validated)
 	if err != nil {
 		return err
 	}
-	if r.Summary, err = p.summarise(symbols); err != nil {
+	err = cores.All(p.evaluator.Threads,
+		func() (err error) { r.Metrics, err = p.score(o.Played, heldOut); return err },
+		p.checkExports,
+		func() (err error) { r.Summary, err = p.summarise(); return err },
+		func() (err error) { r.Agreement, err = p.agreement(fit.Kept, heldOut); return err })
+	if err != nil {
 		return err
 	}
 	if r.Findings != nil {
 		r.Findings.Count(r.Summary)
 	}
-	if p.recordErrors(symbols); p.earlier != nil {
-		return p.keepNames(symbols)
+	if p.recordErrors(p.symbols); p.earlier != nil {
+		return p.keepNames(p.symbols)
 	}
 	p.noteRounding()
 	return nil
+}
+
+// encodeAll gives every cell its symbol, once the vocabulary is settled. It does nothing if that has been done.
+func (p *pipeline) encodeAll(sender *sendermodel.Sender) (err error) {
+	if p.symbols == nil {
+		p.symbols, err = p.evaluator.Symbols(sender.Function, numbers.Span[int32](0, p.table.Len()))
+	}
+	return err
+}
+
+// symbolsOf returns the symbols of some rows.
+func (p *pipeline) symbolsOf(rows []int32) []int64 {
+	length := len(p.symbols) / p.table.Len()
+	symbols := make([]int64, 0, len(rows)*length)
+	for _, row := range rows {
+		symbols = append(symbols, p.symbols[int(row)*length:][:length]...)
+	}
+	return symbols
 }
 
 // checkExports compares the files of both agents with the agents themselves, on some training cells.
@@ -92,55 +113,49 @@ func (p *pipeline) score(played *metrics.Interaction, rows []int32) (metrics.Sco
 	return metrics.ScoreAll(played, p.table, rows, p.settings.World.Attributes)
 }
 
-// scoreHeldOut scores the agents on the last part of the split that has cells. The validation cells are played by the
-// trial's agents, which have not learned from them.
-func (p *pipeline) scoreHeldOut(trialSender *sendermodel.Sender) (err error) {
+// scoreValidation has the trial's agents, which have not learned from the validation cells, play on them. It returns nil if there are none.
+func (p *pipeline) scoreValidation(trialSender *sendermodel.Sender) (*metrics.Interaction, error) {
+	rows := p.split.Rows(cells.Validation)
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	validated, err := p.evaluator.Evaluate(trialSender, p.fit.Trial.Receiver, rows)
+	if err != nil {
+		return nil, err
+	}
+	validated.Samples = p.groupsOf(rows)
+	scores := metrics.Score(validated)
+	// These runs are chosen by their language, whose measures would slow a short default run.
+	if trialSender.Length > 1 || validated.Answers != nil {
+		scores, err = p.score(validated, rows)
+	}
+	p.result.Record.Validation = &scores
+	return validated, err
+}
+
+// playHeldOut gives the result its play on the last part of the split that has cells, and returns those.
+func (p *pipeline) playHeldOut(validated *metrics.Interaction) (heldOut []int32, err error) {
 	o, r := &p.result, &p.result.Record
 	r.Cells = map[string]int{}
 	var scoredOn cells.Part
 	for _, part := range []cells.Part{cells.Training, cells.Validation, cells.Test} {
-		r.Cells[part.String()] = len(p.split.Rows(part))
-		if r.Cells[part.String()] > 0 {
-			scoredOn = part
+		rows := p.split.Rows(part)
+		if r.Cells[part.String()] = len(rows); len(rows) > 0 {
+			scoredOn, heldOut = part, rows
 		}
 	}
 	r.ScoredOn = scoredOn.String()
-	var validated *metrics.Interaction
-	if rows := p.split.Rows(cells.Validation); len(rows) > 0 {
-		if validated, err = p.evaluator.Evaluate(trialSender, p.fit.Trial.Receiver, rows); err != nil {
-			return err
-		}
-		validated.Samples = p.groupsOf(rows)
-		r.Validation = new(metrics.Score(validated))
-		// These runs are chosen by their language, whose measures would slow a short default run.
-		if o.Sender.Length > 1 || validated.Answers != nil {
-			if *r.Validation, err = p.score(validated, rows); err != nil {
-				return err
-			}
-		}
-	}
 	if err := p.modality.addScores(validated); err != nil {
-		return err
+		return nil, err
 	}
-	heldOut := p.split.Rows(scoredOn)
 	if scoredOn == cells.Validation {
 		// The trial's play stands, with the symbols of the kept sender, as only they match the lexicon.
 		o.Played = validated
-		o.Played.Symbols, err = p.evaluator.Symbols(o.Sender.Function, heldOut)
-	} else {
-		o.Played, err = p.evaluator.Evaluate(o.Sender, o.Receiver.Function, heldOut)
-	}
-	if err != nil {
-		return err
-	}
-	if scoredOn == cells.Test {
+		o.Played.Symbols = p.symbolsOf(heldOut)
+	} else if o.Played, err = p.evaluator.Evaluate(o.Sender, o.Receiver.Function, heldOut); err == nil && scoredOn == cells.Test {
 		o.Played.Samples, o.Played.Further = p.groupsOf(heldOut), validated
 	}
-	if r.Metrics, err = p.score(o.Played, heldOut); err != nil {
-		return err
-	}
-	r.Agreement, err = p.agreement(p.fit.Kept, heldOut)
-	return err
+	return heldOut, err
 }
 
 // agreement compares the senders of a population on some rows. It is nil for a single sender.
@@ -160,14 +175,14 @@ func (p *pipeline) agreement(result *sdk.Result, rows []int32) (*metrics.Populat
 	return new(metrics.AgreeAll(spoken)), nil
 }
 
-func (p *pipeline) summarise(symbols []int64) (*metrics.Summary, error) {
+func (p *pipeline) summarise() (*metrics.Summary, error) {
 	o := &p.result
-	words, err := o.Sender.WordsOf(symbols)
+	words, err := o.Sender.WordsOf(p.symbols)
 	if err != nil {
 		return nil, err
 	}
 	return metrics.Summarise(metrics.Record{
-		Table: p.table, Symbols: symbols, HeldOut: o.Played, Words: words, Curves: curvesOf(p.fit.Trial.State.Curve, o.Played), Threads: p.evaluator.Threads,
+		Table: p.table, Symbols: p.symbols, HeldOut: o.Played, Words: words, Curves: curvesOf(p.fit.Trial.State.Curve, o.Played), Threads: p.evaluator.Threads,
 	})
 }
 

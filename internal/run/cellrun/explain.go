@@ -1,20 +1,22 @@
 package cellrun
 
 import (
-	"context"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk/cells"
+	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/phenotypes"
 )
 
 // describeSymbols gives the result's sender its glosses, its rules and, if asked, its novelty. With findings it also
 // looks for sub-phenotypes, and for cells to label. It looks at a bounded number of cells, and learns nothing from
 // those that the run is scored on.
-func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findings bool) error {
+func (p *pipeline) describeSymbols(n named, novelty, findings bool) error {
 	const maxCells, maxHeldOut = 200_000, 30_000
 	known, heldOut := p.split.Rows(cells.Training, cells.Validation), p.split.Rows(cells.Test)
 	if len(heldOut) == 0 {
@@ -22,24 +24,48 @@ func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findin
 	}
 	known, heldOut = p.evaluator.Thin(known, maxCells), p.evaluator.Thin(heldOut, maxHeldOut)
 	found := new(phenotypes.Findings)
+	var candidates *phenotypes.Strata
+	var err error
 	if (findings || p.emerges()) && n.Length == 1 {
-		var err error
-		if n, found.Populations, err = p.settleVocabulary(ctx, n, known); err != nil {
+		if n, candidates, found.Populations, err = p.settleVocabulary(n, known); err != nil {
 			return err
 		}
 	}
-	entries, _, err := p.entries(n.Sender, slices.Concat(known, heldOut))
+	if err := p.encodeAll(n.Sender); err != nil {
+		return err
+	}
+	entries, err := n.Entries(p.symbolsOf(slices.Concat(known, heldOut)))
 	if err != nil {
 		return err
 	}
-	strata := phenotypes.NewStrata(p.table, known, entries[:len(known)], len(n.Lexicon))
-	lexicon := p.gloss(n, strata, strata.Rules(heldOut, entries[len(known):]), findings)
+	strata := candidates
+	if candidates == nil {
+		strata = phenotypes.NewStrata(p.table, known, entries[:len(known)], len(n.Lexicon))
+	} else if p.emerges() {
+		strata = candidates.Regroup(known, entries[:len(known)], len(n.Lexicon))
+	}
+	var lexicon []phenotypes.Word
+	var distance graph.Function
+	err = cores.All(p.evaluator.Threads,
+		func() error {
+			lexicon = p.gloss(n, strata, strata.Rules(heldOut, entries[len(known):]), findings)
+			return nil
+		},
+		func() (err error) {
+			if novelty {
+				distance, err = p.novelty(n.Sender, known, entries)
+			}
+			return err
+		})
+	if err != nil {
+		return err
+	}
 	if p.emerges() {
 		contrast(lexicon, found.Populations)
 	}
 	sender, err := n.WithLexicon(lexicon)
 	if err == nil && novelty {
-		sender, err = p.withNovelty(sender, known, entries)
+		sender = sender.With("novelty", distance.Apply("novelty", sender.Function.Inputs()[0]))
 	}
 	p.result.Sender, p.receiver = sender, n.receiver
 	if err != nil || !findings {
@@ -52,15 +78,6 @@ func (p *pipeline) describeSymbols(ctx context.Context, n named, novelty, findin
 		found.WorthLabelling = numbers.Pick(p.measured, picks)
 	}
 	return err
-}
-
-// entries returns the place in the lexicon, and the confidence, of each of some rows.
-func (p *pipeline) entries(sender *sendermodel.Sender, rows []int32) (entries []int64, confidence []float32, err error) {
-	said, err := p.evaluator.Apply(sender.Function.Only(sender.Entry(), "confidence"), rows)
-	if err != nil {
-		return nil, nil, err
-	}
-	return numbers.As[int64](said[0]), said[1], nil
 }
 
 // gloss returns a sender's lexicon with its glosses and rules. Without classes, the glosses name the symbols
@@ -81,8 +98,8 @@ func (p *pipeline) gloss(n named, strata *phenotypes.Strata, rules []*phenotypes
 	return lexicon
 }
 
-// withNovelty gives a sender its output "novelty", from the entries that it gave some rows.
-func (p *pipeline) withNovelty(sender *sendermodel.Sender, rows []int32, entries []int64) (*sendermodel.Sender, error) {
+// novelty returns the function of that name, from the entries that a sender gave some rows.
+func (p *pipeline) novelty(sender *sendermodel.Sender, rows []int32, entries []int64) (graph.Function, error) {
 	var groups [][]int32
 	places := map[string]int{}
 	for i, row := range rows {
@@ -90,7 +107,7 @@ func (p *pipeline) withNovelty(sender *sendermodel.Sender, rows []int32, entries
 		// Without classes the symbols are all that is known of the kinds of cell.
 		kind := w.Phenotype
 		if len(p.table.Classes) == 0 && sender.Length == 1 {
-			kind = w.Word
+			kind = strconv.FormatInt(entries[i], 10)
 		}
 		if _, seen := places[kind]; !seen {
 			places[kind], groups = len(groups), append(groups, nil)
@@ -103,11 +120,7 @@ func (p *pipeline) withNovelty(sender *sendermodel.Sender, rows []int32, entries
 	if len(heldOut) == 0 {
 		heldOut = rows
 	}
-	novelty, err := phenotypes.Novelty(p.table, groups, heldOut)
-	if err != nil {
-		return nil, err
-	}
-	return sender.With("novelty", novelty.Apply("novelty", sender.Function.Inputs()[0])), nil
+	return phenotypes.Novelty(p.table, groups, heldOut)
 }
 
 // worthLabelling picks among the unlabelled of some rows. A cell is worth more if the sender doubts it, and if its
@@ -120,10 +133,11 @@ func (p *pipeline) worthLabelling(sender *sendermodel.Sender, rows []int32) ([]i
 	if rows = p.evaluator.Thin(rows, maxCells); len(rows) == 0 {
 		return nil, nil
 	}
-	entries, doubts, err := p.entries(sender, rows)
+	said, err := p.evaluator.Apply(sender.Function.Only(sender.Entry(), "confidence"), rows)
 	if err != nil {
 		return nil, err
 	}
+	entries, doubts := numbers.As[int64](said[0]), said[1]
 	counts := make([]float64, len(sender.Lexicon))
 	for _, entry := range entries {
 		counts[entry]++

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/run/sendermodel"
 	"github.com/escell/escell/sdk"
@@ -20,17 +21,46 @@ type named struct {
 	scorer, receiver graph.Function
 	targets          []int32 // the class of the game's world that each symbol names, or -1
 	calibration      *sendermodel.Calibration
-	standIns         []int // nil for sequences
+	shares           []float64 // each class's, of all the cells
+	standIns         []int     // nil for sequences
 }
 
-// name gives a sender its lexicon. The agents learned from the given parts. With no calibration it fits one, so they
-// must then be a trial.
-func (p *pipeline) name(agents *sdk.Agents, calibration *sendermodel.Calibration, learned ...cells.Part) (n named, err error) {
+// nameBoth names the symbols of the trial and of the agents that are kept. Both get the trial's calibration.
+func (p *pipeline) nameBoth() (trial, kept named, err error) {
+	jobs := []func() error{func() (err error) {
+		if trial, err = p.name(p.fit.Trial.Agents, cells.Training); err == nil && trial.Sender == nil {
+			err = p.calibrate(trial)
+		}
+		return err
+	}}
+	if p.fit.Refitted() {
+		jobs = append(jobs, func() (err error) {
+			kept, err = p.name(p.fit.Kept.Agents, cells.Training, cells.Validation)
+			return err
+		})
+	}
+	if err = cores.All(p.evaluator.Threads, jobs...); err == nil && trial.Sender == nil {
+		trial.Sender, err = p.newSender(trial)
+	}
+	if !p.fit.Refitted() {
+		return trial, trial, err
+	} else if err == nil && kept.Sender == nil {
+		kept.calibration.Adopt(trial.calibration)
+		kept.Sender, err = p.newSender(kept)
+	}
+	return trial, kept, err
+}
+
+// name finds what the symbols of some agents stand for, which learned from the given parts. Only a sender of sequences is then
+// finished. One of single symbols still needs its calibration.
+func (p *pipeline) name(agents *sdk.Agents, learned ...cells.Part) (n named, err error) {
 	const maxCells = 200_000
 	training := p.split.Rows(cells.Training)
-	spoken, err := p.evaluator.Speak(agents.Sender, cells.Thin(training, maxCells))
-	if err != nil {
-		return n, err
+	var spoken *metrics.Interaction
+	if agents.Spec.Families == 0 {
+		if spoken, err = p.evaluator.Speak(agents.Sender, cells.Thin(training, maxCells)); err != nil {
+			return n, err
+		}
 	}
 	if n.receiver = agents.Receiver; agents.Spec.Length > 1 {
 		d := p.description()
@@ -50,14 +80,8 @@ func (p *pipeline) name(agents *sdk.Agents, calibration *sendermodel.Calibration
 	if n.scorer, shares, err = p.applyShares(agents, n.targets, p.modality.trainable(p.split.Rows(learned...))); err != nil {
 		return n, err
 	}
-	n.calibration = sendermodel.NewCalibration(p.table.Classes, shares.lacking)
-	if calibration != nil {
-		n.calibration.Adopt(calibration)
-	} else if err := p.calibrate(n, shares.all); err != nil {
-		return n, err
-	}
-	n.Sender, err = p.newSender(n)
-	return n, err
+	n.calibration, n.shares = sendermodel.NewCalibration(p.table.Classes, shares.lacking), shares.all
+	return n, nil
 }
 
 // description says what the agents see.
@@ -94,11 +118,16 @@ func symbolClasses(agents *sdk.Agents, training *metrics.Interaction, standIns [
 	if spec.Classifies {
 		return answersOf(agents)
 	}
-	classes, names := make([]int32, spec.Symbols), metrics.NameSymbols(training)
-	for symbol := range classes {
-		if spec.Families > 0 {
+	classes := make([]int32, spec.Symbols)
+	if spec.Families > 0 {
+		for symbol := range classes {
 			classes[symbol] = int32(symbol / (spec.Symbols / spec.Families))
-		} else if classes[symbol] = names.Of(int64(symbol)); classes[symbol] < 0 {
+		}
+		return classes, nil
+	}
+	names := metrics.NameSymbols(training)
+	for symbol := range classes {
+		if classes[symbol] = names.Of(int64(symbol)); classes[symbol] < 0 {
 			classes[symbol] = names.Of(int64(standIns[symbol]))
 		}
 	}

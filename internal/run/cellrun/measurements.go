@@ -1,7 +1,6 @@
 package cellrun
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -22,8 +21,8 @@ func (m measurements) describe(job *sdk.Job) {
 	job.Prepare = cells.FitScaling(m.table, job.Rows).Function()
 }
 
-func (m measurements) explain(ctx context.Context, n named) error {
-	return m.describeSymbols(ctx, n, true, true)
+func (m measurements) explain(n named) error {
+	return m.describeSymbols(n, true, true)
 }
 
 // learnStaining fits the reference that samples are compared with, on the cells outside the test part.
@@ -35,7 +34,7 @@ func (m measurements) learnStaining() {
 		return
 	}
 	rows := m.split.Rows(cells.Training, cells.Validation)
-	m.checker.Reference = stain.Learn(m.table, rows, m.labelsOf(rows), m.settings.AsIs)
+	m.checker.Reference = stain.Learn(m.table, rows, m.labelsOf(rows), m.settings.AsIs, m.evaluator.Threads)
 }
 
 // correct corrects each sample as a new one would be.

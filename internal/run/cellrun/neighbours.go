@@ -1,8 +1,6 @@
 package cellrun
 
 import (
-	"context"
-
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cells"
 )
@@ -35,6 +33,6 @@ func (n neighbours) describe(job *sdk.Job) {
 	job.World.Item.Shape = []int{1 + n.settings.Neighbours, len(n.table.Features)}
 }
 
-func (n neighbours) explain(ctx context.Context, sender named) error {
-	return n.describeSymbols(ctx, sender, false, false)
+func (n neighbours) explain(sender named) error {
+	return n.describeSymbols(sender, false, false)
 }

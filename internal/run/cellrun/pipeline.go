@@ -37,6 +37,7 @@ type pipeline struct {
 	// receiver goes with the result's sender, and markerNames holds the positive markers of each of its symbols.
 	receiver    graph.Function
 	markerNames []string
+	symbols     []int64 // what that sender says of each cell
 
 	fit    *run.Fit
 	result Result
@@ -54,7 +55,7 @@ type modality interface {
 	// describe gives a job the shape and the scaling of its items.
 	describe(job *sdk.Job)
 	// explain adds glosses and further outputs to the result's sender, and findings to its record.
-	explain(ctx context.Context, n named) error
+	explain(n named) error
 	// addScores adds further figures to the record. Validated is the play on the validation cells, or nil.
 	addScores(validated *metrics.Interaction) error
 }
@@ -98,6 +99,7 @@ func (p *pipeline) Split(context.Context) (run.Plan, error) {
 	}
 	if err == nil {
 		p.weighLabels()
+		p.shorten()
 		p.easeDistillation()
 		err = p.supervise()
 	}

@@ -1,7 +1,6 @@
 package cellrun
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/escell/escell/sdk"
@@ -37,6 +36,6 @@ func (p pixels) describe(job *sdk.Job) {
 }
 
 // explain looks for no populations among tiles, which are not cells.
-func (p pixels) explain(ctx context.Context, n named) error {
-	return p.describeSymbols(ctx, n, false, !p.table.Patches.Tiles)
+func (p pixels) explain(n named) error {
+	return p.describeSymbols(n, false, !p.table.Patches.Tiles)
 }

@@ -27,7 +27,7 @@ type Settings struct {
 	Neighbours   int            `json:"neighbours" help:"the agents see each cell together with this many of its nearest, up to 64"`
 	Surroundings []int          `json:"surroundings" help:"for niches: the agents see, in place of measurements, the shares of the cell types among each of these numbers of nearest cells"`
 	FewLabels    int            `json:"few_labels" help:"if most cells have no label and the typical class has fewer than this, infer labels for the others; 0 never does"`
-	Replays      int            `json:"replays" help:"how many brief trainings from other seeds test whether the sub-phenotypes recur"`
+	Replays      int            `json:"replays" help:"how many fresh clusterings, from other seeds and on other shares of the cells, test whether the sub-phenotypes recur"`
 	Game         sdk.Part       `json:"game" help:"the game's name and settings"`
 	Sender       sdk.Part       `json:"sender" help:"the sender's name and settings"`
 	Receiver     sdk.Part       `json:"receiver" help:"the receiver's name and settings"`

@@ -8,7 +8,7 @@ import (
 )
 
 // A check during training plays on at most this many cells, with this many candidates in all its rounds.
-const cellsInCheck, candidatesInCheck = 2000, 4000
+const cellsInCheck, candidatesInCheck = 2000, 2000
 
 // playBriefly plays on one thread, as a check must not take the cores from a training beside it.
 func (p *pipeline) playBriefly(agents *sdk.Agents, rows []int32) (*metrics.Interaction, error) {

@@ -1,10 +1,11 @@
 package cellrun
 
 import (
-	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/phenotypes"
@@ -17,32 +18,33 @@ func (p *pipeline) emerges() bool {
 
 // settleVocabulary finds the distinct populations in each family of symbols, on some rows. Where the vocabulary emerges,
 // each population that recurs becomes one symbol, and every other candidate is merged into one of those.
-func (p *pipeline) settleVocabulary(ctx context.Context, n named, rows []int32) (named, []phenotypes.Population, error) {
-	entries, _, err := p.entries(n.Sender, rows)
+// The strata are those of the candidates.
+func (p *pipeline) settleVocabulary(n named, rows []int32) (named, *phenotypes.Strata, []phenotypes.Population, error) {
+	entries, err := p.evaluator.Symbols(n.Function, rows)
 	if err != nil {
-		return n, nil, err
+		return n, nil, nil, err
 	}
 	strata := phenotypes.NewStrata(p.table, rows, entries, len(n.Lexicon))
 	families := p.families(n, strata)
-	var found []phenotypes.Population
-	var owners []int // each population's family
-	for i, family := range families {
-		populations := strata.Populations(family)
+	byFamily := make([][]phenotypes.Population, len(families))
+	cores.Each(p.evaluator.Threads, len(families), func(i int) {
+		populations, random := strata.Populations(families[i]), rand.New(rand.NewPCG(p.settings.Seed, 4))
+		for range p.settings.Replays {
+			strata.Replay(populations, random)
+		}
 		if p.earlier != nil && i < len(p.earlier.Sender.Lexicon) {
 			populations = p.earlier.newcomers(populations, rows, entries)
 		}
-		found, owners = append(found, populations...), append(owners, slices.Repeat([]int{i}, len(populations))...)
-	}
-	if err := p.replay(ctx, strata, rows, found); err != nil || !p.emerges() {
-		return n, found, err
+		for j, population := range populations {
+			if j == 0 || population.Recurrent() || !p.emerges() {
+				byFamily[i] = append(byFamily[i], population)
+			}
+		}
+	})
+	if !p.emerges() {
+		return n, strata, slices.Concat(byFamily...), nil
 	}
 
-	byFamily := make([][]phenotypes.Population, len(families))
-	for i, population := range found {
-		if own := &byFamily[owners[i]]; population.Recurrent() || len(*own) == 0 {
-			*own = append(*own, population)
-		}
-	}
 	var groups, appended [][]int64
 	for i, family := range families {
 		merged := strata.Merge(family.Symbols, byFamily[i])
@@ -52,7 +54,7 @@ func (p *pipeline) settleVocabulary(ctx context.Context, n named, rows []int32) 
 		groups = append(groups, merged...)
 	}
 	groups = append(groups, appended...)
-	found = nil
+	var found []phenotypes.Population
 	for _, populations := range byFamily {
 		for _, population := range populations {
 			symbol := slices.IndexFunc(groups, func(group []int64) bool { return slices.Contains(group, population.Symbols[0]) })
@@ -62,7 +64,7 @@ func (p *pipeline) settleVocabulary(ctx context.Context, n named, rows []int32) 
 		}
 	}
 	n, err = p.merge(n, strata, groups)
-	return n, found, err
+	return n, strata, found, err
 }
 
 // families groups a sender's symbols by class or, in a continued run, by the earlier symbol. Without labels they are one

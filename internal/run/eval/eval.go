@@ -126,7 +126,7 @@ func (s Evaluator) answer(record *metrics.Interaction, sender, receiver graph.Fu
 
 // Evaluate is a full Play of finished agents. Where rows have labels, the record has the class that each symbol names.
 func (s Evaluator) Evaluate(sender *sendermodel.Sender, receiver graph.Function, rows []int32) (*metrics.Interaction, error) {
-	const maxCandidates, maxValues = 250_000, 32_000_000
+	const maxCandidates, maxValues = 60_000, 32_000_000
 	candidatesInAll := min(maxCandidates, maxValues/len(s.Table.Features))
 	played, err := s.Play(sender.Function, receiver, rows, candidatesInAll)
 	if err != nil || !slices.ContainsFunc(played.Labels, func(label int32) bool { return label >= 0 }) {

@@ -67,11 +67,12 @@ func candidatesOf(record *metrics.Interaction, random *rand.Rand) [][]int32 {
 
 // drawRounds returns rounds of k rows of the record. The same record always gets the same rounds.
 func drawRounds(record *metrics.Interaction, candidatesInAll int) (rounds []int32, k int) {
-	const minRounds, maxRounds = 64, 10_000
+	// More rounds than there are cells would add little but the same targets again.
+	const minRounds, usualRounds, maxRounds = 64, 2000, 10_000
 	random := rand.New(rand.NewPCG(0, 3))
 	pools := candidatesOf(record, random)
 	k = len(pools)
-	count := max(min(candidatesInAll/k, maxRounds), min(k, minRounds))
+	count := max(min(candidatesInAll/k, max(record.Len(), usualRounds), maxRounds), min(k, minRounds))
 	if count >= k {
 		count -= count % k // Each pool holds the target equally often.
 	} else {

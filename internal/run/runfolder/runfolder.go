@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/atomicfile"
 )
@@ -101,18 +103,20 @@ func Write(dir string, replace bool, c Content) error {
 	if err := Vacant(dir, replace); err != nil {
 		return err
 	}
-	sender, senderErr := export.Marshal(c.Sender)
-	receiver, receiverErr := export.Marshal(c.Receiver)
-	record, recordErr := json.MarshalIndent(c.Record, "", " ")
-	if err := errors.Join(senderErr, receiverErr, recordErr); err != nil {
-		return err
-	}
 	var stale []string
 	err := atomicfile.WriteDir(dir, func(scratch string) error {
+		sender, senderErr := export.Marshal(c.Sender)
+		receiver, receiverErr := export.Marshal(c.Receiver)
+		record, recordErr := json.MarshalIndent(c.Record, "", " ")
+		if err := errors.Join(senderErr, receiverErr, recordErr); err != nil {
+			return err
+		}
+		var writing errgroup.Group // Each file waits for the disk.
 		for name, data := range map[string][]byte{Sender: sender, Receiver: receiver, Record: append(record, '\n')} {
-			if err := atomicfile.WriteBytes(filepath.Join(scratch, name), data); err != nil {
-				return err
-			}
+			writing.Go(func() error { return atomicfile.WriteBytes(filepath.Join(scratch, name), data) })
+		}
+		if err := writing.Wait(); err != nil {
+			return err
 		}
 		if c.Add != nil {
 			if err := c.Add(scratch); err != nil {

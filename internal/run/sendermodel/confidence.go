@@ -125,12 +125,15 @@ type Outcome struct{ Odds, Right, Weight float64 }
 func (c *Calibration) Fit(outcomes map[string][]Outcome) {
 	const rounds, slopeSpread, commonSpread, classSpread, longestStep = 25, 0.5, 1.0, 1.0, 0.5
 	names, common := slices.Sorted(maps.Keys(outcomes)), 0.0
-	own := make([]float64, len(names))
+	own, pools := make([]float64, len(names)), make([][]Outcome, len(names))
+	for i, name := range names {
+		pools[i] = pooled(outcomes[name])
+	}
 	// step moves one number, which the log odds of the classes from one place up to another hold x times.
 	step := func(number *float64, mean, spread float64, from, to int, x func(Outcome) float64) {
 		gradient, curvature := (mean-*number)/(spread*spread), 1/(spread*spread)
 		for i := from; i < to; i++ {
-			for _, o := range outcomes[names[i]] {
+			for _, o := range pools[i] {
 				p := 1 / (1 + math.Exp(-c.Slope*o.Odds-common-own[i]))
 				gradient, curvature = gradient+o.Weight*(o.Right-p)*x(o), curvature+o.Weight*p*(1-p)*x(o)*x(o)
 			}
@@ -155,4 +158,23 @@ func (c *Calibration) Fit(outcomes map[string][]Outcome) {
 		class.Shift += common
 		c.Classes[name] = class
 	}
+}
+
+// pooled replaces the outcomes of nearly equal odds by their weighted mean.
+func pooled(outcomes []Outcome) (pools []Outcome) {
+	const width = 0.1
+	places := map[int]int{}
+	for _, o := range outcomes {
+		if !(o.Weight > 0) {
+			continue
+		}
+		place, known := places[int(o.Odds/width)]
+		if !known {
+			place, places[int(o.Odds/width)], pools = len(pools), len(pools), append(pools, Outcome{})
+		}
+		pool := &pools[place]
+		pool.Weight += o.Weight
+		pool.Odds, pool.Right = pool.Odds+(o.Odds-pool.Odds)*o.Weight/pool.Weight, pool.Right+(o.Right-pool.Right)*o.Weight/pool.Weight
+	}
+	return pools
 }

@@ -94,7 +94,7 @@ func (f Findings) distinct() Table {
 	table := Table{
 		Title: "Distinct populations",
 		Caption: "Cells are counted over the whole table. Markers are compared with the rest of the family, in standard deviations after an arcsinh transform. A gap of 100% is empty. " +
-			"Seeds counts the brief trainings, from other seeds and on other shares of the cells, that also gave the population symbols of its own.",
+			"Seeds counts the fresh clusterings, from other seeds and on other shares of the cells, that also gave the population clusters of its own.",
 		Columns: []string{"Family", "Words", "Cells", "Share of the family", "Set apart by", "Gap", "Seeds"},
 		Bars:    map[int][]float64{},
 	}

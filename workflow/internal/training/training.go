@@ -12,6 +12,7 @@ import (
 
 	"github.com/escell/escell"
 	"github.com/escell/escell/internal/atomicfile"
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/settings"
@@ -30,8 +31,8 @@ type Folder struct {
 type Result struct {
 	// Save is the run's own method.
 	Save func(dir string, o escell.SaveOptions) error
-	// Add, if set, writes further files.
-	Add func(dir string) error
+	// Add, if set, writes further files, and Symbols a table with a row for each item.
+	Add, Symbols func(dir string) error
 	// Report lays out the run's record, and may show what Add wrote.
 	Report func(dir string) (report.Page, error)
 	// Interactions writes a JSON line for each round on the held-out data.
@@ -62,8 +63,14 @@ func (f Folder) Run(inputs, outputs []string, train func(escell.Options) (Result
 				return err
 			}
 		}
-		_, err := WriteReport(dir, result.Report)
-		return errors.Join(err, recorder.save(dir, result.Interactions))
+		jobs := []func() error{func() error {
+			_, err := WriteReport(dir, result.Report)
+			return errors.Join(err, recorder.save(dir, result.Interactions))
+		}}
+		if result.Symbols != nil {
+			jobs = append(jobs, func() error { return result.Symbols(dir) })
+		}
+		return cores.All(f.Options.Threads, jobs...)
 	}})
 	if err != nil {
 		return err
