@@ -39,7 +39,7 @@ func (p prototypeAgent) score(spec sdk.Spec, x graph.Value) graph.Value {
 		return graph.Errorf("%v is too wide for %d symbols; use fewer features or symbols", x, spec.Symbols)
 	}
 	type prototypesOf struct{ symbols int }
-	start := sdk.Once(spec.Examples, prototypesOf{spec.Symbols}, func() prototypesStart { return startPrototypes(examples, spec.Symbols) })
+	start := sdk.Once(spec.Examples, prototypesOf{spec.Symbols}, func() prototypesStart { return startPrototypes(spec.Examples, spec.Symbols) })
 	if start.err != nil {
 		return graph.Errorf("prototypes: %w", start.err)
 	}
@@ -60,10 +60,10 @@ type prototypesStart struct {
 }
 
 // startPrototypes keeps the better of two partitions, as one now and then misses a population.
-func startPrototypes(examples cluster.Matrix, symbols int) (start prototypesStart) {
+func startPrototypes(examples sdk.Examples, symbols int) (start prototypesStart) {
 	const tries, rounds = 2, 15
 	random := fixedRand()
-	if start.embedding, start.err = cluster.NewEmbedding(examples, random); start.err != nil {
+	if start.embedding, start.err = cluster.EmbeddingOf(examples); start.err != nil {
 		return start
 	}
 	for try := range tries {

@@ -1,4 +1,6 @@
-"""Time escell beside its peers, and print a Markdown table. It needs Linux, Go, a C compiler and .ci/requirements.txt.
+"""Time escell beside its peers, and print a Markdown table.
+
+It needs Linux, Go, a C compiler, and the packages of .ci/requirements.txt and bench/requirements.txt.
 
     python -m bench [ROW...]
 
@@ -7,16 +9,17 @@ A ROW is a name or a pattern, such as 'step-*'. Without one, every row runs.
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 
-from . import commands, encoding, race, slides, spatial, steps, triplets
+from . import alternatives, commands, encoding, race, slides, spatial, steps, triplets
 from .stock import Row, SkippedError, Stock
 
-ROWS = [*steps.ROWS, *encoding.ROWS, *commands.ROWS, *spatial.ROWS, *slides.ROWS, *triplets.ROWS]
+ROWS = [row for rows in (alternatives, spatial, steps, encoding, commands, slides, triplets) for row in rows.ROWS]
 HEADER = """| Row | Work | escell | Peer | Its time | Ratio (range) | Target | MiB: escell, peer |
 |---|---|---:|---|---:|---:|---:|---:|"""
 
@@ -26,6 +29,10 @@ def duration(seconds: float) -> str:
     return f"{float(f'{seconds / (size or 1e-9):.3g}'):g} {unit}"
 
 
+def verdict(ratio: float, target: float | None) -> str:
+    return "" if target is None else f"{target:g}" + ("" if ratio >= target else ", **missed**")
+
+
 def line(row: Row, count: int, figures: list[race.Figures]) -> str:
     ours, *peers = figures
     cells = [f"`{row.name}`", row.work, duration(ours.median / count), "", "", "", "", f"{ours.peak_kib >> 10:,}"]
@@ -33,7 +40,7 @@ def line(row: Row, count: int, figures: list[race.Figures]) -> str:
         peer = peers[0]
         ratio, ratios = peer.median / ours.median, [b / a for a, b in zip(ours.seconds, peer.seconds, strict=True)]
         digits = 2 if ratio < 3 else 1 if ratio < 30 else 0
-        target = "" if row.target is None else f"{row.target:g}" + ("" if ratio >= row.target else ", **missed**")
+        target = verdict(ratio, row.target)
         spread = f"**{ratio:.{digits}f}** ({min(ratios):.{digits}f}–{max(ratios):.{digits}f})"
         cells[3:] = peer.name, duration(peer.median / count), spread, target, f"{cells[-1]}, {peer.peak_kib >> 10:,}"
     return "| " + " | ".join(cells) + " |"
@@ -74,7 +81,7 @@ def main() -> None:
         print(*(row.name for row in chosen), sep="\n")
         return
 
-    failed = False
+    failed, boosting = False, []
     with tempfile.TemporaryDirectory() as scratch:
         stock = Stock((args.folder or Path(scratch)).resolve(), args.quick, args.compile)
         stock.folder.mkdir(parents=True, exist_ok=True)
@@ -91,6 +98,12 @@ def main() -> None:
                 failed = True
                 continue
             print(line(row, prepared.count, figures), flush=True)
+            if row in alternatives.BOOSTING:
+                boosting.append(figures[1].median / figures[0].median)
+            if row is alternatives.BOOSTING[-1] and len(boosting) == len(alternatives.BOOSTING):
+                mean = statistics.geometric_mean(boosting)
+                met = verdict(mean, alternatives.BOOSTING_TARGET)
+                print(f"| | The geometric mean of these | | | | **{mean:.2f}** | {met} | |", flush=True)
             for other in figures[2:]:
                 print(f"{row.name}: {other.name} took {duration(other.median / prepared.count)}", file=sys.stderr)
     sys.exit(failed)

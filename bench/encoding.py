@@ -118,7 +118,7 @@ ROWS = [
     Row("single-c-700", "The same, 700 features, 60 classes", partial(through_c, Cells(2000, 700, 60), True), 3),
     Row("cores-memory", "A million cells from memory, two cores", memory_on_two_cores, 1.7),
     Row("csv-pandas", "`encode`, CSV, 5 million cells", partial(from_file, HUGE, "csv", "pandas"), 3),
-    Row("csv-polars", "The same", partial(from_file, HUGE, "csv", "polars"), 1),
+    Row("csv-polars", "The same", partial(from_file, HUGE, "csv", "polars"), 3),
     Row("cores-csv", "The same", file_on_two_cores, 1.7),
     Row("csv-700", "The same, 50,000 of 700 features", partial(from_file, Cells(50_000, 700, 60), "csv", "polars"), 1),
     Row("parquet", "`encode`, Parquet, 5 million cells", partial(from_file, HUGE, "parquet", "polars"), 1.5),

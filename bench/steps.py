@@ -10,7 +10,8 @@ from .peers.training import FIRST_STEPS
 from .race import Race
 from .stock import Cells, Row, Stock, identical, python
 
-PAPER, DEFAULT = {"preset": "paper-informed"}, {"preset": "default"}
+PAPER = {"preset": "paper-informed"}
+DEFAULT = {"preset": "default", "game": {"brief": True}}
 WIDE = {
     "preset": "paper-target",
     "game": {"batch": 256},

@@ -34,7 +34,7 @@ func (v viewsGame) Rules(world sdk.World) (sdk.Rules, error) {
 	if v.Batch < 2 || v.Noise < 0 || v.Mixing < 0 {
 		return sdk.Rules{}, fmt.Errorf("views needs a batch of at least 2 and noise and mixing of at least 0; it has %+v", v)
 	}
-	embedding, err := cluster.NewEmbedding(cluster.Matrix{Values: examples.Values, Width: len(examples.Values) / len(examples.Rows)}, rand.New(rand.NewPCG(1, 2)))
+	embedding, err := cluster.EmbeddingOf(examples)
 	if err != nil {
 		return sdk.Rules{}, err
 	}

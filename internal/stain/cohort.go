@@ -69,7 +69,7 @@ type cohort struct {
 }
 
 func newCohort(table *cells.Table, rows, labels []int32, threads int) *cohort {
-	const maxSamples, maxCells, minCells = 24, 24_000, 100
+	const maxSamples, maxCells, minCells, maxOfOne = 24, 24_000, 100, 2000
 	c := &cohort{table: cells.Table{Features: table.Features, Classes: table.Classes}, threads: threads}
 	if table.Samples == nil {
 		return c
@@ -84,7 +84,7 @@ func newCohort(table *cells.Table, rows, labels []int32, threads int) *cohort {
 	groups = cells.Thin(groups, maxSamples)
 	for _, group := range groups {
 		first := c.table.Len()
-		for _, i := range cells.Thin(group, max(min(maxCells, 1<<21/len(table.Features))/len(groups), minCells)) {
+		for _, i := range cells.Thin(group, min(max(min(maxCells, 1<<21/len(table.Features))/len(groups), minCells), maxOfOne)) {
 			if c.table.Values = append(c.table.Values, table.Row(int(rows[i]))...); labels != nil {
 				c.table.Labels = append(c.table.Labels, labels[i])
 			}

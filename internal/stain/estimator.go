@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cluster"
 )
@@ -15,10 +16,12 @@ type estimator struct {
 	labels []int32 // each cell's class, or nil
 	warps  []warp
 
+	possible    []int32  // the populations that any cell may be of
 	blocks      []*block // one for each class of the labels, or for all the cells
 	warped      []warp   // the warps that they have been given
 	shares      []float32
 	fixedShares bool
+	threads     int
 
 	// The latest comparison: the cells given to each population, how many of them have each feature, their mean's
 	// difference from the population's, and the sum of their squares.
@@ -34,7 +37,7 @@ type estimator struct {
 func newEstimator(r *Reference, raw cluster.Matrix, labels []int32) *estimator {
 	width, k := raw.Width, len(r.Populations)
 	e := &estimator{
-		Reference: r, raw: raw, labels: labels, warps: make([]warp, width), shares: make([]float32, k),
+		Reference: r, raw: raw, labels: labels, warps: make([]warp, width), shares: make([]float32, k), threads: 1,
 		masses: make([]float32, k), counts: cluster.NewMatrix(k, width), differences: cluster.NewMatrix(k, width), squares: cluster.NewMatrix(k, width),
 	}
 	if labels == nil {
@@ -44,12 +47,16 @@ func newEstimator(r *Reference, raw cluster.Matrix, labels []int32) *estimator {
 		for j, p := range r.Populations {
 			classes[j] = int32(p.Class)
 		}
-		members := numbers.Groups(labels, maxClasses)
-		for class, populations := range numbers.Groups(classes, maxClasses) {
+		count := int(slices.Max(classes)) + 1
+		members := numbers.Groups(labels, count)
+		for class, populations := range numbers.Groups(classes, count) {
 			if len(populations) > 0 && len(members[class]) > 0 {
 				e.blocks = append(e.blocks, newBlock(raw.Pick(members[class]), populations))
 			}
 		}
+	}
+	for _, b := range e.blocks {
+		e.possible = append(e.possible, b.populations...)
 	}
 	e.describe()
 	e.restart(nil)
@@ -77,12 +84,12 @@ func (e *estimator) restart(warps []warp) {
 func (e *estimator) compare(tied bool, shareSteps int) {
 	moved, scaler := !slices.Equal(e.warps, e.warped), e.scaler(e.warps)
 	e.warped = slices.Clone(e.warps)
-	for _, b := range e.blocks {
+	cores.Each(e.threads, len(e.blocks), func(i int) {
 		if moved {
-			b.warp(scaler)
+			e.blocks[i].warp(scaler)
 		}
-		b.judge()
-	}
+		e.blocks[i].judge()
+	})
 	for range shareSteps {
 		for _, b := range e.blocks {
 			b.share(e.shares, e.masses)
@@ -91,16 +98,14 @@ func (e *estimator) compare(tied bool, shareSteps int) {
 			e.updateShares(tied)
 		}
 	}
-	sums, ratios := cluster.NewMatrix(len(e.Populations), e.raw.Width), make([]float32, e.raw.Width)
-	clear(e.counts.Values)
-	for _, b := range e.blocks {
-		b.moments(sums, e.squares, e.counts)
-	}
-	for j, p := range e.Populations {
+	ratios := make([]float32, e.raw.Width)
+	cores.Each(e.threads, len(e.blocks), func(i int) { e.blocks[i].moments(e.differences, e.squares, e.counts) })
+	for _, k := range e.possible {
+		p, counts, differences, squares := &e.Populations[k], e.counts.Row(int(k)), e.differences.Row(int(k)), e.squares.Row(int(k))
 		for f, mean := range p.Mean {
-			sum, count := sums.Row(j)[f], e.counts.Row(j)[f]+1e-6
-			e.counts.Row(j)[f], e.differences.Row(j)[f] = count, sum/count-mean
-			ratios[f] += (e.squares.Row(j)[f] - 2*mean*sum + count*(mean*mean+minVariance)) / p.Variance[f]
+			sum, count := differences[f], counts[f]+1e-6
+			counts[f], differences[f] = count, sum/count-mean
+			ratios[f] += (squares[f] - 2*mean*sum + count*(mean*mean+minVariance)) / p.Variance[f]
 		}
 	}
 	slices.Sort(ratios)
@@ -132,10 +137,11 @@ func (e *estimator) regress(fit func([][]observation) (residual func(feature int
 	const rounds, freedom = 4, 8
 	// No population is quite Gaussian, so its mean is uncertain by this share of its variance however many cells it has.
 	const modelError = 0.02
-	all := make([][]observation, e.raw.Width)
+	all, room := make([][]observation, e.raw.Width), make([]observation, e.raw.Width*len(e.possible))
 	for f := range all {
-		all[f] = make([]observation, 0, len(e.Populations))
-		for k, p := range e.Populations {
+		all[f] = room[f*len(e.possible):][:0]
+		for _, place := range e.possible {
+			k, p := int(place), &e.Populations[place]
 			if count := float64(e.counts.Row(k)[f]); count > 0.5 && e.Scaling.Gain[f] > 0 {
 				variance := float64(p.Variance[f]) * (1/count + 1/float64(p.Cells) + modelError)
 				all[f] = append(all[f], observation{float64(p.Mean[f]), float64(e.differences.Row(k)[f]), variance, 1 / (variance + e.heterogeneity), e.slope(f, float64(p.Mean[f]))})

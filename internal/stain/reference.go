@@ -62,7 +62,7 @@ const minVariance = 0.05
 // newReference fits the mixture by k-means within each class. Without labels, each population is a class of its own.
 // It returns nil if the cells are too few.
 func newReference(table *cells.Table, rows, labels []int32, threads int) *Reference {
-	const populations, cellsForOne, maxCells, maxValues, rounds = 48, 30, 16_000, 1 << 21, 8
+	const populations, cellsForOne, maxCells, maxValues, rounds = 48, 30, 10_000, 1 << 21, 8
 	groups := [][]int32{numbers.Span[int32](0, len(rows))}
 	if labels != nil {
 		groups = numbers.Groups(labels, len(table.Classes))
@@ -103,7 +103,7 @@ func newReference(table *cells.Table, rows, labels []int32, threads int) *Refere
 	if labels == nil {
 		classes = nil
 	}
-	r.refine(all.Pick(slices.Concat(picks...)), classes)
+	r.refine(all.Pick(slices.Concat(picks...)), classes, threads)
 	return r
 }
 
@@ -148,10 +148,11 @@ func populationsOf(raw, scaled cluster.Matrix, clusters cluster.Partition, class
 }
 
 // refine takes some steps of EM within each class. The clusters of k-means have sharp borders, which Gaussians do not.
-func (r *Reference) refine(raw cluster.Matrix, labels []int32) {
+func (r *Reference) refine(raw cluster.Matrix, labels []int32, threads int) {
 	// A small population understates its variance, so it keeps some cells' worth of what it had.
 	const steps, kept = 5, 10
 	e := newEstimator(r, raw, labels)
+	e.threads = threads
 	for range steps {
 		e.describe()
 		e.restart(nil)

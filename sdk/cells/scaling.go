@@ -27,22 +27,25 @@ func FitScaling(t *Table, rows []int32) Scaling {
 
 	s := Scaling{slices.Repeat([]float32{1}, width), make([]float32, width), make([]float32, width)}
 	for f := range width {
-		column := slices.DeleteFunc(columns[f*len(rows):][:len(rows)], missing)
-		if len(column) == 0 || slices.Min(column) == slices.Max(column) {
+		column := columns[f*len(rows):][:len(rows)]
+		if missing(sumOf(column)) {
+			column = slices.DeleteFunc(column, missing)
+		}
+		if len(column) == 0 || !slices.ContainsFunc(column, func(x float32) bool { return x != column[0] }) {
 			continue
 		}
-		sizes := sample[:len(column)]
+		sizes, largest := sample[:len(column)], []float32{0}
 		kernel.Abs(sizes, column)
-		cofactor, _ := moments(sizes)
+		kernel.MaxRows(largest, sizes, len(sizes))
 		few := slices.Clone(Thin(sizes, rowsForMedian))
-		if kernel.Sort(few, nil); few[len(few)/2] > 0 {
-			cofactor = float64(few[len(few)/2])
+		kernel.Sort(few, nil)
+		cofactor := float64(few[len(few)/2])
+		if cofactor == 0 {
+			cofactor, _ = moments(sizes)
 		}
 		// These bounds keep every quotient finite.
-		s.Cofactor[f] = float32(min(max(cofactor, float64(slices.Max(sizes))*1e-30, 1e-30), 1e30))
-		for i := range column {
-			column[i] /= s.Cofactor[f]
-		}
+		s.Cofactor[f] = float32(min(max(cofactor, float64(largest[0])*1e-30, 1e-30), 1e30))
+		kernel.Binary(kernel.Div, column, 1, len(column), kernel.Operand{Data: column, Col: 1}, kernel.Operand{Data: s.Cofactor[f:]})
 		kernel.Asinh(column, column)
 		if mean, spread := moments(column); spread > 0 {
 			s.Gain[f], s.Offset[f] = float32(1/spread), float32(-mean/spread)
@@ -83,13 +86,18 @@ func Thin[T any](values []T, most int) []T {
 
 func missing(x float32) bool { return x-x != 0 }
 
+func sumOf(values []float32) float32 {
+	sum := []float32{0}
+	kernel.SumRows(sum, values, len(values))
+	return sum[0]
+}
+
+// moments returns the mean and the standard deviation of at least one value. It measures from the first, which spares a second pass.
 func moments(values []float32) (mean, spread float64) {
+	var sum, squares float64
+	first, n := float64(values[0]), float64(len(values))
 	for _, x := range values {
-		mean += float64(x)
+		sum, squares = sum+(float64(x)-first), squares+(float64(x)-first)*(float64(x)-first)
 	}
-	mean /= float64(len(values))
-	for _, x := range values {
-		spread += (float64(x) - mean) * (float64(x) - mean)
-	}
-	return mean, math.Sqrt(spread / float64(len(values)))
+	return first + sum/n, math.Sqrt(max(squares-sum*sum/n, 0) / n)
 }

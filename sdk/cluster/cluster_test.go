@@ -63,7 +63,7 @@ func TestKMeansTakesFewerRowsThanCentres(t *testing.T) {
 func TestEmbeddingFavoursRareKinds(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 1))
 	rows, kinds := blobs(random)
-	embedding, err := NewEmbedding(rows, random)
+	embedding, err := newEmbedding(rows, random)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,8 +22,8 @@ type Embedding struct {
 	gains, weights []float32
 }
 
-// NewEmbedding fits an embedding to standardised cells.
-func NewEmbedding(cells Matrix, random *rand.Rand) (*Embedding, error) {
+// newEmbedding fits an embedding to standardised cells.
+func newEmbedding(cells Matrix, random *rand.Rand) (*Embedding, error) {
 	// A cell's kind is as rare as its region of a rough partition is small. The power stops short of 1, at which a
 	// region of a few odd cells would weigh as much as any.
 	const maxRegions, cellsInRegion, rounds, evening = 128, 25, 6, 0.9

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/escell/escell/internal/engine/kernel"
 )
 
 // A Distance measures how far apart two rows of Inputs are.
@@ -46,22 +48,45 @@ func TopographicSimilarity(p *Interaction, distance Distance) float64 {
 		distance = Euclidean
 	}
 	rows := sample(p.Len(), topographicRows)
-	pairs := len(rows) * (len(rows) - 1) / 2
-	meanings, forms := make([]float64, 0, pairs), make([]float64, 0, pairs)
 	inputs, messages, scratch := make([][]float32, len(rows)), make([][]int64, len(rows)), make([]int, p.length()+1)
+	byEdits := make([][]float32, p.length()+1)
 	for i, a := range rows {
 		inputs[i], messages[i] = p.input(a), p.Message(a)
 		for j := range i {
-			meanings = append(meanings, distance(inputs[i], inputs[j]))
-			forms = append(forms, float64(edits(messages[i], messages[j], scratch)))
+			meanings, meaning := &byEdits[edits(messages[i], messages[j], scratch)], distance(inputs[i], inputs[j])
+			if *meanings == nil {
+				*meanings = make([]float32, 0, len(rows)*len(rows)/2/p.length())
+			}
+			*meanings = append(*meanings, float32(meaning))
 		}
 	}
-	x, y := ranks(meanings), ranks(forms)
-	mean := float64(len(x)+1) / 2
+	return spearman(byEdits)
+}
+
+// spearman returns the rank correlation between some values and the numbers of their groups. It sorts each group.
+func spearman(groups [][]float32) float64 {
+	count, places := 0, make([]float64, len(groups))
+	for g, values := range groups {
+		kernel.Sort(values, nil)
+		count, places[g] = count+len(values), float64(count)+float64(len(values))/2
+	}
 	var xy, xx, yy float64
-	for i := range x {
-		dx, dy := x[i]-mean, y[i]-mean
-		xy, xx, yy = xy+dx*dy, xx+dx*dx, yy+dy*dy
+	middle := float64(count) / 2
+	for done := 0; done < count; {
+		// Equal values share the mean of their ranks.
+		lowest, ties, sum := float32(math.Inf(1)), 0, 0.0
+		for _, values := range groups {
+			if len(values) > 0 && values[0] < lowest {
+				lowest = values[0]
+			}
+		}
+		for g := range groups {
+			for dy := places[g] - middle; len(groups[g]) > 0 && !(groups[g][0] > lowest); groups[g] = groups[g][1:] {
+				ties, sum, yy = ties+1, sum+dy, yy+dy*dy
+			}
+		}
+		dx := float64(done) + float64(ties)/2 - middle
+		xy, xx, done = xy+dx*sum, xx+float64(ties)*dx*dx, done+ties
 	}
 	return ratio(xy, math.Sqrt(xx*yy))
 }

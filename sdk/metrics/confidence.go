@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/escell/escell/internal/numbers"
 )
 
 // calibrationBins is the usual number, after Guo and others (2017).
@@ -61,33 +59,23 @@ func AUROC(scores []float32, positive []bool) float64 {
 
 // ranks numbers values from 1 in rising order. Equal values share the mean of their ranks.
 func ranks[T float32 | float64](values []T) []float64 {
-	sorted := order(values)
+	type entry struct {
+		value T
+		index int
+	}
+	sorted := make([]entry, len(values))
+	for i, value := range values {
+		sorted[i] = entry{value, i}
+	}
+	slices.SortFunc(sorted, func(a, b entry) int { return cmp.Compare(a.value, b.value) })
 	ranked := make([]float64, len(values))
 	for start, end := 0, 0; start < len(sorted); start = end {
-		for end < len(sorted) && cmp.Compare(values[sorted[end]], values[sorted[start]]) == 0 {
+		for end < len(sorted) && cmp.Compare(sorted[end].value, sorted[start].value) == 0 {
 			end++
 		}
-		for _, place := range sorted[start:end] {
-			ranked[place] = float64(start+end+1) / 2
+		for _, e := range sorted[start:end] {
+			ranked[e.index] = float64(start+end+1) / 2
 		}
 	}
 	return ranked
-}
-
-// order returns the places of some values, from that of the lowest on. It deals them into buckets by size, and sorts each.
-func order[T float32 | float64](values []T) []int32 {
-	if len(values) == 0 {
-		return nil
-	}
-	count, low := len(values)/4+1, float64(slices.Min(values))
-	scale, buckets := float64(count-1)/(float64(slices.Max(values))-low), make([]int32, len(values))
-	for i := 0; i < len(values) && scale > 0 && !math.IsInf(scale, 0); i++ {
-		buckets[i] = int32((float64(values[i]) - low) * scale)
-	}
-	sorted := make([]int32, 0, len(values))
-	for _, places := range numbers.Groups(buckets, count) {
-		slices.SortFunc(places, func(a, b int32) int { return cmp.Compare(values[a], values[b]) })
-		sorted = append(sorted, places...)
-	}
-	return sorted
 }

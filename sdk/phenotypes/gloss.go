@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -93,18 +94,20 @@ func (c *Strata) measureMarkers() []marker {
 			strengths[m] = max(strengths[m], c.strengths[f])
 		}
 	}
-	var markers, uniform []marker
-	for _, m := range top(strengths, most) {
-		if !specific || !unspecific().MatchString(names[m]) {
-			if found := measure(c.table, c.typical, names[m], columns[m]); onePopulation(sortedColumn(c.table, c.typical, found.column)) {
-				uniform = append(uniform, found)
-			} else {
-				markers = append(markers, found)
-			}
+	chosen := slices.DeleteFunc(top(strengths, most), func(m int) bool { return specific && unspecific().MatchString(names[m]) })
+	found, single := make([]marker, len(chosen)), make([]bool, len(chosen))
+	cores.Each(c.Threads, len(chosen), func(i int) {
+		found[i] = measure(c.table, c.typical, names[chosen[i]], columns[chosen[i]])
+		single[i] = onePopulation(sortedColumn(c.table, c.typical, found[i].column))
+	})
+	var markers []marker
+	for i, m := range found {
+		if !single[i] {
+			markers = append(markers, m)
 		}
 	}
 	if markers == nil {
-		return uniform
+		return found
 	}
 	return markers
 }

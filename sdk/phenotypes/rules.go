@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -50,14 +51,15 @@ func (c *Strata) Rules(heldOut []int32, symbols []int64) []*Rule {
 	for symbol, count := range c.counts {
 		sizes[symbol] = float32(count)
 	}
-	rules, search := make([]*Rule, len(c.counts)), c.newSearch()
-	for _, symbol := range top(sizes, maxRules) {
+	rules, shared, commonest := make([]*Rule, len(c.counts)), c.newSearch(), top(sizes, maxRules)
+	cores.Each(c.Threads, len(commonest), func(i int) {
+		symbol, search := commonest[i], *shared
 		if c.counts[symbol] < cells.MinDescribed {
-			continue
+			return
 		}
 		cuts := search.fit(c.starts[symbol], c.starts[symbol+1])
 		if len(cuts) == 0 {
-			continue
+			return
 		}
 		rule, columns := new(Rule), make([]int, len(cuts))
 		for i, cut := range cuts {
@@ -66,7 +68,7 @@ func (c *Strata) Rules(heldOut []int32, symbols []int64) []*Rule {
 		}
 		rule.measure(c.table, columns, heldOut, symbols, int64(symbol))
 		rules[symbol] = rule
-	}
+	})
 	return rules
 }
 
@@ -121,7 +123,9 @@ func (c cut) keeps(bin uint8) bool { return bin < bins && (int(bin) > c.bin) == 
 func (c *Strata) newSearch() *search {
 	const cellsForEdges = 1000
 	s := &search{features: c.telling(false), weights: c.weights}
-	for _, f := range s.features {
+	s.edges, s.binned, s.whole = make([][]float32, len(s.features)), make([][]uint8, len(s.features)), make([]histogram, len(s.features))
+	cores.Each(c.Threads, len(s.features), func(place int) {
+		f := s.features[place]
 		values := sortedColumn(c.table, cells.Thin(c.Rows, cellsForEdges), f)
 		edges := slices.Clone(cells.Thin(values, bins-1))
 		for i, edge := range edges {
@@ -145,8 +149,8 @@ func (c *Strata) newSearch() *search {
 			binned[i] = uint8(bin)
 			whole[bin] += c.weights[i]
 		}
-		s.edges, s.binned, s.whole = append(s.edges, edges), append(s.binned, binned), append(s.whole, whole)
-	}
+		s.edges[place], s.binned[place], s.whole[place] = edges, binned, whole
+	})
 	return s
 }
 

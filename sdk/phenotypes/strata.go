@@ -18,6 +18,8 @@ import (
 type Strata struct {
 	// Rows holds the table's row of each sampled cell, symbol by symbol.
 	Rows []int32
+	// Threads is the most threads that a method uses. 0 means every core.
+	Threads int
 
 	table   *cells.Table
 	typical []int32   // an even sample of the cells, whatever their symbols
@@ -72,7 +74,7 @@ func NewStrata(table *cells.Table, rows []int32, symbols []int64, vocabulary int
 // Regroup returns the strata of the same rows under other symbols. It keeps the markers' levels, which those do not change.
 func (c *Strata) Regroup(rows []int32, symbols []int64, vocabulary int) *Strata {
 	other := NewStrata(c.table, rows, symbols, vocabulary)
-	other.markers = c.markers
+	other.Threads, other.markers = c.Threads, c.markers
 	return other
 }
 

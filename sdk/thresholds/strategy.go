@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/sdk/cells"
 )
 
 // Condition holds for the cells on one side of a threshold.
@@ -27,9 +28,17 @@ func Strategy(classes [][][]float32) [][]Condition {
 	if len(classes) < 2 || total < minCells || slices.ContainsFunc(classes, func(rows [][]float32) bool { return len(rows) < minOfClass }) {
 		return nil
 	}
-	spans := make([][]span, len(classes))
+	// The bulks of a few cells already overlap in most tables, which spares sorting them all.
+	const few, bulkTail, tail = 200, 20, 200
+	bulks, spans := make([][]span, len(classes)), make([][]span, len(classes))
 	for class, rows := range classes {
-		spans[class] = spansOf(rows)
+		bulks[class] = spansOf(cells.Thin(rows, few), bulkTail)
+	}
+	if leavesOf(bulks, nil) == nil {
+		return nil
+	}
+	for class, rows := range classes {
+		spans[class] = spansOf(rows, tail)
 	}
 	return leavesOf(spans, nil)
 }
@@ -40,13 +49,15 @@ type span struct{ lowest, highest []float32 }
 func (s span) low() float32  { return s.lowest[len(s.lowest)-1] }
 func (s span) high() float32 { return s.highest[0] }
 
-func spansOf(rows [][]float32) []span {
-	spans, column, tail := make([]span, len(rows[0])), make([]float32, len(rows)), len(rows)/200+1
+// spansOf returns the span of each feature, with one row in so many in each tail.
+func spansOf(rows [][]float32, oneIn int) []span {
+	spans, column, tail := make([]span, len(rows[0])), make([]float32, len(rows)), len(rows)/oneIn+1
+	scratch := make([]float32, len(rows))
 	for f := range spans {
 		for i, row := range rows {
 			column[i] = row[f]
 		}
-		kernel.Sort(column, nil)
+		kernel.Sort(column, scratch)
 		spans[f] = span{slices.Clone(column[:tail]), slices.Clone(column[len(column)-tail:])}
 	}
 	return spans

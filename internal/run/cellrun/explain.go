@@ -41,6 +41,7 @@ func (p *pipeline) describeSymbols(n named, novelty, findings bool) error {
 	strata := candidates
 	if candidates == nil {
 		strata = phenotypes.NewStrata(p.table, known, entries[:len(known)], len(n.Lexicon))
+		strata.Threads = p.evaluator.Threads
 	} else if p.emerges() {
 		strata = candidates.Regroup(known, entries[:len(known)], len(n.Lexicon))
 	}

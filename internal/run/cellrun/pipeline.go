@@ -9,6 +9,7 @@ import (
 	"maps"
 	"unsafe"
 
+	"github.com/escell/escell/internal/cores"
 	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/checkpoint"
 	"github.com/escell/escell/internal/run/eval"
@@ -113,19 +114,28 @@ func (p *pipeline) Split(context.Context) (run.Plan, error) {
 	}
 	s, training := &p.settings, p.split.Rows(cells.Training)
 	p.evaluator.Table = p.table
-	p.checker.Features, p.checker.Profile = p.table.Features, cells.NewProfile(p.table, training)
 	plan := run.Plan{
 		Settings: s, Parts: run.Parts{Game: &s.Game, Sender: &s.Sender, Receiver: &s.Receiver, Training: &s.Training},
-		Trial: p.jobOn(training), Digests: p.digests,
+		Digests: p.digests,
 	}
+	refits := s.Refit && s.Training.Patience == 0 && len(p.split.Rows(cells.Validation)) > 0 // A rare class has no cell to spare.
+	cores.Each(p.evaluator.Threads, 2, func(i int) {
+		if i == 0 {
+			plan.Trial = p.jobOn(training)
+			p.checker.Features, p.checker.Profile = p.table.Features, cells.NewProfile(p.table, training)
+		} else if refits {
+			plan.Refit = new(p.jobOn(p.split.Rows(cells.Training, cells.Validation)))
+		}
+	})
 	watched := cells.Thin(p.split.Rows(cells.Validation), cellsInCheck)
 	if len(watched) == 0 {
 		watched = cells.Thin(training, cellsInCheck)
 	} else {
-		plan.Trial.Validate = func(agents *sdk.Agents) (float64, error) { return p.validate(agents, watched) }
-		if s.Refit && s.Training.Patience == 0 { // A rare class has no cell to spare.
-			plan.Refit = new(p.jobOn(p.split.Rows(cells.Training, cells.Validation)))
+		scored := watched
+		if s.Training.Patience == 0 {
+			scored = cells.Thin(watched, cellsInCurve)
 		}
+		plan.Trial.Validate = func(agents *sdk.Agents) (float64, error) { return p.validate(agents, scored) }
 	}
 	plan.Observe = func(check *run.Check, _ sdk.Point, agents *sdk.Agents) (err error) {
 		if check.Played, err = p.playBriefly(agents, watched); err == nil {

@@ -7,12 +7,13 @@ import (
 	"github.com/escell/escell/sdk/metrics"
 )
 
-// A check during training plays on at most this many cells, with this many candidates in all its rounds.
-const cellsInCheck, candidatesInCheck = 2000, 2000
+// A check during training plays on at most this many cells, with twice as many candidates in all its rounds.
+// A validation score that cannot stop the training only draws a curve, and needs fewer.
+const cellsInCheck, cellsInCurve = 2000, 500
 
 // playBriefly plays on one thread, as a check must not take the cores from a training beside it.
 func (p *pipeline) playBriefly(agents *sdk.Agents, rows []int32) (*metrics.Interaction, error) {
-	return p.evaluator.Serial().Play(agents.Sender, agents.Receiver, rows, candidatesInCheck)
+	return p.evaluator.Serial().Play(agents.Sender, agents.Receiver, rows, 2*max(len(rows), cellsInCurve))
 }
 
 // validate returns the agents' identification, or else their reconstruction or balanced accuracy.

@@ -25,6 +25,7 @@ func (p *pipeline) settleVocabulary(n named, rows []int32) (named, *phenotypes.S
 		return n, nil, nil, err
 	}
 	strata := phenotypes.NewStrata(p.table, rows, entries, len(n.Lexicon))
+	strata.Threads = p.evaluator.Threads
 	families := p.families(n, strata)
 	byFamily := make([][]phenotypes.Population, len(families))
 	cores.Each(p.evaluator.Threads, len(families), func(i int) {
