@@ -17,6 +17,7 @@ type Families struct {
 	Batch    int  `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
 	Variants int  `json:"variants" help:"the candidate symbols of each family, unless the size of the vocabulary is given; 0 is 12, or fewer for very many classes"`
 	Brief    bool `json:"brief" help:"take about a quarter of the steps, and let the receiver search among only 32 cells of the batch; true unless an agent is other than gated"`
+	MinSteps int  `json:"min_steps" help:"the fewest steps of a brief game; 1,200 where labels are few or a run is continued"`
 	Frozen   bool `json:"frozen" help:"leave the variants where they start, to measure what the game adds"`
 }
 
@@ -161,7 +162,7 @@ func (f Families) steps(members [][]int32) int {
 	steps := min(max(cells*passes/f.Batch, fewest), most)
 	if f.Brief {
 		const forClass = 40 // Each class is a smaller part of the batch where there are many.
-		return min(max(steps/4, forClass*len(members)), most/2)
+		return max(min(max(steps/4, forClass*len(members)), most/2), f.MinSteps)
 	}
 	return steps
 }

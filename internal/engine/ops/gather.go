@@ -31,9 +31,24 @@ func gatherKernel(n *Node, b Buffers) Task {
 	outer, along, inner := n.In[0].Shape.around(n.Attrs.Int("axis"))
 	rows := make([]int32, len(b.In[1]))
 	width := len(rows) * inner
+	// Many columns of a matrix are picked sooner as the rows of its transpose, a band at a time.
+	const band = 64
+	var turned, picked []float32
+	if inner == 1 && outer >= band/4 && len(rows) >= max(along/2, 8) {
+		turned, picked = make([]float32, along*band), make([]float32, width*band)
+	}
 	return whole(func() {
 		for i, index := range b.In[1] {
 			rows[i] = int32(b.Env.position(index, along))
+		}
+		if turned != nil {
+			for first := 0; first < outer; first += band {
+				height := min(band, outer-first)
+				kernel.Transpose(turned, b.In[0][first*along:], height, along)
+				kernel.GatherRows(picked, turned, height, rows)
+				kernel.Transpose(b.Out[first*width:], picked, width, height)
+			}
+			return
 		}
 		for i := range outer {
 			out, from := b.Out[i*width:][:width], b.In[0][i*along*inner:][:along*inner]

@@ -17,6 +17,9 @@ func (p *pipeline) shorten() {
 	if s.Game = maps.Clone(s.Game); s.Game["brief"] == nil {
 		s.Game["brief"] = true
 	}
+	if (p.fewLabels || p.earlier != nil) && s.Game["min_steps"] == nil {
+		s.Game["min_steps"] = 1200 // The borders must then follow single cells.
+	}
 	s.Training.Beta2 = cmp.Or(s.Training.Beta2, 0.98)
 	if s.Training.Patience == 0 {
 		s.Training.Checks = cmp.Or(s.Training.Checks, 10)

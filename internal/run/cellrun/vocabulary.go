@@ -117,7 +117,11 @@ func (p *pipeline) merge(n named, strata *phenotypes.Strata, groups [][]int64) (
 		}
 		targets[symbol] = n.targets[group[0]]
 	}
-	scores := graph.Largest(graph.Split(graph.Gather(n.scorer.Output("scores"), 1, graph.Indices(members)), len(groups), widest), -1)
+	scores := n.scorer.Output("scores")
+	if !slices.Equal(members, numbers.Span[int](0, candidates)) {
+		scores = graph.Gather(scores, 1, graph.Indices(members))
+	}
+	scores = graph.Largest(graph.Split(scores, len(groups), widest), -1)
 	merged := named{scorer: n.scorer.With("symbol", graph.ArgMax(scores)).With("scores", scores), targets: targets, calibration: n.calibration}
 	var err error
 	if merged.receiver, err = p.fit.Kept.MergedReceiver(mixtures); err != nil {
