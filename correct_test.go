@@ -72,7 +72,7 @@ func TestStainingIsCorrectedAndCompositionIsNot(t *testing.T) {
 		}
 		restained := restain(slide, func(marker int, x float32) float32 { return x * []float32{2, 1, 1.8, 0.6}[marker] })
 		correction, err := run.Correct(restained)
-		if same := agreement(t, run.Model, slide.Values, restained); err != nil || same < 0.95 {
+		if same := agreement(t, run.Model, slide.Values, restained); err != nil || same < 0.94 {
 			t.Errorf("%s, restained: %.2f keep their phenotype after %v (%v)", name, same, correction, err)
 		}
 	}

@@ -107,7 +107,13 @@ class Estimator {
 
     boolean restained() {
         double large = m.policy == "gain-only" && m.spread != null ? 0.45d : Math.max(0.15d, 2d / Math.sqrt(raw.length))
-        (0..<width).any { int f -> Math.abs(gain[f]) > Math.max(limit(f), large) }
+        (0..<width).any { int f -> Math.abs(gain[f]) > Math.max(Math.max(limit(f), large), vague(f)) }
+    }
+
+    double vague(int f) {
+        double zeros = 0d, total = 0d
+        for (Population p in m.populations) { zeros += p.cells * (1d - p.nonzero[f]); total += p.cells }
+        1.2d * Math.pow(zeros / total, 4d)
     }
 
     static Mat matrix(int rows, double[] values) { new Mat(values.length, 1, opencv_core.CV_64F, new DoublePointer(values)).reshape(1, rows) }

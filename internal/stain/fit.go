@@ -108,11 +108,21 @@ func (e *estimator) restained(errs []float64) bool {
 		large = 3 * largeGain // The training slides differed too, and their labels took no notice.
 	}
 	for f, w := range e.warps {
-		if math.Abs(w.gain) > max(e.limit(f, errs[f]), large) {
+		if math.Abs(w.gain) > max(e.limit(f, errs[f]), large, e.vague(f)) {
 			return true
 		}
 	}
 	return false
+}
+
+// vague returns the log gain that a feature may seem to have because it is mostly zero, which no Gaussian describes well.
+func (r *Reference) vague(feature int) float64 {
+	const ofAllZero = 1.2
+	var zeros, total float64
+	for _, p := range r.Populations {
+		zeros, total = zeros+float64(p.Cells)*float64(1-p.Nonzero[feature]), total+float64(p.Cells)
+	}
+	return ofAllZero * math.Pow(zeros/total, 4)
 }
 
 // limit returns the least log gain of a feature that is evidence of staining.

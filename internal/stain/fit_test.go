@@ -1,0 +1,33 @@
+package stain
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/escell/escell/internal/numbers"
+	"github.com/escell/escell/internal/testenv"
+	"github.com/escell/escell/sdk/cells/tables"
+)
+
+// Most of this table's 22 markers are zero in most cells, so their gains are uncertain.
+func TestOtherCellsOfTheTrainingSlideAreNotCorrected(t *testing.T) {
+	table, _, err := tables.Read(t.Context(), []string{testenv.Data(t, "cells", "risom_dcis_mibi.csv")}, tables.Options{Label: "label"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const training, slide = 40_000, 3000
+	rows := numbers.As[int32](rand.New(rand.NewPCG(2, 2)).Perm(table.Len()))
+	r := Learn(table, rows[:training], table.LabelsOf(rows[:training]), false, 0)
+	for first := training; first+slide <= len(rows); first += slide {
+		values := table.Pick(rows[first:][:slide]).Values
+		if correction := r.Fit(values).Correction; len(correction) > 0 {
+			t.Errorf("the cells from %d on are corrected by %v", first, correction)
+		}
+		for i := 0; i < len(values); i += len(table.Features) {
+			values[i] *= 2
+		}
+		if correction := r.Fit(values).Correction; len(correction) == 0 || correction[0].Feature != 0 || correction[0].Gain > 0.6 {
+			t.Errorf("with twice their first marker, the cells from %d on are corrected by %v", first, correction)
+		}
+	}
+}
