@@ -71,15 +71,16 @@ func (g Gated) network(examples sdk.Examples, x graph.Value, width int) graph.Va
 
 	hidden := graph.Relu(graph.Add(graph.MatMul(inputs, inner), graph.Weights("hidden.bias", 0, g.Hidden)))
 	scores := graph.Add(graph.Dense("scores", hidden, width), graph.MatMul(inputs, linear))
-	lasso := rowNorms(graph.Concat(1, linear, inner))
+	lasso := rowNorms(linear, inner)
 	// Like any prior, the penalty fades as the cells grow in number. The offset keeps it from emptying a tiny table's network.
 	const offset = 200
 	return graph.Penalized(scores, graph.Scale(lasso, g.Sparsity/(balancedSize(examples)+offset)))
 }
 
-// rowNorms returns the sum of the lengths of a matrix's rows. As a penalty it drives whole rows to zero.
-func rowNorms(w graph.Value) graph.Value {
-	return graph.Sum(graph.Sqrt(graph.Add(graph.Sum(graph.Mul(w, w), 1), graph.Scalar(1e-8))))
+// rowNorms returns the sum of the lengths of the rows of two matrices side by side. As a penalty it drives whole rows to zero.
+func rowNorms(left, right graph.Value) graph.Value {
+	squares := graph.Add(graph.Sum(graph.Mul(left, left), 1), graph.Sum(graph.Mul(right, right), 1))
+	return graph.Sum(graph.Sqrt(graph.Add(squares, graph.Scalar(1e-8))))
 }
 
 // balancedSize returns how many cells a table of equal classes would need to tell as much as the training cells.

@@ -93,3 +93,53 @@ func fuseGates(roots []*ops.Node) ([]*ops.Node, error) {
 		return nil
 	})
 }
+
+// fuseSums moves a Mul into the sum that alone reads it, as in a norm or a penalty on weights.
+func fuseSums(roots []*ops.Node) ([]*ops.Node, error) {
+	uses := usesOf(roots)
+	return ops.Rewrite(roots, func(n, original *ops.Node) *ops.Node {
+		if !n.Is("ReduceSum") || uses[original.In[0]] > 1 || uses[unshaped(original.In[0])] > 1 {
+			return nil
+		}
+		mul, shape := unshaped(n.In[0]), n.In[0].Shape
+		if !mul.Is("Mul") || mul.In[0].Shape.Size() != shape.Size() || mul.In[1].Shape.Size() != shape.Size() {
+			return nil
+		}
+		return ops.Apply("Dot", n.Attrs, shaped(mul.In[0], shape...), shaped(mul.In[1], shape...))
+	})
+}
+
+// scaleFactors moves a constant factor from a sum of products to a much smaller factor of each. The gradient of a
+// scaled weight is such a sum.
+func scaleFactors(roots []*ops.Node) ([]*ops.Node, error) {
+	const minShrink = 4
+	uses := usesOf(roots)
+	var scaled func(n, original, scale *ops.Node) *ops.Node // nil if it is no such sum
+	scaled = func(n, original, scale *ops.Node) *ops.Node {
+		if uses[original] > 1 || n.Op != original.Op {
+			return nil
+		}
+		in := slices.Clone(n.In)
+		switch {
+		case n.Is("Reshape") || n.Is("Add"):
+			for i := range in {
+				if in[i] = scaled(in[i], original.In[i], scale); in[i] == nil {
+					return nil
+				}
+			}
+			return n.With(in...)
+		case n.Is("Mul") || n.Is("Product") && len(in) == 2:
+			if i := slices.IndexFunc(in, func(x *ops.Node) bool { return minShrink*x.Shape.Size() <= n.Shape.Size() }); i >= 0 {
+				in[i] = do("Mul", in[i], scale)
+				return n.With(in...)
+			}
+		}
+		return nil
+	}
+	return ops.Rewrite(roots, func(n, original *ops.Node) *ops.Node {
+		if !n.Is("Mul") || n.Type != ops.Float || !n.In[1].Is("Const") || len(n.In[1].Shape) > 0 {
+			return nil
+		}
+		return scaled(n.In[0], original.In[0], n.In[1])
+	})
+}

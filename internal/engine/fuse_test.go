@@ -41,3 +41,33 @@ func TestSharedWeightIsSummedInPlaceOnAnyThreads(t *testing.T) {
 		t.Errorf("the gradient is not summed in place (%v)", err)
 	}
 }
+
+func TestSumsOfProductsAreFused(t *testing.T) {
+	values := map[string][]float32{}
+	x, y := variable(values, "x", 3, 21, 10), variable(values, "y", 3, 21, 10)
+	for _, axes := range [][]int{{0}, {1}, {2}, {0, 2}, {}} {
+		sum := ops.Apply("ReduceSum", ops.Attrs{"axes": axes}, do("Mul", x, y))
+		roots, err := apply([]*ops.Node{sum}, ops.Lower, fuseSums)
+		if err != nil || has(t, fuseSums, "Mul", sum) {
+			t.Fatalf("axes %v: the Mul is still there (%v)", axes, err)
+		}
+		checkClose(t, "the sums", run(t, values, roots...).Outputs[0], run(t, values, sum).Outputs[0], 1e-5)
+	}
+	if has(t, fuseSums, "Dot", do("ReduceSum", do("Mul", x, variable(values, "row", 10)))) {
+		t.Error("a Mul that broadcasts was fused")
+	}
+}
+
+func TestAFactorMovesToTheSmallSides(t *testing.T) {
+	values := map[string][]float32{}
+	product := do("MatMul", variable(values, "a", 20, 3), variable(values, "b", 3, 30))
+	sum := shaped(do("Add", product, do("Mul", variable(values, "matrix", 20, 30), variable(values, "row", 30))), 600)
+	scaled := do("Mul", sum, ops.Scalar(-0.3))
+	for _, given := range [][]*ops.Node{{scaled}, {scaled, product}} {
+		roots, err := apply(given, ops.Lower, scaleFactors)
+		if err != nil || roots[0].Is("Mul") != (len(given) > 1) {
+			t.Fatalf("with %d outputs the first is a %s (%v)", len(given), roots[0].Op.Name, err)
+		}
+		checkClose(t, "the result", run(t, values, roots...).Outputs[0], run(t, values, scaled).Outputs[0], 1e-5)
+	}
+}

@@ -80,7 +80,7 @@ func (m Model) optimised(optimizer Optimizer) (program, error) {
 	p, err := m.derive(optimizer.sparse(), knownLargest, trimRows, ops.Lower, reassociate, ops.Lower)
 	if err == nil {
 		// Only training pairs its products, so that a trained agent rounds alike on every maker's processor.
-		p.roots, err = apply(p.roots, optimise, ops.PairProducts)
+		p.roots, err = apply(p.roots, ops.Lower, scaleFactors, fuseSums, optimise, ops.PairProducts)
 	}
 	return p, err
 }

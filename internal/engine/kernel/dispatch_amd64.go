@@ -682,6 +682,23 @@ func maxColumnsAVX512(dst, x []float32, rows int)
 //go:noescape
 func maxColumnsAVX2(dst, x []float32, rows int)
 
+func dotColumns(dst, x, y []float32, rows int) {
+	switch active {
+	case avx512:
+		dotColumnsAVX512(dst, x, y, rows)
+	case avx2:
+		dotColumnsAVX2(dst, x, y, rows)
+	default:
+		dotColumnsGo(dst, x, y, rows)
+	}
+}
+
+//go:noescape
+func dotColumnsAVX512(dst, x, y []float32, rows int)
+
+//go:noescape
+func dotColumnsAVX2(dst, x, y []float32, rows int)
+
 func gather(dst, table []float32, cols int, rows []int32) {
 	switch active {
 	case avx512:

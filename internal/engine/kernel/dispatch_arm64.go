@@ -482,6 +482,18 @@ func maxColumns(dst, x []float32, rows int) {
 //go:noescape
 func maxColumnsNEON(dst, x []float32, rows int)
 
+func dotColumns(dst, x, y []float32, rows int) {
+	switch active {
+	case neon:
+		dotColumnsNEON(dst, x, y, rows)
+	default:
+		dotColumnsGo(dst, x, y, rows)
+	}
+}
+
+//go:noescape
+func dotColumnsNEON(dst, x, y []float32, rows int)
+
 func gather(dst, table []float32, cols int, rows []int32) {
 	switch active {
 	case neon:

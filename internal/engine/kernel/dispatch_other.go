@@ -164,6 +164,10 @@ func maxColumns(dst, x []float32, rows int) {
 	maxColumnsGo(dst, x, rows)
 }
 
+func dotColumns(dst, x, y []float32, rows int) {
+	dotColumnsGo(dst, x, y, rows)
+}
+
 func gather(dst, table []float32, cols int, rows []int32) {
 	gatherGo(dst, table, cols, rows)
 }

@@ -57,6 +57,25 @@ func SumColumns(dst, x []float32, cols int) {
 	}
 }
 
+// DotRows sets dst to the dot product of each row of x with the same row of y.
+func DotRows(dst, x, y []float32, cols int) {
+	if j, ok := rowsOf(x, cols); ok {
+		need(dst, j.rows)
+		need(y, len(x))
+		dotRows(&j, dst, x, y)
+	}
+}
+
+// DotColumns is DotRows for columns.
+func DotColumns(dst, x, y []float32, cols int) {
+	need(dst, cols)
+	need(y, len(x))
+	clear(dst[:cols])
+	if j, ok := rowsOf(x, cols); ok {
+		dotColumns(dst[:cols], x, y, j.rows)
+	}
+}
+
 // MaxColumns sets dst to the largest value in each column of x, or NaN if the column has one.
 func MaxColumns(dst, x []float32, cols int) {
 	if j, ok := rowsOf(x, cols); ok {

@@ -1887,11 +1887,11 @@ skip2:
 // Requires: AVX, AVX512F, BMI2
 TEXT ·sumColumnsAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	MOVQ DX, BX
-	SHLQ $0x02, BX
-	CMPQ DX, $+64
+	MOVQ dst_len+8(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ x_base+24(FP), BX
+	CMPQ CX, $+64
 	JLT  done2
 
 chunk1:
@@ -1899,7 +1899,7 @@ chunk1:
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat3:
@@ -1915,7 +1915,7 @@ repeat3:
 	VMOVUPS 192(SI), Z4
 	VADDPS  Z3, Z4, Z3
 	VMOVAPS Z3, Z3
-	ADDQ    BX, SI
+	ADDQ    DX, SI
 	DECQ    DI
 	JNE     repeat3
 	VMOVUPS Z0, (AX)
@@ -1923,19 +1923,19 @@ repeat3:
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	ADDQ    $+256, AX
-	ADDQ    $+256, CX
-	SUBQ    $+64, DX
-	CMPQ    DX, $+64
+	ADDQ    $+256, BX
+	SUBQ    $+64, CX
+	CMPQ    CX, $+64
 	JGE     chunk1
 
 done2:
-	CMPQ DX, $+32
+	CMPQ CX, $+32
 	JLT  done5
 
 chunk4:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat6:
@@ -1945,60 +1945,60 @@ repeat6:
 	VMOVUPS 64(SI), Z2
 	VADDPS  Z1, Z2, Z1
 	VMOVAPS Z1, Z1
-	ADDQ    BX, SI
+	ADDQ    DX, SI
 	DECQ    DI
 	JNE     repeat6
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	SUBQ    $+32, DX
-	CMPQ    DX, $+32
+	ADDQ    $+128, BX
+	SUBQ    $+32, CX
+	CMPQ    CX, $+32
 	JGE     chunk4
 
 done5:
-	CMPQ DX, $+16
+	CMPQ CX, $+16
 	JLT  done8
 
 chunk7:
 	VMOVUPS (AX), Z0
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat9:
 	VMOVUPS (SI), Z1
 	VADDPS  Z0, Z1, Z0
 	VMOVAPS Z0, Z0
-	ADDQ    BX, SI
+	ADDQ    DX, SI
 	DECQ    DI
 	JNE     repeat9
 	VMOVUPS Z0, (AX)
 	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	CMPQ    DX, $+16
+	ADDQ    $+64, BX
+	SUBQ    $+16, CX
+	CMPQ    CX, $+16
 	JGE     chunk7
 
 done8:
-	TESTQ     DX, DX
+	TESTQ     CX, CX
 	JEQ       skip10
 	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
+	BZHIQ     CX, SI, SI
 	KMOVW     SI, K1
 	VMOVUPS.Z (AX), K1, Z0
-	MOVQ      CX, DX
+	MOVQ      BX, CX
 	MOVQ      rows+48(FP), SI
 
 repeat11:
-	VMOVUPS.Z (DX), K1, Z1
+	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z0, Z1, Z0
 	VMOVAPS   Z0, Z0
-	ADDQ      BX, DX
+	ADDQ      DX, CX
 	DECQ      SI
 	JNE       repeat11
 	VMOVUPS   Z0, K1, (AX)
 	ADDQ      $+64, AX
-	ADDQ      $+64, CX
+	ADDQ      $+64, BX
 
 skip10:
 	VZEROUPPER
@@ -2008,11 +2008,11 @@ skip10:
 // Requires: AVX, AVX512F, BMI2
 TEXT ·maxColumnsAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	MOVQ DX, BX
-	SHLQ $0x02, BX
-	CMPQ DX, $+64
+	MOVQ dst_len+8(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ x_base+24(FP), BX
+	CMPQ CX, $+64
 	JLT  done2
 
 chunk1:
@@ -2020,7 +2020,7 @@ chunk1:
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat3:
@@ -2044,7 +2044,7 @@ repeat3:
 	VMAXPS    Z3, Z4, Z3
 	VBLENDMPS Z4, Z3, K1, Z3
 	VMOVAPS   Z3, Z3
-	ADDQ      BX, SI
+	ADDQ      DX, SI
 	DECQ      DI
 	JNE       repeat3
 	VMOVUPS   Z0, (AX)
@@ -2052,19 +2052,19 @@ repeat3:
 	VMOVUPS   Z2, 128(AX)
 	VMOVUPS   Z3, 192(AX)
 	ADDQ      $+256, AX
-	ADDQ      $+256, CX
-	SUBQ      $+64, DX
-	CMPQ      DX, $+64
+	ADDQ      $+256, BX
+	SUBQ      $+64, CX
+	CMPQ      CX, $+64
 	JGE       chunk1
 
 done2:
-	CMPQ DX, $+32
+	CMPQ CX, $+32
 	JLT  done5
 
 chunk4:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat6:
@@ -2078,24 +2078,24 @@ repeat6:
 	VMAXPS    Z1, Z2, Z1
 	VBLENDMPS Z2, Z1, K1, Z1
 	VMOVAPS   Z1, Z1
-	ADDQ      BX, SI
+	ADDQ      DX, SI
 	DECQ      DI
 	JNE       repeat6
 	VMOVUPS   Z0, (AX)
 	VMOVUPS   Z1, 64(AX)
 	ADDQ      $+128, AX
-	ADDQ      $+128, CX
-	SUBQ      $+32, DX
-	CMPQ      DX, $+32
+	ADDQ      $+128, BX
+	SUBQ      $+32, CX
+	CMPQ      CX, $+32
 	JGE       chunk4
 
 done5:
-	CMPQ DX, $+16
+	CMPQ CX, $+16
 	JLT  done8
 
 chunk7:
 	VMOVUPS (AX), Z0
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat9:
@@ -2104,38 +2104,172 @@ repeat9:
 	VMAXPS    Z0, Z1, Z0
 	VBLENDMPS Z1, Z0, K1, Z0
 	VMOVAPS   Z0, Z0
-	ADDQ      BX, SI
+	ADDQ      DX, SI
 	DECQ      DI
 	JNE       repeat9
 	VMOVUPS   Z0, (AX)
 	ADDQ      $+64, AX
-	ADDQ      $+64, CX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
+	ADDQ      $+64, BX
+	SUBQ      $+16, CX
+	CMPQ      CX, $+16
 	JGE       chunk7
 
 done8:
-	TESTQ     DX, DX
+	TESTQ     CX, CX
 	JEQ       skip10
 	MOVQ      $-1, SI
-	BZHIQ     DX, SI, SI
+	BZHIQ     CX, SI, SI
 	KMOVW     SI, K1
 	VMOVUPS.Z (AX), K1, Z0
-	MOVQ      CX, DX
+	MOVQ      BX, CX
 	MOVQ      rows+48(FP), SI
 
 repeat11:
-	VMOVUPS.Z (DX), K1, Z1
+	VMOVUPS.Z (CX), K1, Z1
 	VCMPPS    $0x03, Z1, Z1, K2
 	VMAXPS    Z0, Z1, Z0
 	VBLENDMPS Z1, Z0, K2, Z0
 	VMOVAPS   Z0, Z0
-	ADDQ      BX, DX
+	ADDQ      DX, CX
 	DECQ      SI
 	JNE       repeat11
 	VMOVUPS   Z0, K1, (AX)
 	ADDQ      $+64, AX
-	ADDQ      $+64, CX
+	ADDQ      $+64, BX
+
+skip10:
+	VZEROUPPER
+	RET
+
+// func dotColumnsAVX512(dst []float32, x []float32, y []float32, rows int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·dotColumnsAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ x_base+24(FP), BX
+	MOVQ y_base+48(FP), SI
+	CMPQ CX, $+64
+	JLT  done2
+
+chunk1:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    rows+72(FP), R9
+
+repeat3:
+	VMOVUPS     (DI), Z4
+	VMOVUPS     (R8), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     64(DI), Z4
+	VMOVUPS     64(R8), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(DI), Z4
+	VMOVUPS     128(R8), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS     192(DI), Z4
+	VMOVUPS     192(R8), Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        DX, DI
+	ADDQ        DX, R8
+	DECQ        R9
+	JNE         repeat3
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	VMOVUPS     Z2, 128(AX)
+	VMOVUPS     Z3, 192(AX)
+	ADDQ        $+256, AX
+	ADDQ        $+256, BX
+	ADDQ        $+256, SI
+	SUBQ        $+64, CX
+	CMPQ        CX, $+64
+	JGE         chunk1
+
+done2:
+	CMPQ CX, $+32
+	JLT  done5
+
+chunk4:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    rows+72(FP), R9
+
+repeat6:
+	VMOVUPS     (DI), Z2
+	VMOVUPS     (R8), Z3
+	VFMADD231PS Z2, Z3, Z0
+	VMOVUPS     64(DI), Z2
+	VMOVUPS     64(R8), Z3
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        DX, DI
+	ADDQ        DX, R8
+	DECQ        R9
+	JNE         repeat6
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, 64(AX)
+	ADDQ        $+128, AX
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $+32, CX
+	CMPQ        CX, $+32
+	JGE         chunk4
+
+done5:
+	CMPQ CX, $+16
+	JLT  done8
+
+chunk7:
+	VMOVUPS (AX), Z0
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    rows+72(FP), R9
+
+repeat9:
+	VMOVUPS     (DI), Z1
+	VMOVUPS     (R8), Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ        DX, DI
+	ADDQ        DX, R8
+	DECQ        R9
+	JNE         repeat9
+	VMOVUPS     Z0, (AX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         chunk7
+
+done8:
+	TESTQ     CX, CX
+	JEQ       skip10
+	MOVQ      $-1, DI
+	BZHIQ     CX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (AX), K1, Z0
+	MOVQ      BX, CX
+	MOVQ      SI, DI
+	MOVQ      rows+72(FP), R8
+
+repeat11:
+	VMOVUPS.Z   (CX), K1, Z1
+	VMOVUPS.Z   (DI), K1, Z2
+	VFMADD231PS Z1, Z2, Z0
+	ADDQ        DX, CX
+	ADDQ        DX, DI
+	DECQ        R8
+	JNE         repeat11
+	VMOVUPS     Z0, K1, (AX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
 
 skip10:
 	VZEROUPPER
@@ -3912,11 +4046,11 @@ skip2:
 // Requires: AVX
 TEXT ·sumColumnsAVX2(SB), NOSPLIT, $8-56
 	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	MOVQ DX, BX
-	SHLQ $0x02, BX
-	CMPQ DX, $+32
+	MOVQ dst_len+8(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ x_base+24(FP), BX
+	CMPQ CX, $+32
 	JLT  done2
 
 chunk1:
@@ -3924,7 +4058,7 @@ chunk1:
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat3:
@@ -3940,7 +4074,7 @@ repeat3:
 	VMOVUPS 96(SI), Y4
 	VADDPS  Y3, Y4, Y3
 	VMOVAPS Y3, Y3
-	ADDQ    BX, SI
+	ADDQ    DX, SI
 	DECQ    DI
 	JNE     repeat3
 	VMOVUPS Y0, (AX)
@@ -3948,19 +4082,19 @@ repeat3:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	ADDQ    $+128, AX
-	ADDQ    $+128, CX
-	SUBQ    $+32, DX
-	CMPQ    DX, $+32
+	ADDQ    $+128, BX
+	SUBQ    $+32, CX
+	CMPQ    CX, $+32
 	JGE     chunk1
 
 done2:
-	CMPQ DX, $+16
+	CMPQ CX, $+16
 	JLT  done5
 
 chunk4:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat6:
@@ -3970,57 +4104,57 @@ repeat6:
 	VMOVUPS 32(SI), Y2
 	VADDPS  Y1, Y2, Y1
 	VMOVAPS Y1, Y1
-	ADDQ    BX, SI
+	ADDQ    DX, SI
 	DECQ    DI
 	JNE     repeat6
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	CMPQ    DX, $+16
+	ADDQ    $+64, BX
+	SUBQ    $+16, CX
+	CMPQ    CX, $+16
 	JGE     chunk4
 
 done5:
-	CMPQ DX, $+8
+	CMPQ CX, $+8
 	JLT  done8
 
 chunk7:
 	VMOVUPS (AX), Y0
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat9:
 	VMOVUPS (SI), Y1
 	VADDPS  Y0, Y1, Y0
 	VMOVAPS Y0, Y0
-	ADDQ    BX, SI
+	ADDQ    DX, SI
 	DECQ    DI
 	JNE     repeat9
 	VMOVUPS Y0, (AX)
 	ADDQ    $+32, AX
-	ADDQ    $+32, CX
-	SUBQ    $+8, DX
-	CMPQ    DX, $+8
+	ADDQ    $+32, BX
+	SUBQ    $+8, CX
+	CMPQ    CX, $+8
 	JGE     chunk7
 
 done8:
-	TESTQ      DX, DX
+	TESTQ      CX, CX
 	JEQ        skip10
-	MOVQ       DX, SI
+	MOVQ       CX, SI
 	NEGQ       SI
 	LEAQ       constants<>+32(SB), DI
 	VMOVUPS    (DI)(SI*4), Y0
-	MOVQ       DX, (SP)
+	MOVQ       CX, (SP)
 	VMASKMOVPS (AX), Y0, Y1
-	MOVQ       CX, DX
+	MOVQ       BX, CX
 	MOVQ       rows+48(FP), SI
 
 repeat11:
-	VMASKMOVPS (DX), Y0, Y2
+	VMASKMOVPS (CX), Y0, Y2
 	VADDPS     Y1, Y2, Y1
 	VMOVAPS    Y1, Y1
-	ADDQ       BX, DX
+	ADDQ       DX, CX
 	DECQ       SI
 	JNE        repeat11
 	TESTB      $0x08, (SP)
@@ -4074,7 +4208,7 @@ other12:
 
 done13:
 	ADDQ $+32, AX
-	ADDQ $+32, CX
+	ADDQ $+32, BX
 
 skip10:
 	VZEROUPPER
@@ -4084,11 +4218,11 @@ skip10:
 // Requires: AVX
 TEXT ·maxColumnsAVX2(SB), NOSPLIT, $8-56
 	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	MOVQ DX, BX
-	SHLQ $0x02, BX
-	CMPQ DX, $+32
+	MOVQ dst_len+8(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ x_base+24(FP), BX
+	CMPQ CX, $+32
 	JLT  done2
 
 chunk1:
@@ -4096,7 +4230,7 @@ chunk1:
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat3:
@@ -4120,7 +4254,7 @@ repeat3:
 	VMAXPS    Y3, Y4, Y3
 	VBLENDVPS Y5, Y4, Y3, Y3
 	VMOVAPS   Y3, Y3
-	ADDQ      BX, SI
+	ADDQ      DX, SI
 	DECQ      DI
 	JNE       repeat3
 	VMOVUPS   Y0, (AX)
@@ -4128,19 +4262,19 @@ repeat3:
 	VMOVUPS   Y2, 64(AX)
 	VMOVUPS   Y3, 96(AX)
 	ADDQ      $+128, AX
-	ADDQ      $+128, CX
-	SUBQ      $+32, DX
-	CMPQ      DX, $+32
+	ADDQ      $+128, BX
+	SUBQ      $+32, CX
+	CMPQ      CX, $+32
 	JGE       chunk1
 
 done2:
-	CMPQ DX, $+16
+	CMPQ CX, $+16
 	JLT  done5
 
 chunk4:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat6:
@@ -4154,24 +4288,24 @@ repeat6:
 	VMAXPS    Y1, Y2, Y1
 	VBLENDVPS Y3, Y2, Y1, Y1
 	VMOVAPS   Y1, Y1
-	ADDQ      BX, SI
+	ADDQ      DX, SI
 	DECQ      DI
 	JNE       repeat6
 	VMOVUPS   Y0, (AX)
 	VMOVUPS   Y1, 32(AX)
 	ADDQ      $+64, AX
-	ADDQ      $+64, CX
-	SUBQ      $+16, DX
-	CMPQ      DX, $+16
+	ADDQ      $+64, BX
+	SUBQ      $+16, CX
+	CMPQ      CX, $+16
 	JGE       chunk4
 
 done5:
-	CMPQ DX, $+8
+	CMPQ CX, $+8
 	JLT  done8
 
 chunk7:
 	VMOVUPS (AX), Y0
-	MOVQ    CX, SI
+	MOVQ    BX, SI
 	MOVQ    rows+48(FP), DI
 
 repeat9:
@@ -4180,35 +4314,35 @@ repeat9:
 	VMAXPS    Y0, Y1, Y0
 	VBLENDVPS Y2, Y1, Y0, Y0
 	VMOVAPS   Y0, Y0
-	ADDQ      BX, SI
+	ADDQ      DX, SI
 	DECQ      DI
 	JNE       repeat9
 	VMOVUPS   Y0, (AX)
 	ADDQ      $+32, AX
-	ADDQ      $+32, CX
-	SUBQ      $+8, DX
-	CMPQ      DX, $+8
+	ADDQ      $+32, BX
+	SUBQ      $+8, CX
+	CMPQ      CX, $+8
 	JGE       chunk7
 
 done8:
-	TESTQ      DX, DX
+	TESTQ      CX, CX
 	JEQ        skip10
-	MOVQ       DX, SI
+	MOVQ       CX, SI
 	NEGQ       SI
 	LEAQ       constants<>+32(SB), DI
 	VMOVUPS    (DI)(SI*4), Y0
-	MOVQ       DX, (SP)
+	MOVQ       CX, (SP)
 	VMASKMOVPS (AX), Y0, Y1
-	MOVQ       CX, DX
+	MOVQ       BX, CX
 	MOVQ       rows+48(FP), SI
 
 repeat11:
-	VMASKMOVPS (DX), Y0, Y2
+	VMASKMOVPS (CX), Y0, Y2
 	VCMPPS     $0x03, Y2, Y2, Y3
 	VMAXPS     Y1, Y2, Y1
 	VBLENDVPS  Y3, Y2, Y1, Y1
 	VMOVAPS    Y1, Y1
-	ADDQ       BX, DX
+	ADDQ       DX, CX
 	DECQ       SI
 	JNE        repeat11
 	TESTB      $0x08, (SP)
@@ -4262,7 +4396,192 @@ other12:
 
 done13:
 	ADDQ $+32, AX
-	ADDQ $+32, CX
+	ADDQ $+32, BX
+
+skip10:
+	VZEROUPPER
+	RET
+
+// func dotColumnsAVX2(dst []float32, x []float32, y []float32, rows int)
+// Requires: AVX, FMA3
+TEXT ·dotColumnsAVX2(SB), NOSPLIT, $8-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ x_base+24(FP), BX
+	MOVQ y_base+48(FP), SI
+	CMPQ CX, $+32
+	JLT  done2
+
+chunk1:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    rows+72(FP), R9
+
+repeat3:
+	VMOVUPS     (DI), Y4
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y4, Y5, Y0
+	VMOVUPS     32(DI), Y4
+	VMOVUPS     32(R8), Y5
+	VFMADD231PS Y4, Y5, Y1
+	VMOVUPS     64(DI), Y4
+	VMOVUPS     64(R8), Y5
+	VFMADD231PS Y4, Y5, Y2
+	VMOVUPS     96(DI), Y4
+	VMOVUPS     96(R8), Y5
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ        DX, DI
+	ADDQ        DX, R8
+	DECQ        R9
+	JNE         repeat3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, 32(AX)
+	VMOVUPS     Y2, 64(AX)
+	VMOVUPS     Y3, 96(AX)
+	ADDQ        $+128, AX
+	ADDQ        $+128, BX
+	ADDQ        $+128, SI
+	SUBQ        $+32, CX
+	CMPQ        CX, $+32
+	JGE         chunk1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done5
+
+chunk4:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    rows+72(FP), R9
+
+repeat6:
+	VMOVUPS     (DI), Y2
+	VMOVUPS     (R8), Y3
+	VFMADD231PS Y2, Y3, Y0
+	VMOVUPS     32(DI), Y2
+	VMOVUPS     32(R8), Y3
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        DX, DI
+	ADDQ        DX, R8
+	DECQ        R9
+	JNE         repeat6
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, 32(AX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, BX
+	ADDQ        $+64, SI
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         chunk4
+
+done5:
+	CMPQ CX, $+8
+	JLT  done8
+
+chunk7:
+	VMOVUPS (AX), Y0
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    rows+72(FP), R9
+
+repeat9:
+	VMOVUPS     (DI), Y1
+	VMOVUPS     (R8), Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        DX, DI
+	ADDQ        DX, R8
+	DECQ        R9
+	JNE         repeat9
+	VMOVUPS     Y0, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, BX
+	ADDQ        $+32, SI
+	SUBQ        $+8, CX
+	CMPQ        CX, $+8
+	JGE         chunk7
+
+done8:
+	TESTQ      CX, CX
+	JEQ        skip10
+	MOVQ       CX, DI
+	NEGQ       DI
+	LEAQ       constants<>+32(SB), R8
+	VMOVUPS    (R8)(DI*4), Y0
+	MOVQ       CX, (SP)
+	VMASKMOVPS (AX), Y0, Y1
+	MOVQ       BX, CX
+	MOVQ       SI, DI
+	MOVQ       rows+72(FP), R8
+
+repeat11:
+	VMASKMOVPS  (CX), Y0, Y2
+	VMASKMOVPS  (DI), Y0, Y3
+	VFMADD231PS Y2, Y3, Y1
+	ADDQ        DX, CX
+	ADDQ        DX, DI
+	DECQ        R8
+	JNE         repeat11
+	TESTB       $0x08, (SP)
+	JNE         other12
+	TESTB       $0x04, (SP)
+	JNE         other14
+	TESTB       $0x02, (SP)
+	JNE         other16
+	TESTB       $0x01, (SP)
+	JEQ         skip18
+	VMOVSS      X1, (AX)
+
+skip18:
+	JMP done17
+
+other16:
+	VMOVSD     X1, (AX)
+	TESTB      $0x01, (SP)
+	JEQ        skip19
+	VEXTRACTPS $0x02, X1, 8(AX)
+
+skip19:
+done17:
+	JMP done15
+
+other14:
+	VMOVUPS      X1, (AX)
+	VEXTRACTF128 $0x01, Y1, X0
+	TESTB        $0x02, (SP)
+	JNE          other20
+	TESTB        $0x01, (SP)
+	JEQ          skip22
+	VMOVSS       X0, 16(AX)
+
+skip22:
+	JMP done21
+
+other20:
+	VMOVSD     X0, 16(AX)
+	TESTB      $0x01, (SP)
+	JEQ        skip23
+	VEXTRACTPS $0x02, X0, 24(AX)
+
+skip23:
+done21:
+done15:
+	JMP done13
+
+other12:
+	VMOVUPS Y1, (AX)
+
+done13:
+	ADDQ $+32, AX
+	ADDQ $+32, BX
+	ADDQ $+32, SI
 
 skip10:
 	VZEROUPPER

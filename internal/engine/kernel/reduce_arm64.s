@@ -2836,17 +2836,17 @@ short31:
 // func sumColumnsNEON(dst []float32, x []float32, rows int)
 TEXT ·sumColumnsNEON(SB), NOSPLIT, $0-56
 	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	MOVD R2, R3
-	LSL  $2, R3
-	CMP  $16, R2
+	MOVD dst_len+8(FP), R1
+	MOVD R1, R2
+	LSL  $2, R2
+	MOVD x_base+24(FP), R3
+	CMP  $16, R1
 	BLT  done2
 
 chunk1:
 	FLDPQ 0(R0), (F0, F1)
 	FLDPQ 32(R0), (F2, F3)
-	MOVD  R1, R4
+	MOVD  R3, R4
 	MOVD  rows+48(FP), R5
 
 repeat3:
@@ -2858,7 +2858,7 @@ repeat3:
 	WORD  $0x4e22d482 // FADD V2.S4, V4.S4, V2.S4
 	FMOVQ 48(R4), F4
 	WORD  $0x4e23d483 // FADD V3.S4, V4.S4, V3.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat3
 	FMOVQ F0, 0(R0)
@@ -2866,18 +2866,18 @@ repeat3:
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	ADD   $64, R0
-	ADD   $64, R1
-	SUBS  $16, R2
-	CMP   $16, R2
+	ADD   $64, R3
+	SUBS  $16, R1
+	CMP   $16, R1
 	BGE   chunk1
 
 done2:
-	CMP $8, R2
+	CMP $8, R1
 	BLT done5
 
 chunk4:
 	FLDPQ 0(R0), (F0, F1)
-	MOVD  R1, R4
+	MOVD  R3, R4
 	MOVD  rows+48(FP), R5
 
 repeat6:
@@ -2885,90 +2885,90 @@ repeat6:
 	WORD  $0x4e20d440 // FADD V0.S4, V2.S4, V0.S4
 	FMOVQ 16(R4), F2
 	WORD  $0x4e21d441 // FADD V1.S4, V2.S4, V1.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat6
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD   $32, R0
-	ADD   $32, R1
-	SUBS  $8, R2
-	CMP   $8, R2
+	ADD   $32, R3
+	SUBS  $8, R1
+	CMP   $8, R1
 	BGE   chunk4
 
 done5:
-	CMP $4, R2
+	CMP $4, R1
 	BLT done8
 
 chunk7:
 	FMOVQ 0(R0), F0
-	MOVD  R1, R4
+	MOVD  R3, R4
 	MOVD  rows+48(FP), R5
 
 repeat9:
 	FMOVQ 0(R4), F1
 	WORD  $0x4e20d420 // FADD V0.S4, V1.S4, V0.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat9
 	FMOVQ F0, 0(R0)
 	ADD   $16, R0
-	ADD   $16, R1
-	SUBS  $4, R2
-	CMP   $4, R2
+	ADD   $16, R3
+	SUBS  $4, R1
+	CMP   $4, R1
 	BGE   chunk7
 
 done8:
-	CBZ   R2, skip10
-	TBZ   $2, R2, short76
+	CBZ   R1, skip10
+	TBZ   $2, R1, short76
 	FMOVQ 0(R0), F0
 
 moved76:
-	MOVD R1, R4
+	MOVD R3, R4
 	MOVD rows+48(FP), R5
 
 repeat11:
-	TBZ   $2, R2, short82
+	TBZ   $2, R1, short82
 	FMOVQ 0(R4), F1
 
 moved82:
 	WORD  $0x4e20d420 // FADD V0.S4, V1.S4, V0.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat11
-	TBZ   $2, R2, short89
+	TBZ   $2, R1, short89
 	FMOVQ F0, 0(R0)
 
 moved89:
 	ADD $16, R0
-	ADD $16, R1
+	ADD $16, R3
 
 skip10:
 	RET
 
 short76:
 	FMOVS 0(R0), F0
-	TBZ   $1, R2, moved76
+	TBZ   $1, R1, moved76
 	FMOVD 0(R0), F0
-	TBZ   $0, R2, moved76
+	TBZ   $0, R1, moved76
 	ADD   $8, R0, R16
 	VLD1  (R16), V0.S[2]
 	B     moved76
 
 short82:
 	FMOVS 0(R4), F1
-	TBZ   $1, R2, moved82
+	TBZ   $1, R1, moved82
 	FMOVD 0(R4), F1
-	TBZ   $0, R2, moved82
+	TBZ   $0, R1, moved82
 	ADD   $8, R4, R16
 	VLD1  (R16), V1.S[2]
 	B     moved82
 
 short89:
 	FMOVS F0, 0(R0)
-	TBZ   $1, R2, moved89
+	TBZ   $1, R1, moved89
 	FMOVD F0, 0(R0)
-	TBZ   $0, R2, moved89
+	TBZ   $0, R1, moved89
 	ADD   $8, R0, R16
 	VST1  V0.S[2], (R16)
 	B     moved89
@@ -2976,17 +2976,17 @@ short89:
 // func maxColumnsNEON(dst []float32, x []float32, rows int)
 TEXT ·maxColumnsNEON(SB), NOSPLIT, $0-56
 	MOVD dst_base+0(FP), R0
-	MOVD x_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	MOVD R2, R3
-	LSL  $2, R3
-	CMP  $16, R2
+	MOVD dst_len+8(FP), R1
+	MOVD R1, R2
+	LSL  $2, R2
+	MOVD x_base+24(FP), R3
+	CMP  $16, R1
 	BLT  done2
 
 chunk1:
 	FLDPQ 0(R0), (F0, F1)
 	FLDPQ 32(R0), (F2, F3)
-	MOVD  R1, R4
+	MOVD  R3, R4
 	MOVD  rows+48(FP), R5
 
 repeat3:
@@ -2998,7 +2998,7 @@ repeat3:
 	WORD  $0x4e22f482 // FMAX V2.S4, V4.S4, V2.S4
 	FMOVQ 48(R4), F4
 	WORD  $0x4e23f483 // FMAX V3.S4, V4.S4, V3.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat3
 	FMOVQ F0, 0(R0)
@@ -3006,18 +3006,18 @@ repeat3:
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
 	ADD   $64, R0
-	ADD   $64, R1
-	SUBS  $16, R2
-	CMP   $16, R2
+	ADD   $64, R3
+	SUBS  $16, R1
+	CMP   $16, R1
 	BGE   chunk1
 
 done2:
-	CMP $8, R2
+	CMP $8, R1
 	BLT done5
 
 chunk4:
 	FLDPQ 0(R0), (F0, F1)
-	MOVD  R1, R4
+	MOVD  R3, R4
 	MOVD  rows+48(FP), R5
 
 repeat6:
@@ -3025,90 +3025,263 @@ repeat6:
 	WORD  $0x4e20f440 // FMAX V0.S4, V2.S4, V0.S4
 	FMOVQ 16(R4), F2
 	WORD  $0x4e21f441 // FMAX V1.S4, V2.S4, V1.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat6
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD   $32, R0
-	ADD   $32, R1
-	SUBS  $8, R2
-	CMP   $8, R2
+	ADD   $32, R3
+	SUBS  $8, R1
+	CMP   $8, R1
 	BGE   chunk4
 
 done5:
-	CMP $4, R2
+	CMP $4, R1
 	BLT done8
 
 chunk7:
 	FMOVQ 0(R0), F0
-	MOVD  R1, R4
+	MOVD  R3, R4
 	MOVD  rows+48(FP), R5
 
 repeat9:
 	FMOVQ 0(R4), F1
 	WORD  $0x4e20f420 // FMAX V0.S4, V1.S4, V0.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat9
 	FMOVQ F0, 0(R0)
 	ADD   $16, R0
-	ADD   $16, R1
-	SUBS  $4, R2
-	CMP   $4, R2
+	ADD   $16, R3
+	SUBS  $4, R1
+	CMP   $4, R1
 	BGE   chunk7
 
 done8:
-	CBZ   R2, skip10
-	TBZ   $2, R2, short76
+	CBZ   R1, skip10
+	TBZ   $2, R1, short76
 	FMOVQ 0(R0), F0
 
 moved76:
-	MOVD R1, R4
+	MOVD R3, R4
 	MOVD rows+48(FP), R5
 
 repeat11:
-	TBZ   $2, R2, short82
+	TBZ   $2, R1, short82
 	FMOVQ 0(R4), F1
 
 moved82:
 	WORD  $0x4e20f420 // FMAX V0.S4, V1.S4, V0.S4
-	ADD   R3, R4
+	ADD   R2, R4
 	SUBS  $1, R5
 	BNE   repeat11
-	TBZ   $2, R2, short89
+	TBZ   $2, R1, short89
 	FMOVQ F0, 0(R0)
 
 moved89:
 	ADD $16, R0
-	ADD $16, R1
+	ADD $16, R3
 
 skip10:
 	RET
 
 short76:
 	FMOVS 0(R0), F0
-	TBZ   $1, R2, moved76
+	TBZ   $1, R1, moved76
 	FMOVD 0(R0), F0
-	TBZ   $0, R2, moved76
+	TBZ   $0, R1, moved76
 	ADD   $8, R0, R16
 	VLD1  (R16), V0.S[2]
 	B     moved76
 
 short82:
 	FMOVS 0(R4), F1
-	TBZ   $1, R2, moved82
+	TBZ   $1, R1, moved82
 	FMOVD 0(R4), F1
-	TBZ   $0, R2, moved82
+	TBZ   $0, R1, moved82
 	ADD   $8, R4, R16
 	VLD1  (R16), V1.S[2]
 	B     moved82
 
 short89:
 	FMOVS F0, 0(R0)
-	TBZ   $1, R2, moved89
+	TBZ   $1, R1, moved89
 	FMOVD F0, 0(R0)
-	TBZ   $0, R2, moved89
+	TBZ   $0, R1, moved89
 	ADD   $8, R0, R16
 	VST1  V0.S[2], (R16)
 	B     moved89
+
+// func dotColumnsNEON(dst []float32, x []float32, y []float32, rows int)
+TEXT ·dotColumnsNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD dst_len+8(FP), R1
+	MOVD R1, R2
+	LSL  $2, R2
+	MOVD x_base+24(FP), R3
+	MOVD y_base+48(FP), R4
+	CMP  $16, R1
+	BLT  done2
+
+chunk1:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	MOVD  R3, R5
+	MOVD  R4, R6
+	MOVD  rows+72(FP), R7
+
+repeat3:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R6), F5
+	VFMLA V4.S4, V5.S4, V0.S4
+	FMOVQ 16(R5), F4
+	FMOVQ 16(R6), F5
+	VFMLA V4.S4, V5.S4, V1.S4
+	FMOVQ 32(R5), F4
+	FMOVQ 32(R6), F5
+	VFMLA V4.S4, V5.S4, V2.S4
+	FMOVQ 48(R5), F4
+	FMOVQ 48(R6), F5
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD   R2, R5
+	ADD   R2, R6
+	SUBS  $1, R7
+	BNE   repeat3
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD   $64, R0
+	ADD   $64, R3
+	ADD   $64, R4
+	SUBS  $16, R1
+	CMP   $16, R1
+	BGE   chunk1
+
+done2:
+	CMP $8, R1
+	BLT done5
+
+chunk4:
+	FLDPQ 0(R0), (F0, F1)
+	MOVD  R3, R5
+	MOVD  R4, R6
+	MOVD  rows+72(FP), R7
+
+repeat6:
+	FMOVQ 0(R5), F2
+	FMOVQ 0(R6), F3
+	VFMLA V2.S4, V3.S4, V0.S4
+	FMOVQ 16(R5), F2
+	FMOVQ 16(R6), F3
+	VFMLA V2.S4, V3.S4, V1.S4
+	ADD   R2, R5
+	ADD   R2, R6
+	SUBS  $1, R7
+	BNE   repeat6
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	ADD   $32, R0
+	ADD   $32, R3
+	ADD   $32, R4
+	SUBS  $8, R1
+	CMP   $8, R1
+	BGE   chunk4
+
+done5:
+	CMP $4, R1
+	BLT done8
+
+chunk7:
+	FMOVQ 0(R0), F0
+	MOVD  R3, R5
+	MOVD  R4, R6
+	MOVD  rows+72(FP), R7
+
+repeat9:
+	FMOVQ 0(R5), F1
+	FMOVQ 0(R6), F2
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD   R2, R5
+	ADD   R2, R6
+	SUBS  $1, R7
+	BNE   repeat9
+	FMOVQ F0, 0(R0)
+	ADD   $16, R0
+	ADD   $16, R3
+	ADD   $16, R4
+	SUBS  $4, R1
+	CMP   $4, R1
+	BGE   chunk7
+
+done8:
+	CBZ   R1, skip10
+	TBZ   $2, R1, short93
+	FMOVQ 0(R0), F0
+
+moved93:
+	MOVD R3, R5
+	MOVD R4, R6
+	MOVD rows+72(FP), R7
+
+repeat11:
+	TBZ   $2, R1, short100
+	FMOVQ 0(R5), F1
+
+moved100:
+	TBZ   $2, R1, short103
+	FMOVQ 0(R6), F2
+
+moved103:
+	VFMLA V1.S4, V2.S4, V0.S4
+	ADD   R2, R5
+	ADD   R2, R6
+	SUBS  $1, R7
+	BNE   repeat11
+	TBZ   $2, R1, short111
+	FMOVQ F0, 0(R0)
+
+moved111:
+	ADD $16, R0
+	ADD $16, R3
+	ADD $16, R4
+
+skip10:
+	RET
+
+short93:
+	FMOVS 0(R0), F0
+	TBZ   $1, R1, moved93
+	FMOVD 0(R0), F0
+	TBZ   $0, R1, moved93
+	ADD   $8, R0, R16
+	VLD1  (R16), V0.S[2]
+	B     moved93
+
+short100:
+	FMOVS 0(R5), F1
+	TBZ   $1, R1, moved100
+	FMOVD 0(R5), F1
+	TBZ   $0, R1, moved100
+	ADD   $8, R5, R16
+	VLD1  (R16), V1.S[2]
+	B     moved100
+
+short103:
+	FMOVS 0(R6), F2
+	TBZ   $1, R1, moved103
+	FMOVD 0(R6), F2
+	TBZ   $0, R1, moved103
+	ADD   $8, R6, R16
+	VLD1  (R16), V2.S[2]
+	B     moved103
+
+short111:
+	FMOVS F0, 0(R0)
+	TBZ   $1, R1, moved111
+	FMOVD F0, 0(R0)
+	TBZ   $0, R1, moved111
+	ADD   $8, R0, R16
+	VST1  V0.S[2], (R16)
+	B     moved111

@@ -74,6 +74,10 @@ func sumColumnsGo(dst, x []float32, rows int) {
 	addGo(dst, 0, rows, len(dst), dense(dst, 0), dense(x, len(dst)))
 }
 
+func dotColumnsGo(dst, x, y []float32, rows int) {
+	addOfProductGo(dst, 0, rows, len(dst), dense(x, len(dst)), dense(y, len(dst)), dense(dst, 0))
+}
+
 func maxColumnsGo(dst, x []float32, rows int) {
 	maximumGo(dst, 0, rows, len(dst), dense(dst, 0), dense(x, len(dst)))
 }

@@ -15,7 +15,7 @@ var rowKernels = []struct {
 	{"Softmax", oneInput(Softmax), asWide}, {"LogSoftmax", oneInput(LogSoftmax), asWide},
 	{"SoftmaxGrad", SoftmaxGrad, asWide}, {"LogSoftmaxGrad", LogSoftmaxGrad, asWide},
 	{"SumRows", oneInput(SumRows), single}, {"MaxRows", oneInput(MaxRows), single},
-	{"ArgMaxRows", oneInput(ArgMaxRows), single},
+	{"ArgMaxRows", oneInput(ArgMaxRows), single}, {"DotRows", DotRows, single},
 }
 
 func oneInput(f func(dst, x []float32, cols int)) func(dst, x, y []float32, cols int) {
@@ -84,6 +84,11 @@ func TestColumnsAndSquares(t *testing.T) {
 			SumColumns(got, x, cols)
 			with(plain, func() { SumRows(want, turned, rows) })
 			near(t, "SumColumns", got, want, 1e-5, 1e-5)
+			y, turnedY := mem.clone(random(r, len(x))), make([]float32, len(x))
+			Transpose(turnedY, y, rows, cols)
+			DotColumns(got, x, y, cols)
+			with(plain, func() { DotRows(want, turned, turnedY, rows) })
+			near(t, "DotColumns", got, want, 1e-5, 1e-5)
 			MaxColumns(got, x, cols)
 			with(plain, func() { MaxRows(want, turned, rows) })
 			same(t, "MaxColumns", got, want)

@@ -127,6 +127,21 @@ func reduceKernel(byRow, byColumn func(dst, x []float32, cols int)) func(*Node, 
 	}
 }
 
+// dotKernel serves a Dot, which is a Mul of two values of one shape and then a lowered ReduceSum.
+func dotKernel(n *Node, b Buffers) Task {
+	outer, along, inner := n.In[0].Shape.around(1)
+	out, x, y, block := b.Out, b.In[0], b.In[1], along*inner
+	return b.split(outer, block, func(lo, hi int) {
+		if inner == 1 {
+			kernel.DotRows(out[lo:hi], x[lo*block:hi*block], y[lo*block:], along)
+			return
+		}
+		for i := lo; i < hi; i++ {
+			kernel.DotColumns(out[i*inner:], x[i*block:][:block], y[i*block:], inner)
+		}
+	})
+}
+
 func sumGrad(n, g *Node) []*Node { return []*Node{expand(g, n.In[0].Shape)} }
 
 // maxGrad shares the gradient equally among the elements that tie for the maximum.

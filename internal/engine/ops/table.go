@@ -94,6 +94,7 @@ func rows() []Op {
 		ofProduct("Add", kernel.Add),
 		ofProduct("SigmoidGrad", kernel.SigmoidGrad),
 		ofProduct("TanhGrad", kernel.TanhGrad),
+		{Name: "Dot", Role: Engine, Types: "ff>f", Attrs: []Attr{{"axes", ListAttr, nil}, keep}, Shape: reduceShape, Kernel: dotKernel},
 		{Name: "SoftmaxGrad", Role: Engine, Types: "ff>f", Shape: equalShapes, Kernel: softmaxGradKernel(kernel.SoftmaxGrad)},
 		{Name: "LogSoftmaxGrad", Role: Engine, Types: "ff>f", Shape: equalShapes, Kernel: softmaxGradKernel(kernel.LogSoftmaxGrad)},
 		{Name: "GatherGrad", Role: Engine, Types: "fi>f", Attrs: []Attr{axis(), shape[0]}, Shape: givenShape, Kernel: gatherGradKernel},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -46,8 +47,9 @@ func reduceKernels(g *gen) {
 		g.kernel(r.name, "j *rowJob, dst, x, y []float32", func() { g.reduceRows(r) })
 	}
 	g.kernel("count", "tallies []int32, x []float32, bar float32", g.count)
-	g.reduceColumns("sumColumns", g.add)
-	g.reduceColumns("maxColumns", g.max)
+	g.reduceColumns("sumColumns", []string{"x"}, func(running vec, v []vec) vec { return g.add(v[0], running) })
+	g.reduceColumns("maxColumns", []string{"x"}, func(running vec, v []vec) vec { return g.max(v[0], running) })
+	g.reduceColumns("dotColumns", []string{"x", "y"}, func(running vec, v []vec) vec { return g.addProduct(running, v[0], v[1]) })
 }
 
 func (g *gen) reduceRows(r reduction) {
@@ -175,28 +177,38 @@ func (g *gen) storeFew(to operand.Mem, v vec, n int) {
 	}
 }
 
-// reduceColumns emits a kernel that combines rows, in order, into dst.
-func (g *gen) reduceColumns(name string, combine func(a, b vec) vec) {
-	g.kernel(name, "dst, x []float32, rows int", func() {
-		dst, x, left := g.base("dst"), g.base("x"), g.length("dst")
-		step := g.stride(left)
+// reduceColumns emits a kernel that takes the rows of some matrices, in order, into dst.
+func (g *gen) reduceColumns(name string, inputs []string, take func(running vec, values []vec) vec) {
+	g.kernel(name, "dst, "+strings.Join(inputs, ", ")+" []float32, rows int", func() {
+		dst, left := g.base("dst"), g.length("dst")
+		step, starts := g.stride(left), []reg.Register{}
+		for _, input := range inputs {
+			starts = append(starts, g.base(input))
+		}
 		strip := func(vectors int, m mask) {
-			running := make([]vec, vectors)
+			running, row := make([]vec, vectors), rows{}
 			for v := range running {
-				running[v] = g.load(at(dst).Offset(4*g.lanes*v), m)
+				running[v] = g.load(g.part(dst, v), m)
 			}
-			p := g.word(x)
+			for _, start := range starts {
+				row.bases = append(row.bases, g.word(start))
+			}
 			g.repeat(g.integer("rows"), func() {
 				for v, old := range running {
-					g.VMOVAPS(combine(g.load(at(p).Offset(4*g.lanes*v), m), old), old)
+					var values []vec
+					for _, p := range row.bases {
+						values = append(values, g.load(g.part(p, v), m))
+					}
+					if next := take(old, values); next != old {
+						g.VMOVAPS(next, old)
+					}
 				}
-				g.ADDQ(step, p)
+				g.shift(row, step)
 			})
 			for v := range running {
-				g.store(at(dst).Offset(4*g.lanes*v), running[v], m)
+				g.store(g.part(dst, v), running[v], m)
 			}
-			g.ADDQ(imm(4*g.lanes*vectors), dst)
-			g.ADDQ(imm(4*g.lanes*vectors), x)
+			g.shift(rows{bases: append([]reg.Register{dst}, starts...)}, imm(4*g.lanes*vectors))
 		}
 		for _, vectors := range []int{4, 2, 1} {
 			g.chunks(left, vectors*g.lanes, func() { strip(vectors, nil) })
