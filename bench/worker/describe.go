@@ -83,8 +83,13 @@ func describe(job sdk.Job, path string) error {
 	for name, rows := range game.drawn {
 		d.Rows[name] = d.storeWhole(rows)
 	}
-	d.list(ops.NodeOf(loss), job.Seed)
-	if err := d.numberNoise(ops.NodeOf(loss)); err != nil {
+	// The peers are spared the same work as escell.
+	demanded, err := engine.Demanded([]*ops.Node{ops.NodeOf(loss)})
+	if err != nil {
+		return err
+	}
+	d.list(demanded[0], job.Seed)
+	if err := d.numberNoise(demanded[0]); err != nil {
 		return err
 	}
 	text, err := json.Marshal(d)

@@ -9,6 +9,9 @@ import (
 // The passes in this file leave out what a loss does not read. They run before a graph is lowered, while each value
 // still has its batch axis.
 
+// Demanded leaves out of a graph what its roots do not read.
+func Demanded(roots []*ops.Node) ([]*ops.Node, error) { return apply(roots, knownLargest, trimRows) }
+
 // knownLargest serves groups of scores that are each shifted so that their best is the group's own score:
 //
 //	Largest(members + (groups - Largest(members))) = groups

@@ -71,3 +71,15 @@ func TestAFactorMovesToTheSmallSides(t *testing.T) {
 		checkClose(t, "the result", run(t, values, roots...).Outputs[0], run(t, values, scaled).Outputs[0], 1e-5)
 	}
 }
+
+// Enough columns are picked through a transpose, and 70 rows leave a short band.
+func TestGatherOfManyColumns(t *testing.T) {
+	const rows, columns = 70, 11
+	values, picks := map[string][]float32{}, []float32{10, 0, 3, 3, 9, 1, 2, 7, 5}
+	got := run(t, values, ops.Apply("Gather", ops.Attrs{"axis": {1}}, variable(values, "x", rows, columns), ops.Const(ops.Index, picks, len(picks)))).Outputs[0]
+	for i, value := range got {
+		if want := values["x"][i/len(picks)*columns+int(picks[i%len(picks)])]; value != want {
+			t.Fatalf("element %d is %g, want %g", i, value, want)
+		}
+	}
+}

@@ -77,7 +77,7 @@ func (p program) probes(m Model, values [][]float32) [][]float32 {
 
 // optimised returns the program that a Machine trains.
 func (m Model) optimised(optimizer Optimizer) (program, error) {
-	p, err := m.derive(optimizer.sparse(), knownLargest, trimRows, ops.Lower, reassociate, ops.Lower)
+	p, err := m.derive(optimizer.sparse(), Demanded, ops.Lower, reassociate, ops.Lower)
 	if err == nil {
 		// Only training pairs its products, so that a trained agent rounds alike on every maker's processor.
 		p.roots, err = apply(p.roots, ops.Lower, scaleFactors, fuseSums, optimise, ops.PairProducts)
