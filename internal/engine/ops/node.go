@@ -29,8 +29,10 @@ const (
 const MaxIndex = 1 << 24
 
 func (t Type) String() string {
-	return map[Type]string{Float: "float", Index: "index", Bool: "bool"}[t]
+	return typeNames[t]
 }
+
+var typeNames = map[Type]string{Float: "float", Index: "index", Bool: "bool"}
 
 // Attrs holds an op's settings under their ONNX names.
 type Attrs map[string][]int
@@ -143,6 +145,18 @@ func (n *Node) With(in ...*Node) *Node {
 		return made.Op.Define(made)
 	}
 	return made
+}
+
+// on is With for a node of a graph. It keeps the inputs, and checks nothing if they are of the same types and shapes.
+func (n *Node) on(in []*Node) *Node {
+	if !slices.EqualFunc(in, n.In, func(a, b *Node) bool {
+		return a.Type == b.Type && slices.Equal(a.Shape, b.Shape) && slices.Equal(a.other, b.other)
+	}) {
+		return n.With(in...)
+	}
+	made := *n
+	made.In = in
+	return &made
 }
 
 // Describe names a node for an error: its op, its inputs, its settings and its layer.

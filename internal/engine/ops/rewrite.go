@@ -3,21 +3,39 @@ package ops
 import (
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // MaxNodes bounds a graph.
 const MaxNodes = 200_000
 
+// spareMaps holds empty maps that have grown. Compiling a graph walks it dozens of times, and each walk needs one.
+var spareMaps = sync.Pool{New: func() any { return map[*Node]*Node{} }}
+
+func spare(m map[*Node]*Node) {
+	const maxSize = 2048 // Emptying a larger one would slow each later walk of a small graph.
+	if len(m) <= maxSize {
+		clear(m)
+		spareMaps.Put(m)
+	}
+}
+
 // Sorted returns every node that the roots depend on, inputs first. The order follows from the structure alone.
 func Sorted(roots ...*Node) []*Node {
-	var order []*Node
-	seen := map[*Node]bool{}
+	seen := spareMaps.Get().(map[*Node]*Node)
+	defer spare(seen)
+	return sorted(seen, roots)
+}
+
+// sorted is Sorted, and maps each of the nodes to itself in seen.
+func sorted(seen map[*Node]*Node, roots []*Node) []*Node {
+	order := make([]*Node, 0, 64)
 	var visit func(*Node)
 	visit = func(n *Node) {
-		if seen[n] {
+		if seen[n] != nil {
 			return
 		}
-		seen[n] = true
+		seen[n] = n
 		for _, in := range n.In {
 			visit(in)
 		}
@@ -32,11 +50,12 @@ func Sorted(roots ...*Node) []*Node {
 // Rewrite rebuilds a graph from its inputs on. Change sees each node on its rebuilt inputs, beside the
 // original, and returns its replacement, or nil to keep it.
 func Rewrite(roots []*Node, change func(n, original *Node) *Node) ([]*Node, error) {
-	order := Sorted(roots...)
+	rebuilt := spareMaps.Get().(map[*Node]*Node)
+	defer spare(rebuilt)
+	order := sorted(rebuilt, roots)
 	if len(order) > MaxNodes {
 		return nil, fmt.Errorf("the graph has %d nodes; the limit is %d", len(order), MaxNodes)
 	}
-	rebuilt := make(map[*Node]*Node, len(order))
 	lookUp := func(nodes []*Node) []*Node {
 		found := make([]*Node, len(nodes))
 		for i, n := range nodes {
@@ -46,8 +65,8 @@ func Rewrite(roots []*Node, change func(n, original *Node) *Node) ([]*Node, erro
 	}
 	for _, original := range order {
 		n := original
-		if in := lookUp(n.In); !slices.Equal(in, n.In) {
-			n = n.With(in...)
+		if slices.ContainsFunc(n.In, func(in *Node) bool { return rebuilt[in] != in }) {
+			n = n.on(lookUp(n.In))
 		}
 		if n.Err == nil {
 			if replacement := change(n, original); replacement != nil {
@@ -57,7 +76,9 @@ func Rewrite(roots []*Node, change func(n, original *Node) *Node) ([]*Node, erro
 		if n.Err != nil {
 			return nil, n.Err
 		}
-		rebuilt[original] = n
+		if n != original {
+			rebuilt[original] = n
+		}
 	}
 	return lookUp(roots), nil
 }
