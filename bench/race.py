@@ -1,6 +1,7 @@
 """Runs the sides of a row in turn, on the same cores, and checks that they agree."""
 
 import os
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -67,14 +68,18 @@ class Runner:
                 preexec_fn=lambda: os.sched_setaffinity(0, cores(side.cores)),
             )
         )
+        stack.callback(self.process.send_signal, signal.SIGCONT)
 
     def once(self, by_processor: bool) -> float:
         assert self.process.stdin and self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
         os.write(self.process.stdin.fileno(), b"\n")
         answer = self.process.stdout.readline().split()
         if not answer:
             self.log.seek(0)
             raise RuntimeError(f"{self.side.name} failed:\n{self.log.read()[-3000:]}")
+        # OpenMP's threads spin for up to 200 ms after their work, which would take a core from the next side.
+        self.process.send_signal(signal.SIGSTOP)
         own = Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
         self.figures.peak_kib = max(self.figures.peak_kib, *map(int, [own, *answer[2:]]))
         return float(answer[by_processor])
