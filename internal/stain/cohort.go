@@ -84,7 +84,7 @@ func newCohort(table *cells.Table, rows, labels []int32, threads int) *cohort {
 	groups = cells.Thin(groups, maxSamples)
 	for _, group := range groups {
 		first := c.table.Len()
-		for _, i := range cells.Thin(group, min(max(min(maxCells, 1<<21/len(table.Features))/len(groups), minCells), maxOfOne)) {
+		for _, i := range thinSparingRare(group, labels, min(max(min(maxCells, 1<<21/len(table.Features))/len(groups), minCells), maxOfOne)) {
 			if c.table.Values = append(c.table.Values, table.Row(int(rows[i]))...); labels != nil {
 				c.table.Labels = append(c.table.Labels, labels[i])
 			}
@@ -92,6 +92,22 @@ func newCohort(table *cells.Table, rows, labels []int32, threads int) *cohort {
 		c.samples = append(c.samples, [2]int{first, c.table.Len()})
 	}
 	return c
+}
+
+// thinSparingRare returns about so many of some places among the labels, with the first few of every class.
+func thinSparingRare(places, labels []int32, limit int) []int32 {
+	const few = 10
+	kept, seen := slices.Clone(cells.Thin(places, limit)), [maxClasses]int{}
+	if labels == nil {
+		return kept
+	}
+	for _, i := range places {
+		if seen[labels[i]]++; seen[labels[i]] <= few {
+			kept = append(kept, i)
+		}
+	}
+	slices.Sort(kept)
+	return slices.Compact(kept)
 }
 
 func (c *cohort) raw() cluster.Matrix {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/testenv"
+	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cells/tables"
 )
 
@@ -29,5 +30,22 @@ func TestOtherCellsOfTheTrainingSlideAreNotCorrected(t *testing.T) {
 		if correction := r.Fit(values).Correction; len(correction) == 0 || correction[0].Feature != 0 || correction[0].Gain > 0.6 {
 			t.Errorf("with twice their first marker, the cells from %d on are corrected by %v", first, correction)
 		}
+	}
+}
+
+// The six cells of the rare class are all needed to see that a threshold made the labels.
+func TestARareClassDoesNotHideAThreshold(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	table := &cells.Table{Features: []string{"CD3", "CD8"}, Classes: []string{"Other", "T"}, SampleNames: []string{"a", "b"}}
+	for row := range 12_000 {
+		label := int32(0)
+		if row%2000 == 1 {
+			label = 1
+		}
+		table.Values = append(table.Values, random.Float32()+2*float32(label), random.Float32())
+		table.Labels, table.Samples = append(table.Labels, label), append(table.Samples, int32(row/6000))
+	}
+	if policy := Learn(table, numbers.Span[int32](0, table.Len()), table.Labels, false, 0).Policy; policy != GainOnly {
+		t.Errorf("the policy is %s, want %s", policy, GainOnly)
 	}
 }
