@@ -10,22 +10,6 @@ import (
 	"github.com/escell/escell/sdk/thresholds"
 )
 
-// labelledRows returns the labelled examples of each class. It returns none if they have more than the given
-// number of features, as when a game shows an agent only a part of each cell.
-func labelledRows(examples sdk.Examples, features int) [][][]float32 {
-	classes := make([][][]float32, len(examples.Counts))
-	width := len(examples.Values) / max(len(examples.Labels), 1)
-	if width == 0 || width > features {
-		return classes
-	}
-	for i, label := range examples.Labels {
-		if label >= 0 && int(label) < len(classes) {
-			classes[label] = append(classes[label], examples.Values[i*width:][:width])
-		}
-	}
-	return classes
-}
-
 // fixedRand returns the same generator to every agent, so that a sender and a receiver start from the same
 // gates and variants. The examples already depend on the run's seed.
 func fixedRand() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
@@ -37,11 +21,7 @@ func (g Gated) gatedInputs(examples sdk.Examples, x graph.Value) graph.Value {
 	if g.Gates < 1 {
 		return inputs
 	}
-	type strategyOf struct{ features int }
-	leaves := sdk.Once(examples, strategyOf{features}, func() [][]thresholds.Condition {
-		return thresholds.Strategy(labelledRows(examples, features))
-	})
-	if len(leaves) > 1 {
+	if leaves := thresholds.StrategyOf(examples, features); len(leaves) > 1 {
 		return inLeaves(leaves, x)
 	}
 	if gates := findGates(examples, features, g.Gates); len(gates) > 0 {
@@ -74,7 +54,7 @@ func inLeaves(leaves [][]thresholds.Condition, x graph.Value) graph.Value {
 func findGates(examples sdk.Examples, features, limit int) []thresholds.Gate {
 	type gatesOf struct{ features int }
 	all := sdk.Once(examples, gatesOf{features}, func() []thresholds.Gate {
-		return thresholds.Find(labelledRows(examples, features), math.MaxInt, fixedRand())
+		return thresholds.Find(thresholds.Classes(examples, features), math.MaxInt, fixedRand())
 	})
 	// Few classes have few borders, and further gates only slow the sender.
 	const minGates, gatesOfClass = 48, 10

@@ -8,6 +8,7 @@ import (
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 	"github.com/escell/escell/sdk/graph"
+	"github.com/escell/escell/sdk/thresholds"
 )
 
 // scoreVariants returns each cell's scores within each family, as [..., Families, variants]. The layer starts as
@@ -81,7 +82,7 @@ func newPartition(spec sdk.Spec, features int, trust float32) partition {
 	variants := spec.Symbols / spec.Families
 	weights, means := make([]float32, features*spec.Symbols), make([]float32, features*spec.Symbols)
 	biases, random := make([]float32, spec.Symbols), fixedRand()
-	classes := labelledRows(spec.Examples, features)
+	classes := thresholds.Classes(spec.Examples, features)
 	relevance := relevanceOf(classes, features)
 	for family, rows := range classes {
 		if len(rows) < cells.MinDescribed || family >= spec.Families {

@@ -30,6 +30,6 @@ func (c Classification) Rules(world sdk.World) (sdk.Rules, error) {
 	costs := graph.Gather(costsOf(spec.Answer(everySymbol(spec))), 0, world.LabelsOf("cells", c.Batch))
 	return sdk.Rules{
 		Spec: spec, Loss: lossOf(spec, scores, costs, c.Balance),
-		Steps: Families{Batch: c.Batch}.steps(members), Draw: drawEvenly(members),
+		Steps: Families{Batch: c.Batch}.steps(world, members), Draw: drawEvenly(members),
 	}, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/graph"
+	"github.com/escell/escell/sdk/thresholds"
 )
 
 // Families is the default game. Each class owns a family of symbols. A class-balanced cross-entropy ties the
@@ -16,7 +17,7 @@ import (
 type Families struct {
 	Batch    int  `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
 	Variants int  `json:"variants" help:"the candidate symbols of each family, unless the size of the vocabulary is given; 0 is 12, or fewer for very many classes"`
-	Brief    bool `json:"brief" help:"take about a quarter of the steps, and let the receiver search among only 32 cells of the batch; true unless an agent is other than gated"`
+	Brief    bool `json:"brief" help:"take fewer steps, and let the receiver search among only 32 cells of the batch; true unless an agent is other than gated"`
 	MinSteps int  `json:"min_steps" help:"the fewest steps of a brief game; 1,200 where labels are few or a run is continued"`
 	Frozen   bool `json:"frozen" help:"leave the variants where they start, to measure what the game adds"`
 }
@@ -66,7 +67,7 @@ func (f Families) Rules(world sdk.World) (sdk.Rules, error) {
 	return sdk.Rules{
 		Spec:  spec,
 		Loss:  graph.Add(graph.Mean(grounding), graph.CrossEntropy(picks, graph.Range(players))),
-		Steps: f.steps(members),
+		Steps: f.steps(world, members),
 		Draw:  draw,
 	}, nil
 }
@@ -153,16 +154,22 @@ func drawEvenly(members [][]int32) func(sdk.Deal) error {
 
 // steps returns how long to train. It grows with the table up to a limit: more cells of a class that has
 // thousands add little.
-func (f Families) steps(members [][]int32) int {
+func (f Families) steps(world sdk.World, members [][]int32) int {
 	const plenty, passes, fewest, most = 2000, 32, 1200, 5000
 	cells := 0
 	for _, rows := range members {
 		cells += min(len(rows), plenty)
 	}
 	steps := min(max(cells*passes/f.Batch, fewest), most)
-	if f.Brief {
-		const forClass = 40 // Each class is a smaller part of the batch where there are many.
-		return max(min(max(steps/4, forClass*len(members)), most/2), f.MinSteps)
+	if !f.Brief {
+		return steps
+	}
+	// Each class is a smaller part of the batch where there are many. Borders take some hundred steps to
+	// settle, unless they are thresholds, which the agents know from the start.
+	const forClass, forBorders = 40, 900
+	steps = max(min(max(steps/4, forClass*len(members)), most/2), f.MinSteps)
+	if steps < forBorders && thresholds.StrategyOf(world.Examples, math.MaxInt) == nil {
+		return forBorders
 	}
 	return steps
 }

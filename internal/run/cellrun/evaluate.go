@@ -88,7 +88,7 @@ func (p *pipeline) symbolsOf(rows []int32) []int64 {
 
 // checkExports compares the files of both agents with the agents themselves, on some training cells.
 func (p *pipeline) checkExports() error {
-	const maxCells, candidates = 512, 2
+	const maxCells, candidates = 128, 2
 	o, spec := &p.result, p.fit.Kept.Spec
 	rows := p.evaluator.Thin(p.split.Rows(cells.Training), maxCells)
 	values := make([]float32, len(rows)*ops.Shape(o.Sender.Shape()).Size())

@@ -22,7 +22,7 @@ func (p *pipeline) shorten() {
 	}
 	s.Training.Beta2 = cmp.Or(s.Training.Beta2, 0.98)
 	if s.Training.Patience == 0 {
-		s.Training.Checks = cmp.Or(s.Training.Checks, 10)
+		s.Training.Checks = cmp.Or(s.Training.Checks, 5)
 	}
 }
 

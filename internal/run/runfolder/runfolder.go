@@ -105,23 +105,8 @@ func Write(dir string, replace bool, c Content) error {
 	}
 	var stale []string
 	err := atomicfile.WriteDir(dir, func(scratch string) error {
-		sender, senderErr := export.Marshal(c.Sender)
-		receiver, receiverErr := export.Marshal(c.Receiver)
-		record, recordErr := json.MarshalIndent(c.Record, "", " ")
-		if err := errors.Join(senderErr, receiverErr, recordErr); err != nil {
+		if err := c.fill(scratch); err != nil {
 			return err
-		}
-		var writing errgroup.Group // Each file waits for the disk.
-		for name, data := range map[string][]byte{Sender: sender, Receiver: receiver, Record: append(record, '\n')} {
-			writing.Go(func() error { return atomicfile.WriteBytes(filepath.Join(scratch, name), data) })
-		}
-		if err := writing.Wait(); err != nil {
-			return err
-		}
-		if c.Add != nil {
-			if err := c.Add(scratch); err != nil {
-				return err
-			}
 		}
 		for _, name := range Files() {
 			if _, err := os.Lstat(filepath.Join(scratch, name)); err != nil {
@@ -137,6 +122,31 @@ func Write(dir string, replace bool, c Content) error {
 		err = os.RemoveAll(stale[i])
 	}
 	return err
+}
+
+// fill writes the content to an empty folder.
+func (c Content) fill(dir string) error {
+	var writing errgroup.Group // Each file waits for the disk.
+	for name, marshal := range map[string]func() ([]byte, error){
+		Sender:   func() ([]byte, error) { return export.Marshal(c.Sender) },
+		Receiver: func() ([]byte, error) { return export.Marshal(c.Receiver) },
+		Record: func() ([]byte, error) {
+			text, err := json.MarshalIndent(c.Record, "", " ")
+			return append(text, '\n'), err
+		},
+	} {
+		writing.Go(func() error {
+			data, err := marshal()
+			if err != nil {
+				return err
+			}
+			return atomicfile.WriteBytes(filepath.Join(dir, name), data)
+		})
+	}
+	if err := writing.Wait(); err != nil || c.Add == nil {
+		return err
+	}
+	return c.Add(dir)
 }
 
 // ReadRecord decodes a folder's run.json.

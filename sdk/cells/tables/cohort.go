@@ -34,6 +34,9 @@ type cohort struct {
 
 func openCohort(ctx context.Context, paths []string, o Options) (_ *cohort, err error) {
 	c := &cohort{fileColumn: absent, threads: o.Threads}
+	if cores.Count(o.Threads) > 1 {
+		go patterns() // They compile while the files open.
+	}
 	if err := c.list(paths, o); err != nil {
 		return nil, err
 	}
