@@ -64,11 +64,14 @@ func Biases(scores cluster.Matrix, labels []int32, shares []float64) []float64 {
 	for class, share := range shares {
 		start[class] = max(temper*math.Log(share/slices.Max(shares)), impossible)
 	}
-	s.biases = slices.Clone(start)
+	s.biases, s.leaders = slices.Clone(start), make([][2]leader, len(labels))
+	for i := range labels {
+		s.rank(i)
+	}
 	for range passes {
 		for class := range shares {
 			if s.cells[class] > 0 && shares[class] > 0 {
-				s.biases[class] = s.best(class, start[class])
+				s.move(class, s.best(class, start[class]))
 			}
 		}
 	}
@@ -79,7 +82,37 @@ type search struct {
 	scores         cluster.Matrix
 	labels         []int32
 	shares, biases []float64
-	cells          []float64 // of each class, among the labels
+	cells          []float64   // of each class, among the labels
+	leaders        [][2]leader // the best two classes of each cell
+}
+
+type leader struct {
+	class int
+	score float64 // with its bias
+}
+
+func (s *search) rank(cell int) {
+	first, second := leader{0, math.Inf(-1)}, leader{0, math.Inf(-1)}
+	for class, score := range s.scores.Row(cell) {
+		if l := (leader{class, float64(score) + s.biases[class]}); l.score > first.score {
+			first, second = l, first
+		} else if l.score > second.score {
+			second = l
+		}
+	}
+	s.leaders[cell] = [2]leader{first, second}
+}
+
+func (s *search) move(class int, bias float64) {
+	if bias == s.biases[class] {
+		return
+	}
+	s.biases[class] = bias
+	for i, l := range s.leaders {
+		if l[0].class == class || l[1].class == class || float64(s.scores.Row(i)[class])+bias >= l[1].score {
+			s.rank(i)
+		}
+	}
 }
 
 // best returns the best bias of one class within reach of its start, with the others as they are.
@@ -99,13 +132,12 @@ func (s *search) best(class int, start float64) float64 {
 		}
 	}
 	for i, label := range s.labels {
-		row, rival, top := s.scores.Row(i), class, math.Inf(-1)
-		for other, score := range row {
-			if score := float64(score) + s.biases[other]; score > top && other != class {
-				rival, top = other, score
-			}
+		other := s.leaders[i][0]
+		if other.class == class {
+			other = s.leaders[i][1]
 		}
-		switch at := top - float64(row[class]); {
+		rival := other.class
+		switch at := other.score - float64(s.scores.Row(i)[class]); {
 		case at < start-reach:
 			rival = class
 		case at < start+reach:

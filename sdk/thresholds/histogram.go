@@ -19,11 +19,12 @@ func (b *booster) count(rows []int32, features []int) *histogram {
 	var h *histogram
 	if last := len(b.spare) - 1; last >= 0 {
 		h, b.spare = b.spare[last], b.spare[:last]
-		clear(h.counts[:])
-		clear(h.slopes)
 	} else {
 		h = &histogram{slopes: make([]float32, min(b.features, maxFeatures)*binCount*b.width)}
 	}
+	// A new one is cleared too: a fresh page that is read before it is written faults twice.
+	clear(h.counts[:])
+	clear(h.slopes)
 	h.features, h.total = features, make([]float32, b.width)
 	b.picked = slices.Grow(b.picked[:0], len(rows)*b.width)[:len(rows)*b.width]
 	kernel.GatherRows(b.picked, b.slopes, b.width, rows)

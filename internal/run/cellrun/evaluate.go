@@ -68,7 +68,7 @@ func (p *pipeline) Evaluate(_ context.Context, fit *run.Fit) error {
 	return nil
 }
 
-// encodeAll gives every cell its symbol, once the vocabulary is settled. It does nothing if that has been done.
+// encodeAll gives every cell its symbol, unless that has been done.
 func (p *pipeline) encodeAll(sender *sendermodel.Sender) (err error) {
 	if p.symbols == nil {
 		p.symbols, err = p.evaluator.Symbols(sender.Function, numbers.Span[int32](0, p.table.Len()))

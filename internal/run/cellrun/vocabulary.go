@@ -20,10 +20,11 @@ func (p *pipeline) emerges() bool {
 // each population that recurs becomes one symbol, and every other candidate is merged into one of those.
 // The strata are those of the candidates.
 func (p *pipeline) settleVocabulary(n named, rows []int32) (named, *phenotypes.Strata, []phenotypes.Population, error) {
-	entries, err := p.evaluator.Symbols(n.Function, rows)
+	err := p.encodeAll(n.Sender)
 	if err != nil {
 		return n, nil, nil, err
 	}
+	entries := p.symbolsOf(rows)
 	strata := phenotypes.NewStrata(p.table, rows, entries, len(n.Lexicon))
 	strata.Threads = p.evaluator.Threads
 	families := p.families(n, strata)
@@ -100,35 +101,41 @@ func (p *pipeline) families(n named, strata *phenotypes.Strata) []phenotypes.Fam
 	return families
 }
 
-// merge makes one symbol of each group. Its score is that of its best member, and the receiver hears the members in
-// the proportions in which they were sent.
+// merge makes one symbol of each group, for the sender and for the cells. Its score is that of its best member, and the receiver hears
+// the members in the proportions in which they were sent.
 func (p *pipeline) merge(n named, strata *phenotypes.Strata, groups [][]int64) (named, error) {
 	candidates, widest := len(n.Lexicon), len(slices.MaxFunc(groups, func(a, b []int64) int { return len(a) - len(b) }))
 	var members []int
-	mixtures, targets := make([]float32, len(groups)*candidates), make([]int32, len(groups))
+	mixtures, targets, merged := make([]float32, len(groups)*candidates), make([]int32, len(groups)), make([]int64, candidates)
 	for symbol, group := range groups {
 		members = append(append(members, numbers.As[int](group)...), slices.Repeat([]int{int(group[0])}, widest-len(group))...)
 		total := len(group)
 		for _, member := range group {
-			total += strata.Count(int(member))
+			total, merged[member] = total+strata.Count(int(member)), int64(symbol)
 		}
 		for _, member := range group {
 			mixtures[symbol*candidates+int(member)] = float32(strata.Count(int(member))+1) / float32(total)
 		}
 		targets[symbol] = n.targets[group[0]]
 	}
+	if len(slices.Concat(groups...)) < candidates {
+		p.symbols = nil // The cells of a candidate that names no class must choose again.
+	}
+	for row, candidate := range p.symbols {
+		p.symbols[row] = merged[candidate]
+	}
 	scores := n.scorer.Output("scores")
 	if !slices.Equal(members, numbers.Span[int](0, candidates)) {
 		scores = graph.Gather(scores, 1, graph.Indices(members))
 	}
 	scores = graph.Largest(graph.Split(scores, len(groups), widest), -1)
-	merged := named{scorer: n.scorer.With("symbol", graph.ArgMax(scores)).With("scores", scores), targets: targets, calibration: n.calibration}
+	one := named{scorer: n.scorer.With("symbol", graph.ArgMax(scores)).With("scores", scores), targets: targets, calibration: n.calibration}
 	var err error
-	if merged.receiver, err = p.fit.Kept.MergedReceiver(mixtures); err != nil {
+	if one.receiver, err = p.fit.Kept.MergedReceiver(mixtures); err != nil {
 		return n, err
 	}
-	merged.Sender, err = p.newSender(merged)
-	return merged, err
+	one.Sender, err = p.newSender(one)
+	return one, err
 }
 
 // contrast adds to the gloss of each sub-phenotype what sets it apart from the largest population of its family, which comes first.
