@@ -25,7 +25,7 @@ type Training struct {
 	Beta2        float64 `json:"beta2" help:"Adam's second beta, where 0 means 0.999, or 0.98 with the default game and agents"`
 	Decay        float64 `json:"decay" help:"decoupled weight decay on matrices; adam ignores it"`
 	Clip         float64 `json:"clip" help:"the largest norm of the gradient; 0 for no limit"`
-	Checks       int     `json:"checks" help:"how many times the loss is recorded and the validation cells are scored; 0 means 20, or 10 with the default game and agents"`
+	Checks       int     `json:"checks" help:"how many times the loss is recorded and the validation cells are scored; 0 means 20, or 5 with the default game and agents"`
 	Patience     int     `json:"patience" help:"stop after this many checks without a better validation score, and keep the best weights; 0 never stops early"`
 	Machine      string  `json:"machine" help:"what runs the graph: escell (the default) or gorgonia, its TapeMachine, as a slow reference"`
 }
