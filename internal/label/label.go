@@ -19,6 +19,9 @@ func Canonical(name string) string {
 	if !isDigits(strings.TrimPrefix(whole, "-")) || pointed && !isDigits(fraction) || scientific && !isDigits(exponent) {
 		return norm.NFC.String(name)
 	}
+	if !pointed && !scientific {
+		return name
+	}
 	// R writes 100000 as 1e+05. From twelve digits on, it may be a spreadsheet that has rounded the number.
 	places, _ := strconv.Atoi(exponent)
 	if places <= 10 {
@@ -30,7 +33,9 @@ func Canonical(name string) string {
 	return whole + fraction[:places]
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
 
 // Key is the same for all the ways in which people type one class: those that [Canonical] merges, and those that
 // differ in letter case, spacing or the kind of dash. It is for comparing, and not for showing.

@@ -62,7 +62,7 @@ func (m Matrix) times(factors []float32) Matrix {
 // squares returns the squared length of each row.
 func (m Matrix) squares() []float32 {
 	squares := make([]float32, m.Len())
-	each := make([]float32, max(1<<12/max(m.Width, 1), 1)*m.Width)
+	each := make([]float32, min(max(1<<12/max(m.Width, 1), 1), m.Len())*m.Width)
 	for first := 0; first < len(m.Values); first += len(each) {
 		rows := kernel.Operand{Data: m.Values[first:], Col: 1}
 		some := each[:min(len(each), len(rows.Data))]

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/engine/kernel"
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -62,13 +64,16 @@ func (s *Summary) describeMarkers(table *cells.Table, entries []int32) {
 
 	typical, features := sample(table.Len(), 4*levelCells), tellingFeatures(raw, len(table.Features))
 	columns := make([][]float64, len(features))
+	column, scratch := make([]float32, len(typical)), make([]float32, len(typical))
 	for i, feature := range features {
+		column = column[:0]
 		for _, row := range typical {
-			if value := float64(table.Row(row)[feature]); finite(value) {
-				columns[i] = append(columns[i], value)
+			if value := table.Row(row)[feature]; finite(float64(value)) {
+				column = append(column, value)
 			}
 		}
-		slices.Sort(columns[i])
+		kernel.Sort(column, scratch)
+		columns[i] = numbers.As[float64](column)
 	}
 	s.MinSpread = sharedSpread(columns)
 	for place, feature := range features {

@@ -15,7 +15,7 @@ import (
 // A rare, bright population is spread so wide that it may make no peak beside a common one. It then shows as a shelf:
 // the density falls steeply, and stays level out to the population's middle. No single cloud's tail does that.
 
-// cloud holds the sampled cells of some symbols.
+// cloud holds the sampled cells of some symbols, one symbol after another.
 type cloud struct {
 	cells   cluster.Matrix
 	weights []float32
@@ -100,9 +100,10 @@ func (c cloud) places() cluster.Matrix {
 	}
 	mean := cluster.Matrix{Values: c.weights, Width: 1}.Cross(c.cells).Values
 	x := cluster.NewMatrix(n, width)
-	for i, value := range c.cells.Values {
-		x.Values[i] = value - mean[i%width]/total
+	for f := range mean {
+		mean[f] /= total
 	}
+	kernel.Binary(kernel.Sub, x.Values, n, width, kernel.Operand{Data: c.cells.Values, Row: width, Col: 1}, kernel.Operand{Data: mean, Col: 1})
 	scatter := weighted(x, c.weights).Cross(x)
 	for f := range width {
 		scatter.Row(f)[f] += ridge * total
@@ -146,12 +147,19 @@ func (c cloud) valley(line []float32, group []bool, means []float32) gap {
 		return gap{}
 	}
 	var p profile
-	for i, place := range line {
-		if at := (place-low)*(between/(high-low)) + beyond; at >= 0 && at < span {
-			weight := float64(c.weights[i])
-			p.sums[sides[c.parts[i]]][int(at)+1] += weight
-			p.squares[int(at)+1] += weight * weight
+	scale, rest := between/(high-low), line
+	for part, size := range c.sizes {
+		// The first and the last bin take what lies outside. A part's cells all weigh the same.
+		var counts [span + 2]int32
+		for _, place := range rest[:size] {
+			counts[min(max(int((place-low)*scale+beyond+1), 0), span+1)]++
 		}
+		weight := float64(c.masses[part]) / float64(size)
+		for bin := 1; bin <= span; bin++ {
+			p.sums[sides[part]][bin] += weight * float64(counts[bin])
+			p.squares[bin] += weight * weight * float64(counts[bin])
+		}
+		rest = rest[size:]
 	}
 	for bin := range span {
 		p.sums[0][bin+1], p.sums[1][bin+1], p.squares[bin+1] = p.sums[0][bin+1]+p.sums[0][bin], p.sums[1][bin+1]+p.sums[1][bin], p.squares[bin+1]+p.squares[bin]
@@ -165,10 +173,13 @@ func (c cloud) valley(line []float32, group []bool, means []float32) gap {
 	// lies 2.7 of these units from the other half, and its outer tenth 2.6 from the rest.
 	const minDistance, ofRest = 3.5, 0.8
 	var variance float64
-	for i, place := range line {
-		side := sides[c.parts[i]]
-		offset := float64(place - centres[side]/masses[side])
-		variance += [2]float64{ofRest, 1 - ofRest}[side] * float64(c.weights[i]/masses[side]) * offset * offset
+	for part, size := range c.sizes {
+		side := sides[part]
+		centre, squares := centres[side]/masses[side], float32(0)
+		for _, place := range line[:size] {
+			squares += (place - centre) * (place - centre)
+		}
+		variance, line = variance+[2]float64{ofRest, 1 - ofRest}[side]*float64(c.masses[part]/masses[side]*squares)/float64(size), line[size:]
 	}
 	if distance := float64(high-low) / math.Sqrt(variance); distance > minDistance {
 		return gap{depth: min(distance/20, minDepth), shelf: true}

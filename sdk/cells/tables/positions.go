@@ -12,6 +12,9 @@ import (
 type plane struct {
 	rows []excerptRow
 	x, y []float64
+	// sample numbers the rows' samples, below samples.
+	sample  []int
+	samples int
 	// The sums of squares and products.
 	xx, xy, yy float64
 }
@@ -19,10 +22,13 @@ type plane struct {
 // newPlane takes the places of the coordinates among the excerpt's values. It returns nil if the cells lie on a line.
 func newPlane(e excerpt, x, y int) *plane {
 	const maxRows = 1000
-	p := new(plane)
+	p, numbered := new(plane), map[int32]int{}
 	for i := 0; i < len(e.rows); i += 1 + len(e.rows)/maxRows {
 		if row := e.rows[i]; !isNaN(row.values[x] + row.values[y]) {
-			p.rows = append(p.rows, row)
+			if _, known := numbered[row.sample]; !known {
+				numbered[row.sample], p.samples = p.samples, p.samples+1
+			}
+			p.rows, p.sample = append(p.rows, row), append(p.sample, numbered[row.sample])
 		}
 	}
 	p.x, p.y = p.centred(x), p.centred(y)
@@ -37,15 +43,15 @@ func newPlane(e excerpt, x, y int) *plane {
 
 // centred returns a column less each sample's mean, since a slide's coordinates are a field's plus an offset.
 func (p *plane) centred(j int) []float64 {
-	sums := map[int32][2]float64{}
-	for _, row := range p.rows {
-		if sum := sums[row.sample]; !isNaN(row.values[j]) {
-			sums[row.sample] = [2]float64{sum[0] + float64(row.values[j]), sum[1] + 1}
+	sums := make([][2]float64, p.samples)
+	for i, row := range p.rows {
+		if sum := &sums[p.sample[i]]; !isNaN(row.values[j]) {
+			sum[0], sum[1] = sum[0]+float64(row.values[j]), sum[1]+1
 		}
 	}
 	values := make([]float64, len(p.rows))
 	for i, row := range p.rows {
-		values[i] = float64(row.values[j]) - sums[row.sample][0]/sums[row.sample][1]
+		values[i] = float64(row.values[j]) - sums[p.sample[i]][0]/sums[p.sample[i]][1]
 	}
 	return values
 }
@@ -56,17 +62,19 @@ func (p *plane) explains(j int) bool {
 	if p == nil {
 		return false
 	}
-	var values, x, y, fitted []float64
+	centred := p.centred(j)
+	values, x, y := centred[:0], make([]float64, 0, len(centred)), make([]float64, 0, len(centred))
 	var xx, xy, yy, xv, yv float64
-	for i, v := range p.centred(j) {
+	for i, v := range centred {
 		if !math.IsNaN(v) && v != 0 {
 			a, b := p.x[i], p.y[i]
 			values, x, y = append(values, v), append(x, a), append(y, b)
 			xx, xy, yy, xv, yv = xx+a*a, xy+a*b, yy+b*b, xv+a*v, yv+b*v
 		}
 	}
+	fitted := x
 	for i := range values { // Least squares, but for a positive factor.
-		fitted = append(fitted, (xv*yy-yv*xy)*x[i]+(yv*xx-xv*xy)*y[i])
+		fitted[i] = (xv*yy-yv*xy)*x[i] + (yv*xx-xv*xy)*y[i]
 	}
 	// A marker of one of two distant regions correlates too, but does not order the cells within each.
 	return len(values) >= enoughRows && stat.Correlation(values, fitted, nil) >= minCorrelation &&
