@@ -1,6 +1,8 @@
-// watch COMMAND... runs the command once for each line of input. It answers as bench/worker does, and adds
-// the peak memory in KiB. A child starts with its parent's peak, so the parent must be as small as this one.
+// watch COMMAND... runs the command once for each line of input, after the untimed shell command in $BEFORE. It answers
+// as bench/worker does, and adds the peak memory in KiB. A child starts with its parent's peak, so the parent must be as small
+// as this one.
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -16,6 +18,7 @@ static double seconds(struct timeval t) { return t.tv_sec + t.tv_usec / 1e6; }
 
 int main(int argc, char **argv) {
   while (argc > 1 && getchar() == '\n') {
+    if (getenv("BEFORE") && system(getenv("BEFORE")) != 0) return 1;
     double start = now();
     pid_t child = fork();
     if (child == 0) {
