@@ -18,7 +18,7 @@ type Families struct {
 	Batch    int  `json:"batch" help:"the cells in a step; rare classes are drawn more often than they occur"`
 	Variants int  `json:"variants" help:"the candidate symbols of each family, unless the size of the vocabulary is given; 0 is 12, or fewer for very many classes"`
 	Brief    bool `json:"brief" help:"take fewer steps, and let the receiver search among only 32 cells of the batch; true unless an agent is other than gated"`
-	MinSteps int  `json:"min_steps" help:"the fewest steps of a brief game; 1,200 where labels are few or a run is continued"`
+	MinSteps int  `json:"min_steps" help:"the fewest steps of a brief game; 2,500 for over 16 classes, or else 1,200 where labels are few or a run is continued"`
 	Frozen   bool `json:"frozen" help:"leave the variants where they start, to measure what the game adds"`
 }
 
@@ -164,10 +164,9 @@ func (f Families) steps(world sdk.World, members [][]int32) int {
 	if !f.Brief {
 		return steps
 	}
-	// Each class is a smaller part of the batch where there are many. Borders take some hundred steps to
-	// settle, unless they are thresholds, which the agents know from the start.
-	const forClass, forBorders = 40, 900
-	steps = max(min(max(steps/4, forClass*len(members)), most/2), f.MinSteps)
+	// Borders take some hundred steps to settle, unless they are thresholds, which the agents know from the start.
+	const forBorders = 900
+	steps = max(steps/4, f.MinSteps)
 	if steps < forBorders && thresholds.StrategyOf(world.Examples, math.MaxInt) == nil {
 		return forBorders
 	}

@@ -3,6 +3,8 @@ package cellrun
 import (
 	"cmp"
 	"maps"
+
+	"github.com/escell/escell/sdk"
 )
 
 // The settings in this file suit the gated agents alone, so they are chosen once the agents are known.
@@ -14,16 +16,26 @@ func (p *pipeline) shorten() {
 	if s.Game.Name() != "families" || s.Sender.Name() != "gated" || s.Receiver.Name() != "gated" {
 		return
 	}
-	if s.Game = maps.Clone(s.Game); s.Game["brief"] == nil {
-		s.Game["brief"] = true
-	}
-	if (p.fewLabels || p.earlier != nil) && s.Game["min_steps"] == nil {
-		s.Game["min_steps"] = 1200 // The borders must then follow single cells.
+	s.Game = unlessSet(s.Game, "brief", true)
+	const manyClasses = 16
+	switch {
+	case len(p.table.Classes) > manyClasses: // Each is a small part of a batch, and has many borders.
+		s.Game, s.Sender = unlessSet(s.Game, "min_steps", 2500), unlessSet(s.Sender, "hidden", 64)
+	case p.fewLabels || p.earlier != nil: // The borders must then follow single cells.
+		s.Game = unlessSet(s.Game, "min_steps", 1200)
 	}
 	s.Training.Beta2 = cmp.Or(s.Training.Beta2, 0.98)
 	if s.Training.Patience == 0 {
 		s.Training.Checks = cmp.Or(s.Training.Checks, 5)
 	}
+}
+
+// unlessSet returns a copy of a part with a default for one of its settings.
+func unlessSet(part sdk.Part, name string, value any) sdk.Part {
+	if part = maps.Clone(part); part[name] == nil {
+		part[name] = value
+	}
+	return part
 }
 
 // easeDistillation turns the group lasso off where the agents learn mostly from the earlier sender. That has chosen its features,
