@@ -104,7 +104,11 @@ func (r *candidateList) ranker(purpose purpose) (*engine.Runner, error) {
 	if purpose == forOrder {
 		receiver = graph.NewFunction(receiver.Inputs()...).With(sideNames[r.side], unnormalised(receiver.Output(sideNames[r.side])))
 	}
-	return compile(graph.NewFunction(r.sender.Inputs()...).With("scores", receiver.Apply(sideNames[r.side], args...)))
+	ranker, err := compile(graph.NewFunction(r.sender.Inputs()...).With("scores", receiver.Apply(sideNames[r.side], args...)))
+	if err == nil {
+		ranker.Paired = purpose == forOrder
+	}
+	return ranker, err
 }
 
 // unnormalised leaves out the last steps of a receiver, a LogSoftmax and an offset, where no rule follows them.

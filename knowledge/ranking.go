@@ -29,8 +29,14 @@ func (m *model) rankingTasks(set *triplets.Set, known *filterSet, slots ...int) 
 	others, asked := known.rows[:len(known.rows)-set.Len()], known.rows[len(known.rows)-set.Len():]
 
 	// Questions with the same key share a list of true answers.
-	codes, listOf, lists := m.encode(set), make(map[uint64]int, len(slots)*set.Len()), [][]int32{}
+	most := len(slots) * set.Len()
+	codes, listOf, lists := m.encode(set), make(map[uint64]int, most), make([][]int32, 0, most)
 	var listed [len(rankingTasks)][]int
+	for _, slot := range slots {
+		t := rankingTasks[m.sideOf(triplets.Term{}, slot)]
+		room := cap(t.rows) + set.Len()
+		t.questions, t.rows, t.answers, listed[t.side] = make([]question, 0, room), make([]int, 0, room), make([]int, 0, room), make([]int, 0, room)
+	}
 	for i, row := range asked {
 		for _, slot := range slots {
 			t := taskOf(row[slot], slot)
@@ -38,9 +44,10 @@ func (m *model) rankingTasks(set *triplets.Set, known *filterSet, slots ...int) 
 			if !ok || t.len() == 0 {
 				continue
 			}
-			list, repeated := listOf[known.questionKey(row, slot)]
+			key := known.questionKey(row, slot)
+			list, repeated := listOf[key]
 			if !repeated {
-				list, listOf[known.questionKey(row, slot)], lists = len(lists), len(lists), append(lists, make([]int32, 0, 2))
+				list, listOf[key], lists = len(lists), len(lists), append(lists, make([]int32, 0, 2))
 			}
 			t.questions, t.rows, t.answers = append(t.questions, question{codes.Row(i), slot}), append(t.rows, i), append(t.answers, answer)
 			lists[list], listed[t.side] = append(lists[list], int32(answer)), append(listed[t.side], list)
@@ -60,9 +67,7 @@ func (m *model) rankingTasks(set *triplets.Set, known *filterSet, slots ...int) 
 		lists[i] = slices.Compact(places)
 	}
 	for side, t := range rankingTasks {
-		for _, list := range listed[side] {
-			t.others = append(t.others, lists[list])
-		}
+		t.others = pick(lists, listed[side])
 	}
 	return rankingTasks
 }

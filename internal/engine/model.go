@@ -79,8 +79,8 @@ func (p program) probes(m Model, values [][]float32) [][]float32 {
 func (m Model) optimised(optimizer Optimizer) (program, error) {
 	p, err := m.derive(optimizer.sparse(), Demanded, ops.Lower, reassociate, ops.Lower)
 	if err == nil {
-		// Only training pairs its products, so that a trained agent rounds alike on every maker's processor.
-		p.roots, err = apply(p.roots, ops.Lower, scaleFactors, fuseSums, optimise, ops.PairProducts)
+		// Encoding does not pair its products, so that a trained agent rounds alike on every maker's processor.
+		p.roots, err = apply(p.roots, ops.Lower, scaleFactors, fuseSums, optimise, ops.PairProducts, fold)
 	}
 	return p, err
 }

@@ -14,6 +14,9 @@ import (
 // Runner applies a trained function to any number of rows, a tile at a time, so that a tile stays in cache
 // from the first op to the last. It is safe for concurrent use.
 type Runner struct {
+	// Paired, if set before the first run, allows paired products. Their last bits depend on the processor's maker.
+	Paired bool
+
 	function   *ops.Function
 	candidates int
 	in, out    []int // elements in one row of each input and output
@@ -179,7 +182,14 @@ func (r *Runner) take(t *tile) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Compile(sized.Outputs, nil, 1)
+	if !r.Paired {
+		return Compile(sized.Outputs, nil, 1)
+	}
+	outputs, err := apply(sized.Outputs, optimise, ops.PairProducts, fold)
+	if err != nil {
+		return nil, err
+	}
+	return newMachine(outputs, nil, 1)
 }
 
 func (t *tile) put(m *Machine) {

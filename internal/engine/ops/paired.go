@@ -18,7 +18,7 @@ func pairedRows() []Op {
 	}
 }
 
-// PairProducts turns the products that gain by it into paired ones.
+// PairProducts turns the products that gain by it into paired ones. A [Fold] after it packs each constant once.
 func PairProducts(roots []*Node) ([]*Node, error) {
 	type side struct {
 		matrix *Node
@@ -32,8 +32,11 @@ func PairProducts(roots []*Node) ([]*Node, error) {
 	for _, n := range Sorted(roots...) {
 		if isProduct(n) {
 			_, _, a, b := sidesOf(n)
-			uses[a]++
-			uses[b]++
+			for _, x := range []side{a, b} {
+				if uses[x]++; x.matrix.Is("Const") {
+					uses[x] = MaxSize
+				}
+			}
 		}
 	}
 	return Rewrite(roots, func(n, original *Node) *Node {
