@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"sort"
 
 	"github.com/escell/escell/sdk"
 	"github.com/escell/escell/sdk/cluster"
@@ -71,5 +70,20 @@ func weightedDraw[T float32 | float64](weights []T) func(*rand.Rand) int {
 		total += float64(weight)
 		running[i] = total
 	}
-	return func(random *rand.Rand) int { return sort.SearchFloat64s(running, total*(1-random.Float64())) }
+	// A guide table (Chen and Asau, 1974) says where to begin the search. It errs low, so rounding cannot skip a place.
+	guide := make([]int32, len(weights)+256)
+	for i, place := 1, int32(0); i < len(guide); i++ {
+		for int(place) < len(running)-1 && running[place] < total*(float64(i)-0.01)/float64(len(guide)-1) {
+			place++
+		}
+		guide[i] = place
+	}
+	return func(random *rand.Rand) int {
+		share := 1 - random.Float64()
+		place := int(guide[int(share*float64(len(guide)-1))])
+		for running[place] < total*share {
+			place++
+		}
+		return place
+	}
 }

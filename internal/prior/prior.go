@@ -13,20 +13,6 @@ import (
 // impossible is the score of a class that has no symbol, and the bias of one that has no cell.
 const impossible = -100
 
-// BestOfClass turns each cell's scores of the symbols into scores of the classes: that of each one's best symbol.
-func BestOfClass(scores []float32, classOf []int32, classes int) cluster.Matrix {
-	best := cluster.Matrix{Values: slices.Repeat([]float32{-math.MaxFloat32 / 4}, len(scores)/len(classOf)*classes), Width: classes}
-	for i := range best.Len() {
-		row := best.Row(i)
-		for symbol, score := range scores[i*len(classOf):][:len(classOf)] {
-			if class := classOf[symbol]; score > row[class] {
-				row[class] = score
-			}
-		}
-	}
-	return best
-}
-
 // Shares estimates the classes' shares among some cells from their scores, by the EM of Saerens and others (2002).
 func Shares(scores cluster.Matrix) []float64 {
 	const steps = 50

@@ -27,12 +27,13 @@ func (p *pipeline) applyShares(agents *sdk.Agents, classes, rows []int32) (graph
 	if agents.Spec.Families == 0 && !agents.Spec.Classifies {
 		return sender, classShares{shares, shares}, nil
 	}
+	byClass := sender.With("scores", bestOfGroups(sender.Output("scores"), numbers.Groups(classes, k))).Only("scores")
 	scoresOf := func(places []int32) (cluster.Matrix, error) {
-		said, err := p.evaluator.Apply(sender.Only("scores"), numbers.Pick(rows, places))
+		said, err := p.evaluator.Apply(byClass, numbers.Pick(rows, places))
 		if err != nil {
 			return cluster.Matrix{}, err
 		}
-		return prior.BestOfClass(said[0], classes, k), nil
+		return cluster.Matrix{Values: said[0], Width: k}, nil
 	}
 	var picked, unlabelled []int32
 	for _, members := range numbers.Groups(labels, k) {
@@ -72,4 +73,27 @@ func (p *pipeline) applyShares(agents *sdk.Agents, classes, rows []int32) (graph
 	}
 	scores := graph.Add(sender.Output("scores"), graph.Const(bySymbol))
 	return sender.With("symbol", graph.ArgMax(scores)).With("scores", scores), classShares{all, lacking}, nil
+}
+
+// bestOfGroups returns, for each group of symbols, the score of its best member. An empty group scores far below any other.
+func bestOfGroups[T int32 | int64](scores graph.Value, groups [][]T) graph.Value {
+	symbols, widest := scores.Dim(1), len(slices.MaxFunc(groups, func(a, b []T) int { return len(a) - len(b) }))
+	members, floors := make([]int, widest*len(groups)), make([]float32, len(groups))
+	if slices.Equal(slices.Concat(groups...), numbers.Span[T](0, symbols)) && len(members) == symbols {
+		return graph.Largest(graph.Split(scores, len(groups), widest), -1)
+	}
+	for i, group := range groups {
+		if len(group) == 0 {
+			floors[i] = -math.MaxFloat32 / 4
+			continue
+		}
+		for j := range widest {
+			members[j*len(groups)+i] = int(group[min(j, len(group)-1)])
+		}
+	}
+	best := graph.Largest(graph.Split(graph.Gather(scores, 1, graph.Indices(members)), widest, len(groups)), 1)
+	if slices.Min(floors) < 0 {
+		return graph.Add(best, graph.Const(floors))
+	}
+	return best
 }

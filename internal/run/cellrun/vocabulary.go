@@ -104,11 +104,9 @@ func (p *pipeline) families(n named, strata *phenotypes.Strata) []phenotypes.Fam
 // merge makes one symbol of each group, for the sender and for the cells. Its score is that of its best member, and the receiver hears
 // the members in the proportions in which they were sent.
 func (p *pipeline) merge(n named, strata *phenotypes.Strata, groups [][]int64) (named, error) {
-	candidates, widest := len(n.Lexicon), len(slices.MaxFunc(groups, func(a, b []int64) int { return len(a) - len(b) }))
-	var members []int
+	candidates := len(n.Lexicon)
 	mixtures, targets, merged := make([]float32, len(groups)*candidates), make([]int32, len(groups)), make([]int64, candidates)
 	for symbol, group := range groups {
-		members = append(append(members, numbers.As[int](group)...), slices.Repeat([]int{int(group[0])}, widest-len(group))...)
 		total := len(group)
 		for _, member := range group {
 			total, merged[member] = total+strata.Count(int(member)), int64(symbol)
@@ -124,11 +122,7 @@ func (p *pipeline) merge(n named, strata *phenotypes.Strata, groups [][]int64) (
 	for row, candidate := range p.symbols {
 		p.symbols[row] = merged[candidate]
 	}
-	scores := n.scorer.Output("scores")
-	if !slices.Equal(members, numbers.Span[int](0, candidates)) {
-		scores = graph.Gather(scores, 1, graph.Indices(members))
-	}
-	scores = graph.Largest(graph.Split(scores, len(groups), widest), -1)
+	scores := bestOfGroups(n.scorer.Output("scores"), groups)
 	one := named{scorer: n.scorer.With("symbol", graph.ArgMax(scores)).With("scores", scores), targets: targets, calibration: n.calibration}
 	var err error
 	if one.receiver, err = p.fit.Kept.MergedReceiver(mixtures); err != nil {
