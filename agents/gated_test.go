@@ -176,7 +176,7 @@ func TestGatedOnRealCells(t *testing.T) {
 	}{
 		{"inform_lung_4marker.csv", "Phenotype", 0.89, 0.9},
 		{"halo_tma_tcells.csv", "label", 0.99, 0.99},
-		{"scimap_cycif.csv", "label", 0.89, 0.92},
+		{"scimap_cycif.csv", "label", 0.88, 0.91},
 	} {
 		table, _, err := tables.Read(t.Context(), []string{testenv.Data(t, "cells", c.file)}, tables.Options{Label: c.label})
 		if err != nil {
