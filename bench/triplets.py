@@ -17,7 +17,7 @@ def same_mrr(ours: Path, theirs: Path) -> None:
     np.testing.assert_allclose(np.fromfile(ours), np.fromfile(theirs), rtol=1e-3)
 
 
-def rank(entities: int, triplets: int, stock: Stock) -> Race:
+def rank(entities: int, triplets: int, calls: int, stock: Stock) -> Race:
     """Race on a ring, in which each entity is "next" to the one after it."""
     count = stock.size(entities, 300)
 
@@ -30,8 +30,8 @@ def rank(entities: int, triplets: int, stock: Stock) -> Race:
 
     run = stock.product(f"run-ring-{count}", train)
     vectors = stock.product(f"ring-{count}.f32", lambda to: ring_vectors(run, count).tofile(to))
-    request = {"Shape": [count, stock.size(triplets, 100)], "Run": str(run), "Graph": str(vectors)}
-    return Race(stock.worker("rank", request), [stock.serving("PyTorch", python("rank"), request)], same_mrr)
+    request = {"Shape": [count, stock.size(triplets, 100), calls], "Run": str(run), "Graph": str(vectors)}
+    return Race(stock.worker("rank", request), [stock.serving("PyTorch", python("rank"), request)], same_mrr, calls)
 
 
 def ring_vectors(run: Path, count: int) -> Array:
@@ -70,8 +70,8 @@ def alone(words: str, entities: int, stock: Stock) -> Race:
 
 
 ROWS = [
-    Row("rank", "Ranking 40,000 entities for 2,000 questions", partial(rank, 40_000, 1000), 2),
-    Row("rank-small", "The same, 1,000 entities for 1,000", partial(rank, 1000, 500), 2),
+    Row("rank", "Ranking 40,000 entities for 2,000 questions", partial(rank, 40_000, 1000, 1), 2),
+    Row("rank-small", "The same, 1,000 entities for 1,000", partial(rank, 1000, 500, 30), 2),
     Row(
         "triplets-train",
         "`triplets train`, 4,000 triplets",

@@ -15,7 +15,7 @@ from .serve import request, serve
 
 def main() -> None:
     torch.set_num_threads(1)
-    count, asked = request()["Shape"]
+    count, asked, calls = request()["Shape"]
     vectors = torch.from_numpy(np.fromfile(request()["Graph"], np.float32)).reshape(count + 1, -1)
     entities, relation = vectors[:count], torch.complex(*vectors[count].chunk(2))
 
@@ -32,7 +32,7 @@ def main() -> None:
         return total / triplets
 
     best = min((64, 128, 256, 512), key=lambda block: timeit.timeit(lambda: mrr(min(asked, 512), block), number=1))
-    serve(lambda: mrr(asked, best))
+    serve(lambda: [mrr(asked, best) for _ in range(calls)][-1])
 
 
 if __name__ == "__main__":
