@@ -63,6 +63,8 @@ func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 	if held.Len() == 0 {
 		return nil
 	}
+	r.dropRankers()
+	defer r.dropRankers()
 	if r.Record.Metrics, err = r.Evaluate(ctx, held); err != nil {
 		return err
 	}
@@ -77,6 +79,7 @@ func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 			return err
 		}
 	}
+	r.dropRankers()
 	held = thin(held, maxMeasured)
 	falses := c.corrupt(held, r.knownTriplets())
 	if r.Record.FalseTest = c.FalseTest.Len() > 0; r.Record.FalseTest {
@@ -94,6 +97,11 @@ func (r *Run) record(ctx context.Context, c *dataset) (err error) {
 	}
 	r.Record.Examples, err = r.examples(ctx, thin(held, maxExamples))
 	return err
+}
+
+// dropRankers frees what has been compiled, which on a large graph holds copies of the candidates' vectors.
+func (r *Run) dropRankers() {
+	r.model = newModel(r.vocabulary, r.pools, r.sender, r.receiver, r.threads)
 }
 
 func (r *Run) examples(ctx context.Context, set *triplets.Set) (examples []scoredExample, err error) {

@@ -26,8 +26,10 @@ type Runner struct {
 // tile holds idle machines for one number of rows.
 type tile struct {
 	rows int
-	mu   sync.Mutex
-	idle []*Machine
+	// graph is optimised once, so its machines share the constants that were folded.
+	graph func() ([]*ops.Node, error)
+	mu    sync.Mutex
+	idle  []*Machine
 }
 
 // NewRunner prepares a function whose inputs and outputs all start with the batch axis.
@@ -57,10 +59,23 @@ func NewRunner(f *ops.Function, candidates int) (*Runner, error) {
 	const cached, minRows, maxRows, maxSize = 1 << 15, 64, 256, 1 << 22
 	rows := min(max(cached/widest/16*16, minRows), maxRows, max(maxSize/widest, 1))
 	for ; rows > 1; rows /= 16 {
-		r.tiles = append(r.tiles, &tile{rows: rows})
+		r.addTile(rows)
 	}
-	r.tiles = append(r.tiles, &tile{rows: 1})
+	r.addTile(1)
 	return r, nil
+}
+
+func (r *Runner) addTile(rows int) {
+	r.tiles = append(r.tiles, &tile{rows: rows, graph: sync.OnceValues(func() ([]*ops.Node, error) {
+		sized, err := r.function.Sized(rows, r.candidates)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.Paired:
+			return apply(sized.Outputs, optimise, ops.PairProducts, fold)
+		}
+		return optimise(sized.Outputs)
+	})})
 }
 
 func sizes(nodes []*ops.Node) []int {
@@ -144,7 +159,7 @@ func (r *Runner) span(row, end int, load func(int, int, []float32) error, store 
 			t = smaller
 		}
 	}
-	m, err := r.take(t)
+	m, err := t.take()
 	if err != nil {
 		return err
 	}
@@ -169,7 +184,7 @@ func (r *Runner) span(row, end int, load func(int, int, []float32) error, store 
 	return nil
 }
 
-func (r *Runner) take(t *tile) (*Machine, error) {
+func (t *tile) take() (*Machine, error) {
 	t.mu.Lock()
 	if last := len(t.idle) - 1; last >= 0 {
 		defer t.mu.Unlock()
@@ -178,14 +193,7 @@ func (r *Runner) take(t *tile) (*Machine, error) {
 		return m, nil
 	}
 	t.mu.Unlock()
-	sized, err := r.function.Sized(t.rows, r.candidates)
-	if err != nil {
-		return nil, err
-	}
-	if !r.Paired {
-		return Compile(sized.Outputs, nil, 1)
-	}
-	outputs, err := apply(sized.Outputs, optimise, ops.PairProducts, fold)
+	outputs, err := t.graph()
 	if err != nil {
 		return nil, err
 	}
