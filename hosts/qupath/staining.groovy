@@ -87,7 +87,7 @@ class Estimator {
         if (sole >= 0) e = new Estimator(m, raw, sole).fitGains(false).ifFamiliar() ?: e
         if (e.familiar() && e.restained()) e = new Estimator(m, raw, e.only, e.gain).fitGains(true).ifFamiliar() ?: e
         e.agreed = e.familiar()
-        boolean keep = e.agreed && e.restained() && m.policy != "never"
+        boolean keep = e.agreed && e.restained() && m.policy != "never" && e.logLikelihood() > new Estimator(m, raw, e.only).logLikelihood()
         for (int f in 0..<e.width) if (!(keep && Math.abs(e.gain[f]) > Math.max(e.limit(f) / 2d, 0.03d))) e.gain[f] = 0d
         if (!e.agreed && m.policy in ["always", "outlying"]) e.fitStretches()
         e

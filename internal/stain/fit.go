@@ -61,7 +61,7 @@ func (r *Reference) Fit(values []float32) Fit {
 	switch {
 	case r.Policy == Never:
 		clear(e.warps)
-	case fit.Familiar && e.restained(errs):
+	case fit.Familiar && e.restained(errs) && e.likelierThanNone():
 		for f, w := range e.warps {
 			if !(math.Abs(w.gain) > max(e.limit(f, errs[f])/2, smallGain)) {
 				e.warps[f].gain = 0
@@ -113,6 +113,12 @@ func (e *estimator) restained(errs []float64) bool {
 		}
 	}
 	return false
+}
+
+// likelierThanNone reports whether the gains explain the cells better than no gain does. Where the populations are far
+// from Gaussian, they may not.
+func (e *estimator) likelierThanNone() bool {
+	return e.logLikelihood() > newEstimator(e.Reference, e.raw, e.labels).logLikelihood()
 }
 
 // vague returns the log gain that a feature may seem to have because it is mostly zero, which no Gaussian describes well.

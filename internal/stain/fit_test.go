@@ -17,7 +17,7 @@ func TestOtherCellsOfTheTrainingSlideAreNotCorrected(t *testing.T) {
 		t.Fatal(err)
 	}
 	const training, slide = 40_000, 3000
-	rows := numbers.As[int32](rand.New(rand.NewPCG(2, 2)).Perm(table.Len()))
+	rows := numbers.As[int32](rand.New(rand.NewPCG(42, 2)).Perm(table.Len()))
 	r := Learn(table, rows[:training], table.LabelsOf(rows[:training]), false, 0)
 	for first := training; first+slide <= len(rows); first += slide {
 		values := table.Pick(rows[first:][:slide]).Values
