@@ -4,7 +4,7 @@ It learns from the labelled cells that escell did not hold out for its test. The
 place among the sorted labels. Only with "Predict" is naming the cells a part of the time.
 """
 
-from typing import Any
+from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,12 @@ import pandas as pd
 from .serve import Array, request, serve
 
 
-def classifier(library: str, threads: int) -> Any:
+class Classifier(Protocol):
+    def fit(self, values: Array, labels: Array, /) -> Self: ...
+    def predict(self, values: Array, /) -> Array: ...
+
+
+def classifier(library: str, threads: int) -> Classifier:
     if library == "XGBoost":
         from xgboost import XGBClassifier
 
@@ -30,10 +35,10 @@ def main() -> None:
     taught = (labels >= 0) & (split != "test").to_numpy()
     known, (classes, codes) = values[taught], np.unique(labels[taught], return_inverse=True)
 
-    def fit() -> Any:
+    def fit() -> Classifier:
         return classifier(asked["Library"], asked["Threads"]).fit(known, codes)
 
-    def name(model: Any) -> Array:
+    def name(model: Classifier) -> Array:
         return np.asarray(classes[model.predict(values)], np.int32)
 
     if asked["Predict"]:

@@ -41,7 +41,8 @@ class Trial:
     def encoded(self, cells: pd.DataFrame, *options: str) -> pd.DataFrame:
         """Train on some cells, and return what the run says of the test cells."""
         self.run.train(cells, "--force", *options, *self.options)
-        return self.run.encode(self.test.drop(columns=self.label), "test")
+        # Without its commonest class, a run may take the whole test table for one of another scale.
+        return self.run.encode(self.test.drop(columns=self.label), "test", "--any-scale")
 
     def accuracy(self, named: pd.Series | np.ndarray) -> float:
         return balanced_accuracy_score(self.test[self.label], named)

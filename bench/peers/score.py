@@ -101,9 +101,9 @@ class Run:
         self.call("train", "train.csv", "--out", "run", "--seed", self.seed, "--test-fraction", 0, *options)
         return time.perf_counter() - started
 
-    def encode(self, cells: pd.DataFrame, name: str) -> pd.DataFrame:
+    def encode(self, cells: pd.DataFrame, name: str, *options: str) -> pd.DataFrame:
         cells.to_csv(self.folder / f"{name}.csv", index=False)
-        self.call("encode", "run", f"{name}.csv", "--out", f"{name}-symbols.csv")
+        self.call("encode", "run", f"{name}.csv", "--out", f"{name}-symbols.csv", *options)
         return pd.read_csv(self.folder / f"{name}-symbols.csv", keep_default_na=False)
 
     def clusters(self, train: pd.DataFrame, test: pd.DataFrame, label: str) -> Scores:
