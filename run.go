@@ -2,7 +2,6 @@ package escell
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/escell/escell/export"
 	"github.com/escell/escell/internal/run"
@@ -40,12 +39,9 @@ type SaveOptions = run.SaveOptions
 
 // Save writes sender.onnx, receiver.onnx, lexicon.csv and run.json to a folder, which appears whole or not at all.
 func (r *Run) Save(dir string, o SaveOptions) error {
-	return runfolder.Write(dir, o.Force, runfolder.Content{Sender: r.sender.Model, Receiver: r.receiver, Record: r.Record, Add: func(dir string) error {
-		if err := r.sender.WriteLexicon(filepath.Join(dir, runfolder.Lexicon)); err != nil || o.Add == nil {
-			return err
-		}
-		return o.Add(dir)
-	}})
+	return runfolder.Write(dir, o.Force, runfolder.Content{
+		Sender: r.sender.Model, Receiver: r.receiver, Record: r.Record, Lexicon: runfolder.LexiconText(r.sender.Lexicon), Add: o.Add,
+	})
 }
 
 // Evaluate scores the run on every cell of a table, whose features must be the model's, in its order.

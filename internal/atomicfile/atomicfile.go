@@ -98,6 +98,16 @@ func WriteDir(path string, fill func(dir string) error) error {
 	return errors.Join(failure(path, os.Rename(scratch, target)), keep(old, target))
 }
 
+// WriteAhead writes a new file in the folder that [WriteDir] gave, and leaves the wait for the disk to a group.
+func WriteAhead(path string, content []byte, syncs *errgroup.Group) error {
+	file, err := os.Create(path)
+	if err == nil {
+		_, err = file.Write(content)
+		syncs.Go(func() error { return failure(path, errors.Join(file.Sync(), file.Close())) })
+	}
+	return failure(path, err)
+}
+
 // Distinct returns an error if output is the same file as one of the inputs.
 func Distinct(output string, inputs ...string) error {
 	for _, input := range inputs {

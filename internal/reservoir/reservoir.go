@@ -1,6 +1,8 @@
 // Package reservoir keeps a bounded, evenly spread subsample of a stream of rows.
 package reservoir
 
+import "slices"
+
 // Reservoir holds the subsample. Which rows it keeps depends only on their number, so a sample of cells gives the
 // same subsample from a file of its own, from a merged table and from memory.
 type Reservoir struct {
@@ -22,8 +24,15 @@ func Capacity(width int) int { return min(max(1<<17/width, 600), 3000) }
 // Of returns the subsample of rows that are all in memory.
 func Of(values []float32, width int) []float32 {
 	r := New(width)
+	r.Grow(len(values) / width)
 	r.Add(values)
 	return r.Values
+}
+
+// Grow makes room for what an empty reservoir will keep of so many rows.
+func (r *Reservoir) Grow(rows int) {
+	rows = min(rows, Capacity(r.width)+1)
+	r.keys, r.Values = slices.Grow(r.keys, rows), slices.Grow(r.Values, rows*r.width)
 }
 
 // Add offers the next rows.

@@ -96,6 +96,7 @@ func EachSample(table *cells.Table, threads int, fit func(values []float32) (cel
 	corrections, errs := make([]cells.Correction, len(samples)), make([]error, len(samples))
 	cores.Each(threads, len(samples), func(i int) {
 		subsample := reservoir.New(width)
+		subsample.Grow(len(samples[i]))
 		for _, row := range samples[i] {
 			subsample.Add(table.Row(int(row)))
 		}

@@ -35,8 +35,18 @@ func Learn(table *cells.Table, rows, labels []int32, asIs bool, threads int) *Re
 	if len(c.samples) < 2 {
 		return r
 	}
-	moved, scaled := c.align(r), r.scale(c.raw(), nil)
-	if labels != nil && thresholds.Strategy(c.classes(scaled, func(int) bool { return true })) != nil {
+	var moved *cells.Table
+	var scaled cluster.Matrix
+	var gated bool
+	cores.Each(threads, 2, func(job int) {
+		if job == 0 {
+			moved = c.align(r)
+		} else if labels != nil {
+			scaled = r.scale(c.raw(), nil)
+			gated = thresholds.Strategy(c.classes(scaled, func(int) bool { return true })) != nil
+		}
+	})
+	if gated {
 		r.Policy = GainOnly
 		return r
 	}
@@ -82,15 +92,14 @@ func newCohort(table *cells.Table, rows, labels []int32, threads int) *cohort {
 	}
 	groups := slices.DeleteFunc(numbers.Groups(owners, len(table.SampleNames)), func(group []int32) bool { return len(group) < minCells })
 	groups = cells.Thin(groups, maxSamples)
+	var places []int32
 	for _, group := range groups {
-		first := c.table.Len()
-		for _, i := range thinSparingRare(group, labels, min(max(min(maxCells, 1<<21/len(table.Features))/len(groups), minCells), maxOfOne)) {
-			if c.table.Values = append(c.table.Values, table.Row(int(rows[i]))...); labels != nil {
-				c.table.Labels = append(c.table.Labels, labels[i])
-			}
-		}
-		c.samples = append(c.samples, [2]int{first, c.table.Len()})
+		first := len(places)
+		places = append(places, thinSparingRare(group, labels, min(max(min(maxCells, 1<<21/len(table.Features))/len(groups), minCells), maxOfOne))...)
+		c.samples = append(c.samples, [2]int{first, len(places)})
 	}
+	c.table.Values = cluster.Matrix{Values: table.Values, Width: len(table.Features)}.Pick(numbers.Pick(rows, places)).Values
+	c.table.Labels = numbers.Pick(labels, places)
 	return c
 }
 

@@ -31,6 +31,8 @@ type estimator struct {
 	heterogeneity float64
 	// dispersion is the median, over the features, of the variance within the populations over that in training.
 	dispersion float64
+	// observed is the memory of the latest regression's observations.
+	observed []observation
 }
 
 // newEstimator leaves out any cell whose label has no population.
@@ -137,9 +139,10 @@ func (e *estimator) regress(fit func([][]observation) (residual func(feature int
 	const rounds, freedom = 4, 8
 	// No population is quite Gaussian, so its mean is uncertain by this share of its variance however many cells it has.
 	const modelError = 0.02
-	all, room := make([][]observation, e.raw.Width), make([]observation, e.raw.Width*len(e.possible))
+	all := make([][]observation, e.raw.Width)
+	e.observed = slices.Grow(e.observed, e.raw.Width*len(e.possible))
 	for f := range all {
-		all[f] = room[f*len(e.possible):][:0]
+		all[f] = e.observed[f*len(e.possible) : f*len(e.possible)]
 		for _, place := range e.possible {
 			k, p := int(place), &e.Populations[place]
 			if count := float64(e.counts.Row(k)[f]); count > 0.5 && e.Scaling.Gain[f] > 0 {

@@ -30,7 +30,7 @@ const (
 
 // Fit compares a subsample of one sample's cells with the reference.
 func (r *Reference) Fit(values []float32) Fit {
-	raw := cluster.Matrix{Width: len(r.Markers)}
+	raw := cluster.Matrix{Values: make([]float32, 0, len(values)), Width: len(r.Markers)}
 	for row := range slices.Chunk(values, raw.Width) {
 		if cells.Measured(row) {
 			raw.Values = append(raw.Values, row...)

@@ -71,17 +71,17 @@ func spearman(groups [][]float32) float64 {
 		count, places[g] = count+len(values), float64(count)+float64(len(values))/2
 	}
 	var xy, xx, yy float64
-	middle := float64(count) / 2
+	middle, taken := float64(count)/2, make([]int, len(groups))
 	for done := 0; done < count; {
 		// Equal values share the mean of their ranks.
 		lowest, ties, sum := float32(math.Inf(1)), 0, 0.0
-		for _, values := range groups {
-			if len(values) > 0 && values[0] < lowest {
-				lowest = values[0]
+		for g, values := range groups {
+			if taken[g] < len(values) && values[taken[g]] < lowest {
+				lowest = values[taken[g]]
 			}
 		}
-		for g := range groups {
-			for dy := places[g] - middle; len(groups[g]) > 0 && !(groups[g][0] > lowest); groups[g] = groups[g][1:] {
+		for g, values := range groups {
+			for dy := places[g] - middle; taken[g] < len(values) && !(values[taken[g]] > lowest); taken[g]++ {
 				ties, sum, yy = ties+1, sum+dy, yy+dy*dy
 			}
 		}

@@ -56,6 +56,8 @@ type Content struct {
 	Sender, Receiver export.Model
 	// Record becomes run.json. It must have a field "format".
 	Record any
+	// Lexicon, if set, is the text of lexicon.csv.
+	Lexicon []byte
 	// Add, if set, writes further files.
 	Add func(dir string) error
 }
@@ -126,27 +128,32 @@ func Write(dir string, replace bool, c Content) error {
 
 // fill writes the content to an empty folder.
 func (c Content) fill(dir string) error {
-	var writing errgroup.Group // Each file waits for the disk.
-	for name, marshal := range map[string]func() ([]byte, error){
+	files := map[string]func() ([]byte, error){
 		Sender:   func() ([]byte, error) { return export.Marshal(c.Sender) },
 		Receiver: func() ([]byte, error) { return export.Marshal(c.Receiver) },
 		Record: func() ([]byte, error) {
 			text, err := json.MarshalIndent(c.Record, "", " ")
 			return append(text, '\n'), err
 		},
-	} {
+	}
+	if c.Lexicon != nil {
+		files[Lexicon] = func() ([]byte, error) { return c.Lexicon, nil }
+	}
+	var writing, syncs errgroup.Group
+	for name, marshal := range files {
 		writing.Go(func() error {
 			data, err := marshal()
 			if err != nil {
 				return err
 			}
-			return atomicfile.WriteBytes(filepath.Join(dir, name), data)
+			return atomicfile.WriteAhead(filepath.Join(dir, name), data, &syncs)
 		})
 	}
-	if err := writing.Wait(); err != nil || c.Add == nil {
-		return err
+	err := writing.Wait()
+	if err == nil && c.Add != nil {
+		err = c.Add(dir)
 	}
-	return c.Add(dir)
+	return errors.Join(err, syncs.Wait())
 }
 
 // ReadRecord decodes a folder's run.json.

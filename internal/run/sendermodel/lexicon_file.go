@@ -14,7 +14,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/escell/escell/internal/atomicfile"
 	"github.com/escell/escell/internal/label"
 	"github.com/escell/escell/internal/run/runfolder"
 	"github.com/escell/escell/internal/text"
@@ -23,11 +22,6 @@ import (
 
 // A run's lexicon.csv is for people to edit. The word, phenotype and gloss that it gives a symbol win over those in
 // sender.onnx; its other columns are only there to be read.
-
-// WriteLexicon writes a file that a spreadsheet leaves as it is.
-func (s *Sender) WriteLexicon(path string) error {
-	return atomicfile.WriteBytes(path, runfolder.LexiconText(s.Lexicon))
-}
 
 // WithLexiconFile returns the sender with the names of a lexicon file, if there is one.
 func (s *Sender) WithLexiconFile(path string) (*Sender, error) {
