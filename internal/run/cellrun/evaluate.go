@@ -46,15 +46,7 @@ func (p *pipeline) Evaluate(_ context.Context, fit *run.Fit) error {
 	if err := p.encodeAll(o.Sender); err != nil {
 		return err
 	}
-	heldOut, err := p.playHeldOut(validated)
-	if err != nil {
-		return err
-	}
-	err = cores.All(p.evaluator.Threads,
-		func() (err error) { r.Metrics, err = p.score(o.Played, heldOut); return err },
-		p.checkExports,
-		func() (err error) { r.Summary, err = p.summarise(); return err },
-		func() (err error) { r.Agreement, err = p.agreement(fit.Kept, heldOut); return err })
+	err = cores.All(p.evaluator.Threads, func() error { return p.scoreHeldOut(validated) }, p.checkExports)
 	if err != nil {
 		return err
 	}
@@ -66,6 +58,19 @@ func (p *pipeline) Evaluate(_ context.Context, fit *run.Fit) error {
 	}
 	p.noteRounding()
 	return nil
+}
+
+// scoreHeldOut gives the record its scores and its summary.
+func (p *pipeline) scoreHeldOut(validated *metrics.Interaction) error {
+	heldOut, err := p.playHeldOut(validated)
+	if err != nil {
+		return err
+	}
+	r := &p.result.Record
+	return cores.All(p.evaluator.Threads,
+		func() (err error) { r.Metrics, err = p.score(p.result.Played, heldOut); return err },
+		func() (err error) { r.Summary, err = p.summarise(); return err },
+		func() (err error) { r.Agreement, err = p.agreement(p.fit.Kept, heldOut); return err })
 }
 
 // encodeAll gives every cell its symbol, unless that has been done.
