@@ -8,7 +8,7 @@ from .race import Race, Side
 from .stock import Cells, Row, Stock, identical
 
 SMALL, LARGE = Cells(5000), Cells(1_000_000)
-FIND = "triplets find type0 touches type1 TABLE --label label --out OUT.csv"
+FIND = "triplets find type0 touches type1 TABLE --label label --out OUT.matches.csv"
 ANALOGY = "triplets analogy TABLE --label label --force --out OUT.analogy"
 CELLS = "triplets cells TABLE --label label --out OUT.csv"
 SWEEP = 'tables = ["{}"]\nseeds = [0, 1]\n[settings]\ntable.label = "label"\n[search]\ntraining.rate = [0.003, 0.01]\n'
