@@ -136,10 +136,10 @@ func (c Content) fill(dir string) error {
 			return append(text, '\n'), err
 		},
 	}
-	if c.Lexicon != nil {
-		files[Lexicon] = func() ([]byte, error) { return c.Lexicon, nil }
-	}
 	var writing, syncs errgroup.Group
+	if c.Lexicon != nil {
+		writing.Go(func() error { return atomicfile.WriteAhead(filepath.Join(dir, Lexicon), c.Lexicon, &syncs) })
+	}
 	for name, marshal := range files {
 		writing.Go(func() error {
 			data, err := marshal()
