@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
@@ -121,7 +120,7 @@ func tensorOf(name string, n *ops.Node) *onnxpb.Tensor {
 // raw returns the little-endian bytes of some values. They may share their memory, and are only to be read.
 func raw[T float32 | int64](values []T) []byte {
 	if len(values) > 0 && !cpu.IsBigEndian {
-		return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0])))
+		return numbers.Bytes(values)
 	}
 	data, _ := binary.Append([]byte{}, binary.LittleEndian, values) // It fails only for types of no fixed size.
 	return data

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/triplets"
 )
 
@@ -67,7 +68,7 @@ func (m *model) rankingTasks(set *triplets.Set, known *filterSet, slots ...int) 
 		lists[i] = slices.Compact(places)
 	}
 	for side, t := range rankingTasks {
-		t.others = pick(lists, listed[side])
+		t.others = numbers.Pick(lists, listed[side])
 	}
 	return rankingTasks
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -160,17 +161,9 @@ func (b stacking) over(p *pool) stacking {
 		rows[nameOf(b.vocabulary, role)] = row
 	}
 	for _, role := range moved.roles {
-		moved.weights = append(moved.weights, pick(b.weights[rows[nameOf(p.vocabulary, role)]], terms))
+		moved.weights = append(moved.weights, numbers.Pick(b.weights[rows[nameOf(p.vocabulary, role)]], terms))
 	}
 	return moved
-}
-
-func pick[T any](values []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
 }
 
 // best returns the places of the highest scores, best first, but for those to skip, which are sorted.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/graph"
 	"github.com/escell/escell/sdk/triplets"
 )
@@ -167,7 +168,7 @@ func (b stacking) pruned() stacking {
 		}
 	}
 	for _, row := range b.weights {
-		kept.weights = append(kept.weights, pick(row, terms))
+		kept.weights = append(kept.weights, numbers.Pick(row, terms))
 	}
 	return kept
 }

@@ -1,6 +1,8 @@
 // Package numbers makes, groups and converts slices of indices, which graphs take and give as float32.
 package numbers
 
+import "unsafe"
+
 // Number is a type that holds an index.
 type Number interface {
 	~uint8 | ~int | ~int32 | ~int64 | ~float32 | ~float64
@@ -53,7 +55,7 @@ func Groups(of []int32, count int) [][]int32 {
 }
 
 // Pick returns the values at some places, or nil if values is nil.
-func Pick[T any](values []T, places []int32) []T {
+func Pick[T any, P int | int32](values []T, places []P) []T {
 	if values == nil {
 		return nil
 	}
@@ -62,4 +64,10 @@ func Pick[T any](values []T, places []int32) []T {
 		picked[i] = values[place]
 	}
 	return picked
+}
+
+// Bytes returns the memory of some numbers, in the processor's byte order.
+func Bytes[T Number](values []T) []byte {
+	var one T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
 }

@@ -147,7 +147,7 @@ func (e *earlier) findCorrections(table *cells.Table) {
 func (e *earlier) classOf(row int) int32 { return e.classes[e.symbols[row]] }
 
 // fingerprint recognises a cell in another table.
-func fingerprint(values []float32) uint32 { return crc32.ChecksumIEEE(bytesOf(values)) }
+func fingerprint(values []float32) uint32 { return crc32.ChecksumIEEE(numbers.Bytes(values)) }
 
 // supervise returns the targets of some rows: the best earlier symbol of the cell's class, which is its label, its
 // pseudo-label, or else what the earlier sender says.

@@ -7,9 +7,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"unsafe"
 
 	"github.com/escell/escell/internal/cores"
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/internal/run"
 	"github.com/escell/escell/internal/run/checkpoint"
 	"github.com/escell/escell/internal/run/eval"
@@ -170,7 +170,7 @@ func (p *pipeline) jobOn(rows []int32) sdk.Job {
 func (p *pipeline) digests() map[string]string {
 	t, hash := p.given, sha256.New()
 	fmt.Fprintf(hash, "%q %q", t.Features, t.Classes)
-	for _, data := range [][]byte{bytesOf(t.Values), bytesOf(t.Labels), bytesOf(t.Groups), bytesOf(t.Weights)} {
+	for _, data := range [][]byte{numbers.Bytes(t.Values), numbers.Bytes(t.Labels), numbers.Bytes(t.Groups), numbers.Bytes(t.Weights)} {
 		hash.Write(data)
 	}
 	digests := map[string]string{"the table": fmt.Sprintf("%x", hash.Sum(nil))}
@@ -178,15 +178,11 @@ func (p *pipeline) digests() map[string]string {
 		digests["the positions and covariates"] = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, t.X, t.Y, t.Covariates)))
 	}
 	if p.earlier != nil {
-		digests["the run that is continued"] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(p.earlier.symbols)))
+		digests["the run that is continued"] = fmt.Sprintf("%x", sha256.Sum256(numbers.Bytes(p.earlier.symbols)))
 	}
 	if p.table.Groups != nil || p.table != t || p.fewLabels {
 		// The samples decide the split and the corrections.
-		digests[checkpoint.Samples] = fmt.Sprintf("%x", sha256.Sum256(bytesOf(t.Samples)))
+		digests[checkpoint.Samples] = fmt.Sprintf("%x", sha256.Sum256(numbers.Bytes(t.Samples)))
 	}
 	return digests
-}
-
-func bytesOf[T float32 | int32](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
 }

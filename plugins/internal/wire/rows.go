@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/escell/escell/internal/numbers"
 )
 
 // On the smallest steps, moving the episodes is all that a plugin costs. So these work on the rows' own memory.
@@ -17,7 +18,7 @@ func EncodeRows(rows []int32) []byte {
 		data, _ := binary.Append(nil, order, rows) // It fails only for types of no fixed size.
 		return data
 	}
-	wide := bytesOf(rows)
+	wide := numbers.Bytes(rows)
 	for rest := wide; len(rest) > 0; rest = rest[16:] {
 		if len(rest) < 16 || (order.Uint64(rest)|order.Uint64(rest[8:]))&upperHalves != 0 {
 			return bytes.Clone(wide)
@@ -51,11 +52,7 @@ func DecodeRows(rows []int32, data []byte) error {
 	case cpu.IsBigEndian:
 		_, _ = binary.Decode(data, order, rows) // data is long enough.
 	default:
-		copy(bytesOf(rows), data)
+		copy(numbers.Bytes(rows), data)
 	}
 	return nil
-}
-
-func bytesOf(rows []int32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(rows))), 4*len(rows))
 }

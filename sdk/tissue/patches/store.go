@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
@@ -75,7 +74,7 @@ func (k *store) write(patch []float32, slot int) error {
 	at := slot * len(patch)
 	if at < len(k.memory) {
 		copy(k.memory[at:], patch)
-	} else if _, err := k.file.WriteAt(bytesOf(patch), 4*int64(at-len(k.memory))); err != nil {
+	} else if _, err := k.file.WriteAt(numbers.Bytes(patch), 4*int64(at-len(k.memory))); err != nil {
 		return fmt.Errorf("the patches need %d MiB of temporary space; point TMPDIR at a larger disk, or use smaller patches: %w", len(k.slots)*len(patch)>>18, err)
 	}
 	return nil
@@ -87,7 +86,7 @@ func (k *store) read(patch []float32, row int32) error {
 		copy(patch, k.memory[at:])
 		return nil
 	}
-	_, err := k.file.ReadAt(bytesOf(patch), 4*int64(at-len(k.memory)))
+	_, err := k.file.ReadAt(numbers.Bytes(patch), 4*int64(at-len(k.memory)))
 	return err
 }
 
@@ -98,8 +97,4 @@ func (k *store) close() error {
 	}
 	defer func() { _ = os.Remove(file.Name()) }() // It is gone already, except on Windows.
 	return file.Close()
-}
-
-func bytesOf(values []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))
 }
