@@ -20,15 +20,7 @@ func Learn(table *cells.Table, rows, labels []int32, asIs bool, threads int) *Re
 	if len(table.Classes) > maxClasses {
 		labels = nil
 	}
-	var r *Reference
-	var c *cohort
-	cores.Each(threads, 2, func(job int) {
-		if job == 0 {
-			r = newReference(table, rows, labels, threads)
-		} else if !asIs && table.Patches == nil {
-			c = newCohort(table, rows, labels, threads)
-		}
-	})
+	r := newReference(table, rows, labels, threads)
 	switch {
 	case r == nil:
 		return nil
@@ -38,7 +30,9 @@ func Learn(table *cells.Table, rows, labels []int32, asIs bool, threads int) *Re
 	case table.Patches != nil:
 		r.Policy = GainOnly // Nothing else can be applied to pixels as it is to their means.
 		return r
-	case len(c.samples) < 2:
+	}
+	c := newCohort(table, rows, labels, threads)
+	if len(c.samples) < 2 {
 		return r
 	}
 	var moved *cells.Table
