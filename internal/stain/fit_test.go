@@ -17,18 +17,20 @@ func TestOtherCellsOfTheTrainingSlideAreNotCorrected(t *testing.T) {
 		t.Fatal(err)
 	}
 	const training, slide = 40_000, 3000
-	rows := numbers.As[int32](rand.New(rand.NewPCG(42, 2)).Perm(table.Len()))
-	r := Learn(table, rows[:training], table.LabelsOf(rows[:training]), false, 0)
-	for first := training; first+slide <= len(rows); first += slide {
-		values := table.Pick(rows[first:][:slide]).Values
-		if correction := r.Fit(values).Correction; len(correction) > 0 {
-			t.Errorf("the cells from %d on are corrected by %v", first, correction)
-		}
-		for i := 0; i < len(values); i += len(table.Features) {
-			values[i] *= 2
-		}
-		if correction := r.Fit(values).Correction; len(correction) == 0 || correction[0].Feature != 0 || correction[0].Gain > 0.6 {
-			t.Errorf("with twice their first marker, the cells from %d on are corrected by %v", first, correction)
+	for _, seed := range []uint64{2, 42} {
+		rows := numbers.As[int32](rand.New(rand.NewPCG(seed, 2)).Perm(table.Len()))
+		r := Learn(table, rows[:training], table.LabelsOf(rows[:training]), false, 0)
+		for first := training; first+slide <= len(rows); first += slide {
+			values := table.Pick(rows[first:][:slide]).Values
+			if correction := r.Fit(values).Correction; len(correction) > 0 {
+				t.Errorf("seed %d: the cells from %d on are corrected by %v", seed, first, correction)
+			}
+			for i := 0; i < len(values); i += len(table.Features) {
+				values[i] *= 2
+			}
+			if correction := r.Fit(values).Correction; len(correction) == 0 || correction[0].Feature != 0 || correction[0].Gain > 0.6 {
+				t.Errorf("seed %d: with twice their first marker, the cells from %d on are corrected by %v", seed, first, correction)
+			}
 		}
 	}
 }
