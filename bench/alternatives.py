@@ -1,9 +1,7 @@
 """The rows that time the whole of `escell train` beside what a scientist would otherwise run."""
 
 import json
-import shlex
 import subprocess
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -39,8 +37,8 @@ def cut(stock: Stock, name: str, *dropped: str) -> Path:
 def training(stock: Stock, table: Path, *flags: str | Path) -> Side:
     """Each round writes a new folder, as replacing a run would first search it for the user's edits."""
     run = stock.out("trained")
-    side = stock.command("escell", [stock.escell(), "train", table, *flags, "--out", run], run / "symbols.csv")
-    return replace(side, environment={"BEFORE": shlex.join(["rm", "-rf", str(run), f"{run}.checkpoint"])})
+    command: list[str | Path] = [stock.escell(), "train", table, *flags, "--out", run]
+    return stock.command("escell", command, run / "symbols.csv", removed=[run, Path(f"{run}.checkpoint")])
 
 
 def features(stock: Stock, table: Path) -> list[str]:

@@ -37,15 +37,9 @@ def sweep(stock: Stock) -> Race:
     table = stock.table(stock.cells(SMALL))
     plan = stock.product("sweep.toml", lambda to: to.write_text(SWEEP.format(table)))
     # A sweep does only what is missing, so each round starts by removing the last one's.
-    afresh: list[str | Path] = [
-        "sh",
-        "-c",
-        'rm -rf "$2" && exec "$0" sweep "$1" --out "$2"',
-        stock.escell(),
-        plan,
-        stock.out("sweep"),
-    ]
-    return replace(stock.alone(), ours=stock.command("escell", afresh, stock.out("nothing")))
+    out = stock.out("sweep")
+    ours = stock.command("escell", [stock.escell(), "sweep", plan, "--out", out], stock.out("nothing"), removed=[out])
+    return replace(stock.alone(), ours=ours)
 
 
 ROWS = [

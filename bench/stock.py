@@ -2,9 +2,10 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -150,9 +151,12 @@ class Stock:
     def worker(self, work: str, request: dict[str, Any], name: str = "escell", cores: int = 1) -> Side:
         return self.serving(name, [self.go("bench/worker"), work], request, cores)
 
-    def command(self, name: str, command: list[str | Path], result: Path, cores: int = 2) -> Side:
-        """Return a side that is timed from start to exit."""
-        return Side(name, [self.c("watch.c"), *command], result, cores)
+    def command(
+        self, name: str, command: list[str | Path], result: Path, cores: int = 2, removed: Sequence[Path] = ()
+    ) -> Side:
+        """Return a side that is timed from start to exit. The paths in `removed` go before each round, untimed."""
+        environment = {"BEFORE": shlex.join(["rm", "-rf", *map(str, removed)])} if removed else {}
+        return Side(name, [self.c("watch.c"), *command], result, cores, environment)
 
     def alone(self, *arguments: str | Path) -> Race:
         """Return a row for one of escell's commands that has no peer."""
