@@ -38,11 +38,10 @@ class Trial:
         self.features = [c for c in table.select_dtypes("number") if c not in NOT_MEASUREMENTS | {label}]
         self.train, self.test = train_test_split(table, test_size=0.2, stratify=table[label], random_state=run.seed)
 
-    def encoded(self, cells: pd.DataFrame, *options: str) -> pd.DataFrame:
+    def encoded(self, cells: pd.DataFrame, *options: str, encoding: tuple[str, ...] = ()) -> pd.DataFrame:
         """Train on some cells, and return what the run says of the test cells."""
         self.run.train(cells, "--force", *options, *self.options)
-        # Without its commonest class, a run may take the whole test table for one of another scale.
-        return self.run.encode(self.test.drop(columns=self.label), "test", "--any-scale")
+        return self.run.encode(self.test.drop(columns=self.label), "test", *encoding)
 
     def accuracy(self, named: pd.Series | np.ndarray) -> float:
         return balanced_accuracy_score(self.test[self.label], named)
@@ -70,7 +69,8 @@ def novelty(t: Trial) -> Scores:
     rows = []
     for name in t.train[t.label].unique():
         known, new = t.train[t.train[t.label] != name], (t.test[t.label] == name).to_numpy()
-        said = t.encoded(known, "--label", t.label, "--set", "replays=0")
+        # A sample that is nearly all of the held-out class may be refused.
+        said = t.encoded(known, "--label", t.label, "--set", "replays=0", encoding=("--any-scale",))
         a, b = scaled(known, t.test, t.features)
         distances, _ = NearestNeighbors(n_neighbors=1).fit(a.values[:MOST_FOR_NEIGHBOURS]).kneighbors(b.values)
         rows.append(dict(escell=roc_auc_score(new, said.novelty), neighbour=roc_auc_score(new, distances[:, 0]),

@@ -63,7 +63,7 @@ func (c Checker) scaleError(mismatches []cells.Mismatch) error {
 	if len(mismatches) > shown {
 		columns = append(columns, fmt.Sprintf("and %d more columns", len(mismatches)-shown))
 	}
-	return fmt.Errorf("%w (%s); give them the units and the transform that training had", ErrScale, strings.Join(columns, ", "))
+	return fmt.Errorf("%w (%s); give them the units and the transform that training had, or, if most of these cells are of a type that training lacked, train with that type too", ErrScale, strings.Join(columns, ", "))
 }
 
 // deadError names the markers that a sample lacks.

@@ -1,7 +1,10 @@
 package stain
 
 import (
+	"errors"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/escell/escell/internal/numbers"
@@ -49,5 +52,20 @@ func TestARareClassDoesNotHideAThreshold(t *testing.T) {
 	}
 	if policy := Learn(table, numbers.Span[int32](0, table.Len()), table.Labels, false, 0).Policy; policy != GainOnly {
 		t.Errorf("the policy is %s, want %s", policy, GainOnly)
+	}
+}
+
+// Accepted, these negative cells would be counted as T cells.
+func TestASampleOfAnUnseenTypeIsRefusedWithThatCause(t *testing.T) {
+	table, _, err := tables.Read(t.Context(), []string{testenv.Data(t, "cells", "halo_tma_tcells.csv")}, tables.Options{Label: "label"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	negative := int32(slices.Index(table.Classes, "Negative"))
+	rows := slices.DeleteFunc(numbers.Span[int32](0, table.Len()), func(row int32) bool { return table.Labels[row] == negative })
+	c := Checker{table.Features, cells.NewProfile(table, rows), Learn(table, rows, table.LabelsOf(rows), false, 0)}
+	_, err = EachSample(table, 0, func(values []float32) (cells.Correction, error) { return c.Check(values, false) })
+	if !errors.Is(err, ErrScale) || !strings.Contains(err.Error(), "a type that training lacked") {
+		t.Errorf("got %v", err)
 	}
 }
