@@ -171,7 +171,11 @@ func (s *survey) add(b *source.Block, blanks []int) error {
 func (e *excerpt) add(b *source.Block, codes tags) {
 	width := len(b.Numbers) / b.Rows
 	limit := 2 * max(64, min(excerptRows, excerptValues/max(width, 1))/2)
-	e.rows = slices.Grow(e.rows, min(b.Rows, limit-len(e.rows)))
+	room := limit - len(e.rows)
+	if e.rows == nil {
+		room = min(room, b.Rows) // It may be the only block.
+	}
+	e.rows = slices.Grow(e.rows, room)
 	for row := e.next() - b.First; row < b.Rows; row = e.next() - b.First {
 		r := excerptRow{index: b.First + row, values: slices.Clone(b.Numbers[row*width:][:width])}
 		if codes.labels != nil {
