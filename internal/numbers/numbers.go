@@ -1,7 +1,11 @@
 // Package numbers makes, groups and converts slices of indices, which graphs take and give as float32.
 package numbers
 
-import "unsafe"
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+)
 
 // Number is a type that holds an index.
 type Number interface {
@@ -64,6 +68,20 @@ func Pick[T any, P int | int32](values []T, places []P) []T {
 		picked[i] = values[place]
 	}
 	return picked
+}
+
+// Ranked returns the places of some values, the largest first. Of equal values the earlier comes first.
+func Ranked[T Number](values []T) []int {
+	places := Span[int](0, len(values))
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(values[b], values[a]) })
+	return places
+}
+
+// Top returns the places of the n largest values, in their own order.
+func Top[T Number](values []T, n int) []int {
+	places := Ranked(values)[:min(n, len(values))]
+	slices.Sort(places)
+	return places
 }
 
 // Bytes returns the memory of some numbers, in the processor's byte order.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/escell/escell/internal/cores"
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -183,11 +184,7 @@ func (s *Summary) list(all *Interaction, words []Word) []int32 {
 		word.Message, word.Word = append([]int64{}, message...), cmp.Or(word.Word, Spell(message))
 		return word
 	}
-	groups, places := make([]int, len(messages.sizes)), make([]int32, len(messages.sizes))
-	for i := range groups {
-		groups[i], places[i] = i, -1
-	}
-	slices.SortStableFunc(groups, func(a, b int) int { return cmp.Compare(messages.sizes[b], messages.sizes[a]) })
+	groups, places := numbers.Ranked(messages.sizes), slices.Repeat([]int32{-1}, len(messages.sizes))
 	s.Unlisted = max(0, len(groups)-lexiconLimit)
 	groups = groups[:len(groups)-s.Unlisted]
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/escell/escell/internal/cores"
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -94,7 +95,7 @@ func (c *Strata) measureMarkers() []marker {
 			strengths[m] = max(strengths[m], c.strengths[f])
 		}
 	}
-	chosen := slices.DeleteFunc(top(strengths, most), func(m int) bool { return specific && unspecific().MatchString(names[m]) })
+	chosen := slices.DeleteFunc(numbers.Top(strengths, most), func(m int) bool { return specific && unspecific().MatchString(names[m]) })
 	found, single := make([]marker, len(chosen)), make([]bool, len(chosen))
 	cores.Each(c.Threads, len(chosen), func(i int) {
 		found[i] = measure(c.table, c.typical, names[chosen[i]], columns[chosen[i]])
@@ -140,7 +141,7 @@ func newGloss(markers []marker, levels []level, present, absent []float32) Gloss
 	const maxPresent, maxInName, minAbsent, minInAll, standsOut = 4, 3, 2, 4, 0.6
 	var terms []string
 	var named []int
-	for _, m := range ranked(present)[:min(maxPresent, len(markers))] {
+	for _, m := range numbers.Ranked(present)[:min(maxPresent, len(markers))] {
 		if present[m] > 0 {
 			terms = append(terms, markers[m].name+levels[m].String())
 		}
@@ -161,7 +162,7 @@ func newGloss(markers []marker, levels []level, present, absent []float32) Gloss
 		gloss.Name = strings.Join(parts, " ")
 	}
 	room := max(len(terms)+minAbsent, minInAll)
-	for _, m := range ranked(absent) {
+	for _, m := range numbers.Ranked(absent) {
 		if present[m] == 0 && len(terms) < room {
 			terms = append(terms, markers[m].name+"-")
 		}

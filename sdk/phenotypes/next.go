@@ -3,6 +3,7 @@ package phenotypes
 import (
 	"slices"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 )
@@ -25,7 +26,7 @@ func WorthLabelling(table *cells.Table, rows []int32, doubts []float32, n int) [
 		}
 	}
 	var best []int32
-	for _, owner := range ranked(masses) {
+	for _, owner := range numbers.Ranked(masses) {
 		if p.Sizes[owner] > 0 {
 			best = append(best, picks[owner])
 		}

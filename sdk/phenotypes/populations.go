@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 	"github.com/escell/escell/sdk/cluster"
 )
@@ -170,7 +171,7 @@ func (c *Strata) contrasts(members, others []int) []markerContrast {
 		}
 	}
 	var contrasts []markerContrast
-	for _, f := range ranked(sizes) {
+	for _, f := range numbers.Ranked(sizes) {
 		if len(contrasts) == most || len(contrasts) > 0 && sizes[f] < least {
 			break
 		}

@@ -54,7 +54,7 @@ func PseudoLabel(table *cells.Table, rows []int32) (labels []int32, confidence [
 	for i, mean := range means.Values {
 		strengths[i%x.Width] += mean * mean
 	}
-	x = withBrightEnds(columns(x, top(strengths, maxFeatures)))
+	x = withBrightEnds(columns(x, numbers.Top(strengths, maxFeatures)))
 
 	rule, second := regress(head(x, len(known)), truth), discriminate(x, truth)
 	for i, weight := range second.Values {

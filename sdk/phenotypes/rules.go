@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/escell/escell/internal/cores"
+	"github.com/escell/escell/internal/numbers"
 	"github.com/escell/escell/sdk/cells"
 )
 
@@ -47,11 +48,7 @@ func (r *Rule) String() string {
 // than [cells.MinDescribed] cells were given it, or no threshold helps.
 func (c *Strata) Rules(heldOut []int32, symbols []int64) []*Rule {
 	const maxRules = 512
-	sizes := make([]float32, len(c.counts))
-	for symbol, count := range c.counts {
-		sizes[symbol] = float32(count)
-	}
-	rules, shared, commonest := make([]*Rule, len(c.counts)), c.newSearch(), top(sizes, maxRules)
+	rules, shared, commonest := make([]*Rule, len(c.counts)), c.newSearch(), numbers.Top(c.counts, maxRules)
 	cores.Each(c.Threads, len(commonest), func(i int) {
 		symbol, search := commonest[i], *shared
 		if c.counts[symbol] < cells.MinDescribed {

@@ -1,7 +1,6 @@
 package phenotypes
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -90,25 +89,11 @@ func (c *Strata) rowsOf(symbol int) []int32 { return c.Rows[c.starts[symbol]:c.s
 // With levelsOnly it leaves out extremes and deviations, in which a gap says little of a cell's kind.
 func (c *Strata) telling(levelsOnly bool) []int {
 	const most = 64
-	features := slices.DeleteFunc(ranked(c.strengths), func(f int) bool { return levelsOnly && rank(c.table.Features[f]) == 0 })
+	features := slices.DeleteFunc(numbers.Ranked(c.strengths), func(f int) bool { return levelsOnly && rank(c.table.Features[f]) == 0 })
 	if len(features) == 0 {
 		return c.telling(false)
 	}
 	return slices.Sorted(slices.Values(features[:min(len(features), most)]))
-}
-
-// top returns the places of the n highest scores, in their own order.
-func top(scores []float32, n int) []int {
-	places := ranked(scores)[:min(n, len(scores))]
-	slices.Sort(places)
-	return places
-}
-
-// ranked returns the places of the scores, the highest first.
-func ranked(scores []float32) []int {
-	places := numbers.Span[int](0, len(scores))
-	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	return places
 }
 
 func fixedRand() *rand.Rand { return rand.New(rand.NewPCG(1, 6)) }

@@ -181,10 +181,8 @@ func (r *Related) heatMap() report.Figure {
 			sizes[label]++
 		}
 	}
-	shown := numbers.Span[int32](0, len(sizes))
-	slices.SortStableFunc(shown, func(a, b int32) int { return sizes[b] - sizes[a] })
-	shown = slices.Sorted(slices.Values(shown[:min(len(shown), maxLabels)]))
-	names := each(shown, func(label int32) string { return r.Table.Classes[label] })
+	shown := numbers.As[int32](numbers.Top(sizes, maxLabels))
+	names := numbers.Pick(r.Table.Classes, shown)
 	chart := report.HeatMap{
 		Rows: names, Columns: names, Label: "log2 of pairs over chance", Diverging: true, Min: -3, Max: 3,
 		Values: each(shown, func(int32) []float64 { return make([]float64, len(shown)) }),

@@ -33,10 +33,8 @@ func (s *study) commonest(labelling int) (classes, sizes []int) {
 		}
 		return size
 	})
-	classes = numbers.Span[int](0, len(all))
-	slices.SortStableFunc(classes, func(a, b int) int { return all[b] - all[a] })
-	classes = slices.Sorted(slices.Values(classes[:min(len(classes), maxShown)]))
-	return classes, each(classes, func(class int) int { return all[class] })
+	classes = numbers.Top(all, maxShown)
+	return classes, numbers.Pick(all, classes)
 }
 
 // key returns the commonest classes with their swatches. A last swatch stands for any others.

@@ -29,14 +29,13 @@ func (p *pipeline) settleVocabulary(n named, rows []int32) (named, *phenotypes.S
 	strata.Threads = p.evaluator.Threads
 	families := p.families(n, strata)
 	byFamily := make([][]phenotypes.Population, len(families))
-	// A large family that came last would leave the other cores idle.
-	order, sizes := numbers.Span[int](0, len(families)), make([]int, len(families))
+	sizes := make([]int, len(families))
 	for i, family := range families {
 		for _, symbol := range family.Symbols {
 			sizes[i] += strata.Count(int(symbol))
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
+	order := numbers.Ranked(sizes) // A large family that came last would leave the other cores idle.
 	cores.Each(p.evaluator.Threads, len(families), func(turn int) {
 		i := order[turn]
 		populations, random := strata.Populations(families[i]), rand.New(rand.NewPCG(p.settings.Seed, 4))

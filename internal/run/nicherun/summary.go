@@ -28,7 +28,7 @@ func (p *pipeline) summarise(counts [][]int, curve []sdk.Point) (*metrics.Summar
 	if err != nil {
 		return nil, err
 	}
-	shown := ranked(overallOf(counts))[:min(len(p.whole.Types), maxShown)]
+	shown := numbers.Ranked(overallOf(counts))[:min(len(p.whole.Types), maxShown)]
 	s.Markers, s.Features, s.HeldOut = numbers.Pick(p.whole.Types, shown), len(p.whole.Types), o.Record.Metrics.Cells
 	for i := range s.Lexicon {
 		entry := &s.Lexicon[i]

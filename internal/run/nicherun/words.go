@@ -1,7 +1,6 @@
 package nicherun
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -82,11 +81,11 @@ func nameOf(types []string, counts, overall []int) string {
 			terms[t] = share * (math.Log(share*all/float64(overall[t])) + 0.01)
 		}
 	}
-	marks := ranked(terms)[:min(2, len(types))]
+	marks := numbers.Ranked(terms)[:min(2, len(types))]
 	if last := len(marks) - 1; terms[marks[last]] < minRatio*terms[marks[0]] {
 		marks = marks[:1]
 	}
-	slices.SortStableFunc(marks, func(a, b int32) int { return counts[b] - counts[a] })
+	slices.SortStableFunc(marks, func(a, b int) int { return counts[b] - counts[a] })
 	names := numbers.Pick(types, marks)
 	for i, name := range names {
 		if !strings.ContainsFunc(name, unicode.IsLetter) {
@@ -100,17 +99,10 @@ func nameOf(types []string, counts, overall []int) string {
 func glossOf(types []string, counts []int) string {
 	const maxTypes, minShare = 5, 0.04
 	var parts []string
-	for i, t := range ranked(counts) {
+	for i, t := range numbers.Ranked(counts) {
 		if share := float64(counts[t]) / float64(total(counts)); i == 0 || i < maxTypes && share >= minShare {
 			parts = append(parts, fmt.Sprintf("%s %.0f%%", types[t], 100*share))
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-// ranked returns the places of the values, the largest first.
-func ranked[T cmp.Ordered](values []T) []int32 {
-	places := numbers.Span[int32](0, len(values))
-	slices.SortStableFunc(places, func(a, b int32) int { return cmp.Compare(values[b], values[a]) })
-	return places
 }
